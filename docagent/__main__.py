@@ -1,0 +1,3 @@
+from docagent.cli import main
+
+main()

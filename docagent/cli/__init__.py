@@ -1,0 +1,55 @@
+"""The command line. It only parses and prints; commands import their work when they run, so that starting is quick."""
+
+import logging
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from docagent import __version__
+from docagent.cli import terminal
+from docagent.errors import DocagentError
+
+COMMANDS = ("tutorial", "plan", "check", "refresh", "init", "log", "mcp")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"docagent {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Write a library's tutorial, run every example in it, and keep it true."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in COMMANDS:
+        try:
+            app.command(name)(import_module(f"docagent.cli.{name}").command)
+        except ModuleNotFoundError:
+            continue
+    return app
+
+
+def main() -> None:
+    """The one boundary where expected failures become a message and an exit status."""
+    terminal.start()
+    try:
+        build_app()(prog_name="docagent")
+    except DocagentError as error:
+        logging.getLogger("docagent").error("%s", error)
+        sys.exit(error.exit_status)
+    finally:
+        terminal.stop_progress()

@@ -1,0 +1,61 @@
+"""The one model of a library that every language fills. Files are relative to the root; lines count from 1."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Kind = Literal["module", "class", "function", "method", "property", "constant", "type"]
+Origin = Literal["readme", "example", "doc", "docstring", "test", "tour"]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str  # As its registry knows it.
+    file: str = ""
+    version: str = ""
+    description: str = ""
+    install: str = ""  # The command that installs it.
+    runtime: str = ""  # For readers: "Python 3.10 or newer".
+    runtime_range: str = ""  # As declared: ">=3.10".
+    dependencies: tuple[str, ...] = ()
+    commands: dict[str, str] = field(default_factory=dict)  # Name to entry point.
+    links: dict[str, str] = field(default_factory=dict)
+    source_roots: tuple[str, ...] = ()  # Folders that imports resolve from; "" is the root.
+    modules: tuple[str, ...] = ()  # Top-level names that users import.
+
+
+class Definition(NamedTuple):
+    name: str  # "dump"
+    path: str  # How users reach it: "marshmallow.Schema.dump". Unique in a library.
+    kind: Kind
+    file: str
+    start: int
+    end: int
+    signature: str  # One line, as the language declares it: "def dump(self, obj, *, many=None)".
+    doc: str = ""
+    owner: str = ""  # The path of the class that it belongs to.
+    aliases: tuple[str, ...] = ()  # Other paths that reach it.
+    bases: tuple[str, ...] = ()  # Paths of its base classes; a bare name for one outside the library.
+    exported: bool = False  # The author re-exported or listed it on purpose.
+
+
+@dataclass(frozen=True)
+class Library:
+    language: str  # Its key in the registry.
+    manifest: Manifest
+    definitions: tuple[Definition, ...]  # Public ones only.
+    sources: tuple[str, ...]
+    tests: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    imports: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Source file to the source files it imports.
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """The repository's own use of its API, rewritten to stand alone and print something."""
+
+    code: str
+    origin: Origin
+    file: str
+    line: int
+    title: str = ""
+    prose: str = ""

@@ -1,0 +1,95 @@
+"""What a language provides: what is public, how it is used, and how an example is checked and run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
+from docagent.page.document import Block
+from docagent.repo import Repo
+from docagent.settings import Options
+
+
+class Status(StrEnum):
+    RAN = "ran"
+    RAISED = "raised"
+    NOT_RUN = "not run"  # It cannot run here; `Outcome.reason` says why.
+    IGNORED = "ignored"  # Not something that this language runs.
+
+
+class Cause(StrEnum):
+    API = "api"  # A name, import or argument that the library does not have.
+    INCOMPLETE = "incomplete"  # A fragment, an undefined name, or a file or package that the reader supplies.
+    CHEAT = "cheat"  # It redefines or mocks the library, or swallows its errors.
+    LIMIT = "limit"  # The sandbox stopped it.
+    ERROR = "error"  # Any other failure.
+
+
+@dataclass(frozen=True)
+class Problem:
+    line: int  # Within the block, from 1.
+    message: str
+    cause: Cause
+    name: str = ""  # The name at fault, for looking up its real signature or its nearest neighbours.
+    traceback: str = ""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One prompt of a `>>>` or console session."""
+
+    line: int
+    source: str  # With its prompts.
+    shown: str
+    printed: str | None  # None when it did not run.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    output: str = ""  # What it printed, ending with the error if it raised.
+    problems: tuple[Problem, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
+    reason: str = ""
+
+
+class Runner(Protocol):
+    def run(self, blocks: Sequence[Block], *, static: bool = True, seed: int = 0) -> list[Outcome]:
+        """Run blocks in order in an empty folder, going on after failures. One outcome for each block.
+
+        `static` adds the type checker's findings on lines that did not complete. Another `seed` moves the clock and
+        the random numbers, which shows what output varies.
+        """
+
+    def try_each(self, snippets: Sequence[str]) -> list[Outcome]:
+        """Run independent programs quickly, each from a clean state, with a short time limit and no static check."""
+
+
+class Language(Protocol):
+    name: str
+    tags: tuple[str, ...]  # Fence languages that it runs; the first is the one that docagent writes.
+
+    def manifest(self, repo: Repo) -> Manifest | None:
+        """The package at the root, if it is in this language."""
+
+    def packages(self, repo: Repo) -> list[str]:
+        """Folders below the root that hold a package of its workspace."""
+
+    def library(self, repo: Repo, manifest: Manifest) -> Library:
+        """The public API, found without running anything."""
+
+    def names_used(self, code: str) -> set[str]:
+        """Names that the code calls, imports, extends or decorates with, as dotted as the code shows them."""
+
+    def usages(self, text: str) -> list[range]:
+        """Line ranges of a test or example file that each show one use."""
+
+    def snippets(
+        self, repo: Repo, library: Library, ranked: Sequence[Definition], documented: Sequence[tuple[Origin, str, Block]]
+    ) -> Iterator[Snippet]:
+        """Candidate examples for the offline writer, best first. `documented` holds the blocks of README and docs."""
+
+    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
+        """Prepare the toolchain and import the library in the sandbox, or raise InputError with the remedy."""

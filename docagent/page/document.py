@@ -1,0 +1,57 @@
+"""What a documentation page holds, whichever markup it is written in. Lines count from 1."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Mark(StrEnum):
+    SKIP = "skip"
+    RAISES = "raises"  # The block shows an error on purpose.
+    SETUP = "setup"  # Hidden from readers.
+    FRESH = "fresh"  # Starts a new program; saved files stay.
+
+
+@dataclass(frozen=True)
+class ShownOutput:
+    """A block of its own that shows what the code before it prints."""
+
+    text: str
+    line: int
+    span: range
+
+
+@dataclass(frozen=True)
+class Block:
+    code: str
+    tag: str  # The fence's language in lower case, or "".
+    line: int = 1  # Where the code starts.
+    span: range = range(0)  # The lines of the whole block, fences included.
+    filename: str | None = None  # The reader saves the block under this name.
+    marks: frozenset[Mark] = frozenset()
+    stdin: str = ""
+    shown: ShownOutput | None = None
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Inline code, or a link's target."""
+
+    text: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int
+    line: int
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    blocks: tuple[Block, ...]
+    names: tuple[Mention, ...]
+    links: tuple[Mention, ...]
+    headings: tuple[Heading, ...]
+    anchors: frozenset[str]

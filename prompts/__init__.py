@@ -1,0 +1,1 @@
+"""Every sentence that a model is told, as Jinja templates."""
