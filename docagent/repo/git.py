@@ -1,0 +1,60 @@
+"""Running git in a repository that may be a stranger's."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from docagent.errors import InputError
+
+# Hooks inherit these, and they point at the repository being committed, whichever folder git then runs in.
+_HOOK_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in ("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX")
+)
+_SAFE_VARIABLES = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_TIMEOUT = 120
+
+
+class GitError(InputError):
+    """Git is missing or failed."""
+
+
+def run_git(root: Path, *args: str, env: Mapping[str, str] | None = None) -> bytes:
+    """What git prints on stdout."""
+    return finished_git(root, *args, env=env).stdout
+
+
+def finished_git(root: Path, *args: str, env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[bytes]:
+    # Without this, Windows prefers a git.exe in the current folder.
+    os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
+    inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    try:
+        return subprocess.run(
+            ["git", "-C", root, "-c", "core.fsmonitor=false", *args],
+            env={**inherited, **_SAFE_VARIABLES, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT,
+            check=True,
+        )
+    except OSError as error:
+        raise GitError(f"Cannot run git: {error.strerror}. Install git, or put it on PATH.") from error
+    except subprocess.TimeoutExpired as error:
+        raise InputError(f"Git gave no answer in {root} within {_TIMEOUT} s. Try `git status` there.") from error
+    except subprocess.CalledProcessError as error:
+        raise GitError(f"Git failed in {root}: {' '.join(error.stderr.decode(errors='replace').split())}") from error
+
+
+def work_tree(folder: Path) -> Path | None:
+    """The top of the checkout that holds `folder`, found without running git."""
+    return next((top for top in (folder, *folder.parents) if is_checkout(top)), None)
+
+
+def is_checkout(folder: Path) -> bool:
+    return os.path.isfile(folder / ".git") or os.path.lexists(folder / ".git" / "HEAD")  # noqa: PTH113 (never raises)

@@ -1,0 +1,184 @@
+"""The visible files of a repository, and the only way to read them."""
+
+import hashlib
+import marshal
+import os
+import posixpath
+import shutil
+from bisect import bisect_left
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from docagent.errors import InputError, RefusedError
+from docagent.repo.git import GitError, run_git, work_tree
+from docagent.repo.scan import Scan, Stamp, resolve_inside, stamp_of
+from docagent.repo.text import read_text
+
+_OWN_FIRST_LINE = b"<!-- docagent:begin intro -->"
+_MAX_PATH = 4096
+
+
+class Repo:
+    """A snapshot: which files are visible is decided once, when first asked. Paths are relative, with `/`."""
+
+    def __init__(self, root: Path, output: str = "tutorial.md") -> None:
+        self.root = Path(os.path.realpath(root))
+        self.output = output
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        return tuple(sorted(self._stamps))
+
+    def read(self, path: str) -> str:
+        """The text with `\\n` newlines, not masked."""
+        return read_text(self._file_on_disk(path), path)
+
+    def is_dir(self, path: str) -> bool:
+        try:
+            folder = self._located(path)
+        except RefusedError:
+            return False
+        return not folder or bool(self._under(folder))
+
+    def listing(self, path: str) -> list[str]:
+        """The names in a folder. Those of folders end in a slash."""
+        folder = self._located(path)
+        if not self.is_dir(folder):
+            raise RefusedError(f"{path} is a file, not a folder." if folder in self._stamps else self._refusal(folder))
+        prefix = folder and f"{folder}/"
+        links = [f"{link}/" for link in self._folder_links if link.startswith(prefix)]
+        return sorted({"".join(file[len(prefix) :].partition("/")[:2]) for file in (*self._under(folder), *links)})
+
+    def exists(self, path: str) -> bool:
+        """Whether a page may link to it: a visible file or folder, or a page that docagent wrote."""
+        try:
+            located = self._located(path)
+        except RefusedError:
+            return False
+        return self._scan.links.get(located, located) in self._scan.files or self.is_dir(located)
+
+    def stamp(self, path: str) -> Stamp:
+        """Differs between snapshots if the file does."""
+        return self._stamps.get(path) or self._stamps[self._visible_file(path)]
+
+    def state(self) -> str:
+        """Differs between snapshots if any visible file does."""
+        # Version 2 does not record which objects are shared, so equal values give equal bytes.
+        return hashlib.sha256(marshal.dumps((self._stamps, self._folder_links), 2)).hexdigest()[:16]
+
+    def copy_to(self, folder: Path) -> None:
+        """Copies the visible files. A linked file becomes a plain one; a linked folder points into the copy."""
+        try:
+            for parent in sorted({"", *map(posixpath.dirname, (*self.files, *self._folder_links))}):
+                (folder / parent).mkdir(parents=True, exist_ok=True)
+            for path in self.files:
+                with suppress(RefusedError, FileNotFoundError, PermissionError):  # What cannot be read is left out.
+                    shutil.copy(self._file_on_disk(path), f"{folder}/{path}")
+            for link, target in self._folder_links.items():
+                (folder / link).symlink_to(os.path.relpath(folder / target, (folder / link).parent), True)
+        except OSError as error:
+            raise InputError(f"Cannot copy the repository to {folder}: {error.strerror}. Make room there.") from error
+
+    def tracked_but_ignored(self) -> list[str]:
+        """Committed files that an ignore rule hides, which their owner may not expect."""
+        with suppress(GitError):
+            if work_tree(self.root):
+                listed = run_git(self.root, "ls-files", "-zci", "--exclude-standard", env={"GIT_ALLOW_PROTOCOL": ""})
+                return listed.decode(errors="replace").split("\0")[:-1]
+        return []
+
+    @cached_property
+    def _scan(self) -> Scan:
+        return Scan(self.root)
+
+    @cached_property
+    def _own_pages(self) -> set[str | None]:
+        pages = (path for path in self._scan.files if path.lower().endswith((".md", ".markdown")))
+        return {resolve_inside(self.root, self.output), *(path for path in pages if _is_own(f"{self.root}/{path}"))}
+
+    @cached_property
+    def _stamps(self) -> dict[str, Stamp]:
+        own = self._own_pages
+        files = {path: stamp for path, stamp in self._scan.files.items() if path not in own}
+        return files | {link: files[target] for link, target in self._scan.links.items() if target in files}
+
+    @cached_property
+    def _folder_links(self) -> dict[str, str]:
+        """A link to a folder that holds the link is left out, as it would make the tree endless."""
+        links = self._scan.links.items()
+        return {link: to for link, to in links if to and not link.startswith(f"{to}/") and self._under(to)}
+
+    def _under(self, folder: str) -> tuple[str, ...]:
+        if not folder:
+            return self.files
+        return self.files[bisect_left(self.files, f"{folder}/") : bisect_left(self.files, f"{folder}0")]  # "0" > "/"
+
+    def _located(self, path: str) -> str:
+        """The path as `files` spells it, however a person or a model did, without touching the disk."""
+        if path in self._stamps:
+            return path
+        if len(path) > _MAX_PATH or "\0" in path:
+            raise RefusedError(f"{path[:80]!r} is not a path.")
+        tidy = posixpath.normpath(path if self._under(path.rstrip("/")) else path.replace("\\", "/"))
+        tidy = f"{tidy}/".removeprefix(f"{self.root.as_posix()}/")
+        if tidy.startswith(("/", "../")) or Path(tidy).drive:
+            raise RefusedError(f"{path} is outside the repository. Give a path relative to its root.")
+        located = ""
+        for part in tidy.removeprefix("./").split("/")[:-1]:
+            located = posixpath.join(located, part)
+            located = self._folder_links.get(located, located)
+        return located
+
+    def _visible_file(self, path: str) -> str:
+        located = self._located(path)
+        if located not in self._stamps:
+            raise RefusedError(f"{path} is a folder, not a file." if self.is_dir(located) else self._refusal(located))
+        return located
+
+    def _file_on_disk(self, path: str) -> str:
+        located = self._visible_file(path)
+        real = self._scan.links.get(located, located)
+        full_path = f"{self.root}/{real}"
+        with suppress(OSError):
+            if stamp_of(os.lstat(full_path)) == self._stamps[located]:
+                return full_path
+        if resolve_inside(self.root, real) != real:
+            raise RefusedError(f"{path} became a link during the run.")
+        return full_path
+
+    def _refusal(self, path: str) -> str:
+        shown = path.encode(errors="replace").decode()
+        return f"{shown} {self._why_invisible(path) if shown == path else 'has a name that is not text'}."
+
+    def _why_invisible(self, path: str) -> str:
+        real = resolve_inside(self.root, path)
+        if real is None:
+            return "is a link that leads out of the repository"
+        if real in self._own_pages:
+            return "is docagent's own output, so it is no source"
+        if not os.access(self.root / real, os.F_OK):
+            return "is a broken or circular link" if os.path.lexists(self.root / path) else "does not exist"
+        if real != path:
+            return "is a link that is hidden, or leads to something hidden or back to itself"
+        if (self.root / path).is_dir():
+            return self._scan.why_hidden(f"{path}/") or "is ignored by git, or holds no visible file"
+        if not (self.root / path).is_file():
+            return "is not a regular file"
+        return self._scan.why_hidden(path) or "is ignored by git"
+
+
+def _is_own(page: str) -> bool:
+    try:
+        with open(page, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is too slow for every page)
+            start = file.read(4 * len(_OWN_FIRST_LINE) + 4)
+    except OSError:
+        return False
+    return start.translate(None, b"\0\xef\xbb\xbf\xfe\xff").startswith(_OWN_FIRST_LINE)  # In any Unicode encoding.
+
+
+def read_setting_file(root: Path, name: str) -> str | None:
+    """One file in the root, without listing the repository unless it is a link. None if it is absent."""
+    if not os.path.lexists(root / name):
+        return None
+    return Repo(root).read(name) if (root / name).is_symlink() else read_text(root / name, name)

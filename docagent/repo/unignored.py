@@ -1,0 +1,136 @@
+"""The paths that git would not ignore: git's own answer in a checkout, and the same rules anywhere else."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from docagent import cache
+from docagent.errors import InputError
+from docagent.repo.git import GitError, finished_git, is_checkout, run_git, work_tree
+from docagent.repo.hidden import why_folder_is_hidden
+from docagent.repo.ignore import IgnoreFiles, Rules, read_rules
+
+MAX_DEPTH = 100
+
+log = logging.getLogger(__name__)
+
+
+def unignored(root: Path) -> Iterator[str]:
+    """Files and links under `root`, relative to it. Links are not followed."""
+    top = work_tree(root)
+    # Git lists nothing inside an ignored folder, which the walk then treats as a project of its own.
+    for path in (top and _ask_git(root, top)) or _walk(root, top):
+        if not path.endswith("/"):
+            yield path
+        elif not why_folder_is_hidden(str(root), path):
+            yield from _nested(root, top or root, path)
+
+
+def prefix_of(root: Path, top: Path) -> str:
+    return "".join(f"{part}/" for part in root.relative_to(top).parts)
+
+
+def _nested(root: Path, top: Path, folder: str) -> Iterator[str]:
+    """A submodule or nested repository obeys its own rules, and those around it too."""
+    if len(Path(root, folder).parts) > MAX_DEPTH:
+        return
+    around, prefix = _gitignores(top), prefix_of(root, top)
+    if around.hides(prefix):
+        around, prefix = _gitignores(root), ""
+    yield from (folder + path for path in unignored(root / folder) if not around.hides(prefix + folder + path))
+
+
+def _ask_git(root: Path, top: Path) -> list[str]:
+    # With an empty index every file is untracked, so one listing leaves out tracked files that are now ignored, and
+    # holds no deleted file and nothing beyond a link. --work-tree overrules a `core.worktree` that points elsewhere.
+    no_index = {"GIT_INDEX_FILE": str(cache.folder() / "no-index")}
+    try:
+        done = finished_git(root, f"--work-tree={top}", "ls-files", "-zo", "--exclude-standard", env=no_index)
+    except GitError as error:
+        if not isinstance(error.__cause__, OSError):
+            log.warning("%s\nReading its ignore files without git.", error)
+        return []
+    if b"unable to access" in done.stderr:  # Git goes on without an ignore file that is a link or is unreadable.
+        return []
+    return os.fsdecode(done.stdout).split("\0")[:-1]
+
+
+def _walk(root: Path, top: Path | None) -> Iterator[str]:
+    """As git does, gives a nested repository as one entry that ends in a slash."""
+    rules, prefix = _gitignores(top or root), prefix_of(root, top or root)
+    if prefix and rules.hides(prefix):
+        rules, prefix = _gitignores(root), ""
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        for entry in _entries(root / folder):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            path = folder + entry.name + "/" * is_folder
+            if entry.name == ".git" or rules.hides(prefix + path):
+                continue
+            if not is_folder or is_checkout(Path(entry.path)):
+                yield path
+            elif not why_folder_is_hidden(str(root), path):
+                folders.append(path)
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with suppress(OSError):  # Git, too, passes over a folder that it cannot open.
+        return list(os.scandir(folder))
+    return []
+
+
+def _gitignores(top: Path) -> IgnoreFiles:
+    git_folder = _git_folder(top)
+    outer: Rules = read_rules(git_folder / "info" / "exclude") + read_rules(top / _excludes_file(git_folder))
+    return IgnoreFiles(top, ".gitignore", outer)
+
+
+def _git_folder(top: Path) -> Path:
+    """Where `config` and `info` are: a submodule's or a linked worktree's `.git` is a file that names the place."""
+    folder = top / ".git"
+    for pointer in ("", "commondir"):
+        with suppress(OSError, ValueError):
+            if (folder / pointer).is_file():
+                target = os.fsdecode((folder / pointer).read_bytes()).removeprefix("gitdir:").strip()
+                folder = (folder / pointer).parent / target
+    return folder
+
+
+def _excludes_file(git_folder: Path) -> str:
+    home = Path(os.environ.get("HOME") or Path.home())
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git"
+    users = (
+        [Path(name)] if (name := os.environ.get("GIT_CONFIG_GLOBAL")) else [home / ".gitconfig", settings / "config"]
+    )
+    for config in (git_folder / "config", *users, Path("/etc/gitconfig")):
+        if os.path.isfile(config) and (file := _configured_excludes(config)):  # noqa: PTH113 (never raises)
+            return os.path.expanduser(file)  # noqa: PTH111 (never raises)
+    return str(settings / "ignore")
+
+
+def _configured_excludes(config: Path) -> str:
+    try:
+        arguments = ("config", "--file", str(config), "--includes", "--default=", "core.excludesFile")
+        return os.fsdecode(run_git(Path(config.anchor), *arguments)).strip()
+    except GitError:
+        return _parsed_excludes(config)
+
+
+def _parsed_excludes(config: Path) -> str:
+    """For a machine without git."""
+    from configparser import Error
+
+    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+    from git import GitConfigParser
+
+    try:
+        with GitConfigParser(config) as parser:
+            core = [
+                item for section in parser.sections() if section.lower() == "core" for item in parser.items(section)
+            ]
+    except (Error, ValueError) as error:
+        raise InputError(f"{config} is not a valid git configuration, and may name ignore rules. Mend it.") from error
+    return {key.lower(): str(value) for key, value in core}.get("excludesfile", "")
