@@ -1,0 +1,21 @@
+"""Documentation pages: reading Markdown and reStructuredText, writing Markdown, and docagent's stamped sections."""
+
+from docagent.page.document import Document
+
+
+def parse(text: str, suffix: str = ".md", *, file: str = "The page", prose: bool = True) -> Document:
+    """Read a page without following its includes. `prose=False` is quicker, and finds only the blocks.
+
+    A page past the limits on size or nesting raises InputError, which names it as `file`.
+    """
+    from docagent.page.collector import Collector
+    from docagent.page.limits import check_size
+
+    check_size(text, file)
+    collector = Collector(file, prose)
+    if suffix.lower() in (".rst", ".rest", ".txt"):
+        from docagent.page.read_rst import read
+    else:
+        from docagent.page.read_markdown import read
+    read(text, collector)
+    return collector.document(text)

@@ -23,7 +23,7 @@ class ShownOutput:
 @dataclass(frozen=True)
 class Block:
     code: str
-    tag: str  # The fence's language in lower case, or "".
+    tag: str  # The fence's language in lower case, or "". An output fence that follows no code has "output".
     line: int = 1  # Where the code starts.
     span: range = range(0)  # The lines of the whole block, fences included.
     filename: str | None = None  # The reader saves the block under this name.
@@ -55,3 +55,4 @@ class Document:
     links: tuple[Mention, ...]
     headings: tuple[Heading, ...]
     anchors: frozenset[str]
+    unknown_marks: tuple[Mention, ...] = ()  # Words in a `docagent:` comment that mean nothing, such as a typo.

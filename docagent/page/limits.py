@@ -1,0 +1,16 @@
+"""How large and how deep a page may be."""
+
+from docagent.errors import InputError
+
+MAX_CHARACTERS = 2_000_000
+MAX_NESTING = 60  # A quote or directive is one level; a list and its item are two.
+
+
+def check_size(text: str, file: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{file} has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. Split the page.")
+
+
+def check_nesting(level: int, file: str, line: int) -> None:
+    if level > MAX_NESTING:
+        raise InputError(f"{file}:{line}: lists, quotes or directives nest over {MAX_NESTING} deep. Flatten them.")

@@ -1,0 +1,133 @@
+"""Reads Markdown as GitHub, MkDocs and MyST pages write it."""
+
+import html
+import re
+import unicodedata
+from dataclasses import dataclass, field, replace
+from itertools import count, pairwise
+from typing import Any
+
+from markdown_it.token import Token
+
+from docagent.page import read_rst
+from docagent.page.collector import Collector
+from docagent.page.document import Heading, Mark, Mention
+from docagent.page.limits import check_nesting
+from docagent.page.syntax import COMMENT, block_tokens, inline_tokens, lines_at
+
+_HIDDEN_CODE = re.compile(r"\s*docagent\s*:\s*setup\b", re.IGNORECASE)
+_INFO = re.compile(r"\{?\s*\.?([\w+#-]*)(?::(\S+))?(.*)", re.DOTALL)
+_DIRECTIVE = re.compile(r"\{([\w:-]+)\}\s*(.*)")
+_RUNNABLE_CELLS = {"python", "r", "js", "bash"}  # Quarto's ```{python} is a language, not a directive.
+_HTML_TAG = re.compile(r"<[A-Za-z][^<>]*>")
+_HTML_ATTRIBUTE = re.compile(r"""\s(id|name|href|src)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
+_ROLE = re.compile(r"\{([\w:+-]+)\}$")
+_OWN_ANCHOR = re.compile(r"\{:? *#([\w.:-]+)[^{}]*\}|^\(([\w.:-]+)\)=$", re.MULTILINE)
+
+
+def read(text: str, page: Collector) -> None:
+    _Reader(page).read(text)
+
+
+@dataclass
+class _Reader:
+    page: Collector
+    first_line: int = 1
+    depth: int = 0
+    hidden: bool = False
+    env: dict[str, Any] = field(default_factory=dict)
+
+    def read(self, text: str) -> None:
+        check_nesting(self.depth, self.page.file, self.first_line)
+        tokens = block_tokens(text, self.page.file, self.env)
+        for before, token in pairwise([Token("", "", 0), *tokens]):
+            line = self.first_line + lines_at(token).start
+            span = range(line, line + len(lines_at(token)))
+            if token.type == "fence":
+                self._fence(token.info.strip(), token.content, span)
+            elif token.type == "code_block":
+                self.page.code(token.content, "", line, span)
+            elif token.type == "html_block":
+                self._html(token.content, line)
+            elif before.type == "heading_open":
+                self._heading(token.content, int(before.tag[1]), line)
+            elif token.type == "inline":
+                self.page.paragraph(token.content)
+                self._inline(token.content, line)
+        for label, target in self.env.get("references", {}).items():
+            if not label.startswith("^"):  # A footnote.
+                self.page.links.append(Mention(target["href"], self.first_line + target["map"][0]))
+
+    def _read_nested(self, text: str, line: int, *, hidden: bool = False) -> None:
+        replace(self, first_line=line, depth=self.depth + 1, hidden=hidden, env={}).read(text)
+
+    def _fence(self, info: str, code: str, span: range) -> None:
+        if self.hidden:
+            self.page.marking.marks.add(Mark.SETUP)
+        directive = _DIRECTIVE.fullmatch(info)
+        if directive and directive[1] not in _RUNNABLE_CELLS:
+            self._directive(directive[1].lower(), directive[2], code, span)
+        elif parts := _INFO.match(info):
+            self.page.marking.caption(parts[2] or "")
+            self.page.marking.read(parts[3])
+            self.page.code(code, parts[1].lower(), span.start + 1, span)
+
+    def _directive(self, name: str, argument: str, body: str, span: range) -> None:
+        if name == "eval-rst":
+            read_rst.read(body, self.page, span.start + 1)
+        elif name in read_rst.CODE_DIRECTIVES:
+            read_rst.code_directive(self.page, name, argument, body.split("\n"), span)
+        elif name not in read_rst.OPAQUE_DIRECTIVES:
+            self._read_nested(body, span.start + 1)
+
+    def _html(self, text: str, line: int) -> None:
+        for comment in COMMENT.finditer(text):
+            at = line + text.count("\n", 0, comment.start())
+            first, _, rest = comment[1].partition("\n")
+            if _HIDDEN_CODE.match(comment[1]) and ("```" in rest or "~~~" in rest):
+                self.page.comment(first, at)
+                self._read_nested(rest, at + 1, hidden=True)
+            else:
+                self.page.comment(comment[1], at)
+        visible = COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+        for tag in _HTML_TAG.finditer(visible):
+            for attribute in _HTML_ATTRIBUTE.finditer(tag[0]):
+                value = html.unescape(attribute[2] or attribute[3] or attribute[4] or "")
+                if attribute[1].lower() in ("id", "name"):
+                    self.page.anchors.add(value)
+                else:
+                    self.page.links.append(Mention(value, line + visible.count("\n", 0, tag.start())))
+
+    def _heading(self, text: str, level: int, line: int) -> None:
+        self._inline(text, line)
+        title = _plain(_OWN_ANCHOR.sub("", text), self.env)
+        self.page.heading(Heading(title.strip(), level, line))
+        slug = _github_slug(title.rstrip() if _OWN_ANCHOR.search(text) else title)
+        numbered = (f"{slug}-{number}" if number else slug for number in count())
+        self.page.anchors.add(next(anchor for anchor in numbered if anchor not in self.page.anchors))
+
+    def _inline(self, text: str, line: int) -> None:
+        if not self.page.wants_prose:
+            return
+        self.page.anchors.update(braced or target for braced, target in _OWN_ANCHOR.findall(text))
+        if not any(sign in text for sign in "`[<"):
+            return
+        for before, token in pairwise([Token("", "", 0), *inline_tokens(text, self.env)]):
+            at = line + token.meta.get("line", 0)
+            if token.type == "code_inline" and before.type == "text" and (role := _ROLE.search(before.content)):
+                self.page.role(role[1], token.content, at)
+            elif token.type == "code_inline":
+                self.page.names.append(Mention(token.content, at))
+            elif token.type in ("link_open", "image") and "label" not in token.meta:
+                self.page.links.append(Mention(str(token.attrs.get("href", token.attrs.get("src"))), at))
+            elif token.type == "html_inline":
+                self._html(token.content, at)
+
+
+def _plain(text: str, env: dict[str, Any]) -> str:
+    return "".join(token.content for token in inline_tokens(text, env) if token.type in ("text", "code_inline"))
+
+
+def _github_slug(title: str) -> str:
+    kept = (char for char in title.lower() if char in " -_" or unicodedata.category(char)[0] in "LMN")
+    return "".join(kept).replace(" ", "-")

@@ -1,0 +1,205 @@
+"""Reads reStructuredText as Sphinx projects write it.
+
+It goes by indentation instead of using docutils, which drops the body of every directive that it does not know,
+loses exact lines inside nested blocks, and is far too slow for a large manual.
+"""
+
+import re
+from textwrap import dedent
+
+from docagent.page.collector import Collector
+from docagent.page.document import Heading, Mark, Mention
+
+# Each with its language, or "" where the argument gives it.
+CODE_DIRECTIVES = {
+    "code": "",
+    "code-block": "",
+    "code-cell": "",
+    "code-tab": "",
+    "sourcecode": "",
+    "doctest": "pycon",
+    "testcode": "python",
+    "testsetup": "python",
+    "testoutput": "output",
+}
+# Their bodies are neither prose nor examples.
+OPAQUE_DIRECTIVES = {
+    *("autosummary", "csv-table", "digraph", "graphviz", "include", "index", "literalinclude", "math", "mermaid"),
+    *("parsed-literal", "productionlist", "raw", "testcleanup", "toctree"),
+}
+
+_BULLETS = re.compile(r" *(?:(?:[-*+]|\d{1,3}[.)]|#\.) +)+(?=\S)")
+_DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?([\w.+-]+(?::[\w.+-]+)*) ?::(?: +(.*))?")
+_TARGET = re.compile(r"\.\. +_(`[^`]+`|[^:]+):(?: +(.*))?")
+_OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?")
+_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1{2,}")
+_INLINE = re.compile(
+    r"``(?P<literal>.{1,500}?)``(?!`)|(?::(?P<role>[\w:+-]{1,40}):)?`(?P<text>[^`]+)`(?P<link>_)?", re.S
+)
+_HIDDEN_CODE = re.compile(r"docagent\s*:\s*setup\b|invisible-code-block:", re.IGNORECASE)
+_LIKE_PYTHON = re.compile(r"^ *(?:import \w|from \S+ import |(?:async )?def \w|class \w|@\w|[\w.]+ = |[\w.]+\()", re.M)
+
+
+def read(text: str, page: Collector, first_line: int = 1) -> None:
+    _Reader(text, page, first_line).read()
+
+
+def code_directive(page: Collector, name: str, argument: str, body: list[str], span: range, default: str = "") -> None:
+    """`body` holds the lines after the directive's own, options included. MyST writes the same thing in a fence."""
+    options = {}
+    start = 0
+    while start < len(body) and (option := _OPTION.fullmatch(body[start])):
+        options[option[1]] = option[2] or ""
+        start += 1
+    while start < len(body) and not body[start].strip():
+        start += 1
+    page.marking.caption(options.get("caption", ""))
+    if name == "testsetup" or (name != "testoutput" and "hide" in options):
+        page.marking.marks.add(Mark.SETUP)
+    if "skipif" in options or "+SKIP" in options.get("options", ""):
+        page.marking.marks.add(Mark.SKIP)
+    code = dedent("\n".join(body[start:])).rstrip() + "\n"
+    tag = CODE_DIRECTIVES[name] or argument.partition(" ")[0].lower() or default
+    page.code(code, _guess_language(code) if tag == "default" else tag, span.start + 1 + start, span)
+
+
+def _guess_language(code: str) -> str:
+    """Sphinx's default: Python if it reads as Python."""
+    if code.startswith(">>>"):
+        return "pycon"
+    if code.startswith("$ "):
+        return "console"
+    return "python" if _LIKE_PYTHON.search(code) else ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+class _Reader:
+    """Each method takes the index of a construct's first line and returns the index after its last."""
+
+    def __init__(self, text: str, page: Collector, first_line: int) -> None:
+        self.lines = [line.rstrip().expandtabs() for line in text.split("\n")]
+        self.page = page
+        self.first_line = first_line
+        self.highlight = "default"
+        self.heading_styles: list[tuple[str, bool]] = []
+
+    def read(self) -> None:
+        at = 0
+        while at < len(self.lines):
+            at = self._construct(at) if self.lines[at] else at + 1
+
+    def _construct(self, at: int) -> int:
+        if after_heading := self._heading(at):
+            return after_heading
+        if bullets := _BULLETS.match(self.lines[at]):
+            self.lines[at] = " " * bullets.end() + self.lines[at][bullets.end() :]
+        text = self.lines[at].lstrip(" ")
+        if directive := _DIRECTIVE.fullmatch(text):
+            return self._directive(at, directive[1].lower(), directive[2] or "")
+        if text == ".." or text.startswith(".. "):
+            return self._target_or_comment(at, text)
+        if text.startswith(">>>"):
+            return self._code(at, self._end_of_run(at), "pycon")
+        return self._paragraph(at)
+
+    def _heading(self, at: int) -> int | None:
+        overlined = bool(_ADORNMENT.fullmatch(self.lines[at]))
+        title, underline, *_ = [*self.lines[at + overlined : at + overlined + 2], "", ""]
+        if not title or not _ADORNMENT.fullmatch(underline):
+            return None
+        if (style := (underline[0], overlined)) not in self.heading_styles:
+            self.heading_styles.append(style)
+        line = self.first_line + at + overlined
+        self._inline(title, line)
+        self.page.heading(Heading(title.strip().replace("``", ""), self.heading_styles.index(style) + 1, line))
+        self._anchor(title)
+        return at + overlined + 2
+
+    def _directive(self, at: int, name: str, argument: str) -> int:
+        line = self.first_line + at
+        if name in CODE_DIRECTIVES:
+            end = self._end_of_body(at)
+            span = range(line, self.first_line + end)
+            code_directive(self.page, name, argument, self.lines[at + 1 : end], span, self.highlight)
+            return end
+        if name in OPAQUE_DIRECTIVES:
+            return self._end_of_body(at)
+        if name == "highlight":
+            self.highlight = argument.lower()
+        elif name in ("image", "figure"):
+            self.page.links.append(Mention(argument, line))
+        elif argument.endswith("::"):  # An admonition whose text starts on its own line.
+            return self._literal(at + 1, _indent(self.lines[at]) + len(".. "))
+        self._inline(argument, line)
+        return at + 1
+
+    def _target_or_comment(self, at: int, text: str) -> int:
+        end, line, comment = self._end_of_body(at), self.first_line + at, text[2:].strip()
+        if target := _TARGET.fullmatch(text):
+            self._anchor(target[1])
+            if target[2] and not target[2].endswith("_"):
+                self.page.links.append(Mention(target[2], line))
+            return end
+        if not comment and not any(self.lines[at + 1 : at + 2]):  # An empty comment ends here; a quote may follow.
+            return at + 1
+        self.page.comment(comment, line)
+        if _HIDDEN_CODE.match(comment) and end > at + 1:
+            self.page.marking.marks.add(Mark.SETUP)
+            start = self._next_text(at + 1)
+            return start if _DIRECTIVE.fullmatch(self.lines[start].strip()) else self._code(start, end, "python")
+        return end
+
+    def _paragraph(self, at: int) -> int:
+        end, indent = at + 1, _indent(self.lines[at])
+        while end < len(self.lines) and self.lines[end] and _indent(self.lines[end]) == indent:
+            end += 1
+        text = "\n".join(self.lines[at:end])
+        self.page.paragraph(text)
+        self._inline(text, self.first_line + at)
+        return self._literal(end, indent) if text.endswith("::") else end
+
+    def _literal(self, at: int, indent: int) -> int:
+        start, end = self._next_text(at), self._end_of_body(at - 1, indent)
+        return self._code(start, end, self.highlight) if start < end else at
+
+    def _code(self, start: int, end: int, tag: str) -> int:
+        code = dedent("\n".join(self.lines[start:end])) + "\n"
+        span = range(self.first_line + start, self.first_line + end)
+        self.page.code(code, _guess_language(code) if tag == "default" else tag, span.start, span)
+        return end
+
+    def _inline(self, text: str, first_line: int) -> None:
+        if not self.page.wants_prose or "`" not in text:
+            return
+        for found in _INLINE.finditer(text):
+            line = first_line + text.count("\n", 0, found.start())
+            content = " ".join((found["literal"] or found["text"]).split())
+            if found["literal"]:
+                self.page.names.append(Mention(content, line))
+            elif found["role"]:
+                self.page.role(found["role"], content, line)
+            elif found["link"] and content.endswith(">") and not content.endswith("_>"):
+                self.page.links.append(Mention(content[:-1].rpartition("<")[2].replace(" ", ""), line))
+
+    def _anchor(self, name: str) -> None:
+        self.page.anchors.add("-".join(re.findall(r"[^\W_]+", name.lower())))
+
+    def _next_text(self, at: int) -> int:
+        return next((index for index in range(at, len(self.lines)) if self.lines[index]), len(self.lines))
+
+    def _end_of_run(self, at: int) -> int:
+        return next((index for index in range(at, len(self.lines)) if not self.lines[index]), len(self.lines))
+
+    def _end_of_body(self, at: int, indent: int | None = None) -> int:
+        """The index after the last line that is indented under line `at`."""
+        indent = _indent(self.lines[at]) if indent is None else indent
+        end = at + 1
+        for index in range(at + 1, len(self.lines)):
+            if self.lines[index]:
+                if _indent(self.lines[index]) <= indent:
+                    break
+                end = index + 1
+        return end
