@@ -1,0 +1,1 @@
+"""Measures docagent beside its peers. Run `python -m benchmarks --help` in the checkout."""
