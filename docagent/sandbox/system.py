@@ -1,0 +1,64 @@
+"""The little of this machine that a sandboxed program is shown."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+_SEARCH_PATH = ["/usr/bin", "/bin"] if os.name == "posix" else []
+_PROGRAMS = """
+    /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/lib /usr/local/lib64 /nix/store
+"""
+_HOMEBREW = [
+    f"{prefix}/{folder}"
+    for prefix in ("/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew")
+    for folder in ("Cellar", "opt", "lib", "etc/openssl@3/openssl.cnf")
+]
+# One by one, since /etc also holds private keys and registry passwords.
+_SETTINGS = """
+    /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/os-release /etc/fonts /etc/ssl/openssl.cnf /etc/ssl/certs
+    /etc/ssl/cert.pem /etc/pki/tls/openssl.cnf /etc/pki/ca-trust/extracted /etc/crypto-policies
+    /etc/apache2/mime.types /etc/httpd/conf/mime.types /dev/random /dev/urandom
+"""
+_LINUX = "/proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu"
+_MACOS = "/System/Library /System/Volumes/Preboot/Cryptexes /private/var/db/dyld /private/var/db/timezone /var/select"
+
+
+def system_paths(private: Sequence[Path] = ()) -> list[str]:
+    """Stock programs, libraries and data. A private folder that lies among them is left out."""
+    names = [*f"{_PROGRAMS} {_SETTINGS} {_MACOS if sys.platform == 'darwin' else _LINUX}".split(), *_HOMEBREW]
+    present = dict.fromkeys(Path(name).resolve() for name in names if os.access(name, os.R_OK))
+    return [str(path) for top in present for path in _around(top, private)]
+
+
+def _around(path: Path, private: Sequence[Path]) -> Iterator[Path]:
+    if not any(folder.is_relative_to(path) for folder in private):
+        yield path
+    elif path not in private:
+        for child in path.iterdir():
+            if not child.is_symlink():
+                yield from _around(child, private)
+
+
+def environment(home: Path, extra: Mapping[str, str]) -> dict[str, str]:
+    """The same on every machine, so that examples print the same."""
+    locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+    fixed = {
+        "TZ": "UTC",
+        "LANG": locale,
+        "LC_ALL": locale,
+        "COLUMNS": "80",
+        "LINES": "24",
+        "NO_COLOR": "1",
+        "USER": "user",
+        "LOGNAME": "user",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "PYTHONUNBUFFERED": "1",  # Keeps the two streams in the order printed.
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "OMP_NUM_THREADS": "1",  # Numerical libraries reserve memory for every core.
+        **dict.fromkeys(("HOME", "TMPDIR"), str(home)),
+    }
+    if sys.platform == "win32":
+        fixed |= dict.fromkeys(("USERPROFILE", "TEMP", "TMP"), str(home)) | {"SYSTEMROOT": os.environ["SYSTEMROOT"]}
+    return {**fixed, **extra, "PATH": os.pathsep.join([*filter(None, [extra.get("PATH")]), *_SEARCH_PATH])}
