@@ -1,6 +1,6 @@
 """What a language provides: what is public, how it is used, and how an example is checked and run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -19,8 +19,21 @@ class Status(StrEnum):
     IGNORED = "ignored"  # Not something that this language runs.
 
 
+class Reason(StrEnum):
+    """Why a block cannot run here. The gate words each one for readers."""
+
+    NETWORK = "network"
+    SERVER = "server"
+    SYSTEM = "system"  # Something else that the sandbox withholds, such as a display or shared memory.
+    DEPENDS = "depends"  # It needs what a block that did not run would have made.
+    NO_SANDBOX = "no sandbox"
+    NO_RUN = "no run"  # The user asked for static checks only.
+    LANGUAGE = "language"  # docagent has no runner for it.
+
+
 class Cause(StrEnum):
-    API = "api"  # A name, import or argument that the library does not have.
+    API = "api"  # A name or import that the library does not have.
+    ARGUMENT = "argument"  # A call that does not fit the library's signature.
     INCOMPLETE = "incomplete"  # A fragment, an undefined name, or a file or package that the reader supplies.
     CHEAT = "cheat"  # It redefines or mocks the library, or swallows its errors.
     LIMIT = "limit"  # The sandbox stopped it.
@@ -34,6 +47,7 @@ class Problem:
     cause: Cause
     name: str = ""  # The name at fault, for looking up its real signature or its nearest neighbours.
     traceback: str = ""
+    raised: bool = False  # The run met this error, so a block marked `raises` may be showing it on purpose.
 
 
 @dataclass(frozen=True)
@@ -52,15 +66,20 @@ class Outcome:
     output: str = ""  # What it printed, ending with the error if it raised.
     problems: tuple[Problem, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
-    reason: str = ""
+    reason: str = ""  # A `Reason`.
 
 
 class Runner(Protocol):
-    def run(self, blocks: Sequence[Block], *, static: bool = True, seed: int = 0) -> list[Outcome]:
+    builtins: frozenset[str]  # Names that the language itself provides, which prose may mention.
+
+    def run(
+        self, blocks: Sequence[Block], *, static: bool = True, seed: int = 0, fragments: Collection[int] = ()
+    ) -> list[Outcome]:
         """Run blocks in order in an empty folder, going on after failures. One outcome for each block.
 
         `static` adds the type checker's findings on lines that did not complete. Another `seed` moves the clock and
-        the random numbers, which shows what output varies.
+        the random numbers, which shows what output varies. `fragments` are the positions of people's blocks, which may
+        lean on imports and context that the page leaves out. Output holds no path of this machine.
         """
 
     def try_each(self, snippets: Sequence[str]) -> list[Outcome]:
@@ -87,7 +106,11 @@ class Language(Protocol):
         """Line ranges of a test or example file that each show one use."""
 
     def snippets(
-        self, repo: Repo, library: Library, ranked: Sequence[Definition], documented: Sequence[tuple[Origin, str, Block]]
+        self,
+        repo: Repo,
+        library: Library,
+        ranked: Sequence[Definition],
+        documented: Sequence[tuple[Origin, str, Block]],
     ) -> Iterator[Snippet]:
         """Candidate examples for the offline writer, best first. `documented` holds the blocks of README and docs."""
 
