@@ -1,0 +1,92 @@
+"""Finds, for each of the most used names, the few tests most likely to read as an example of it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import PurePosixPath
+
+from docagent.errors import RefusedError
+from docagent.languages.api import Definition, Snippet
+from docagent.languages.python.snippets.cases import Case, SuiteFile
+from docagent.languages.python.snippets.imports import Importer
+from docagent.languages.python.snippets.source import Source, UnfitError, words
+from docagent.repo import Repo
+
+_MOST_CHARACTERS = 1_200_000
+_LONGEST_TEST = 40
+_USUAL_LINES = 8
+_LOOKED_AT_EACH, _KEPT_EACH = 25, 6
+_EDGE_CASE = re.compile(
+    r"\b(regression|issues?|bugs?|gh|deprecat\w+|legacy|compat\w*|warn\w*|pickl\w+|repr|hash|leaks?|threads?|internal"
+    r"|empty|none|null|no|not|non|doesnt|without|edge|broken|weird|twice|overflow|subclass\w*|\d{3,})\b"
+)
+_PLAIN_WORDS = {"basic", "basics", "simple", "example", "usage", "works", "functionality"}
+
+
+def read_suite(repo: Repo, tests: Sequence[str], ranked: Sequence[Definition]) -> list[SuiteFile]:
+    """As much of the suite as can be parsed quickly, the files named after the most used names first."""
+    conftests: dict[PurePosixPath, SuiteFile | None] = {}
+    files, room = [], _MOST_CHARACTERS
+
+    def read(path: str, parent: SuiteFile | None) -> SuiteFile | None:
+        with suppress(RefusedError, UnfitError):
+            return SuiteFile(path, Source(repo.read(path)), parent)
+        return None
+
+    def conftest(folder: PurePosixPath) -> SuiteFile | None:
+        if folder not in conftests:
+            parent = conftest(folder.parent) if folder.name else None
+            conftests[folder] = read(str(folder / "conftest.py"), parent) or parent
+        return conftests[folder]
+
+    for path in _by_relevance([path for path in tests if "test" in PurePosixPath(path).stem], ranked):
+        if room > 0 and (file := read(path, conftest(PurePosixPath(path).parent))):
+            files.append(file)
+            room -= len(file.source.text)
+    return files
+
+
+def from_tests(files: Sequence[SuiteFile], ranked: Sequence[Definition], importer: Importer) -> Iterator[Snippet]:
+    users: dict[str, list[Case]] = {definition.name: [] for definition in ranked}
+    for case in (case for file in files for case in file.cases() if _is_ordinary(case)):
+        for name in users.keys() & re.findall(r"\w+", case.text):
+            users[name].append(case)
+    seen: set[Case] = set()
+    for name, cases in users.items():
+        name_words = set(words(name))
+        cases.sort(key=lambda case: _unlikeness(case, name_words))
+        unseen = [case for case in cases[:_LOOKED_AT_EACH] if case not in seen]
+        yield from islice(_converted(unseen, importer, seen), _KEPT_EACH)
+
+
+def _converted(cases: Sequence[Case], importer: Importer, seen: set[Case]) -> Iterator[Snippet]:
+    for case in cases:
+        seen.add(case)
+        with suppress(UnfitError):
+            code = case.standalone(importer)
+            yield Snippet(code, "test", case.file.path, case.function.lineno, " ".join(case.title))
+
+
+def _by_relevance(tests: Sequence[str], ranked: Sequence[Definition]) -> list[str]:
+    """Each name in turn picks the file whose path is most like its own."""
+    remaining = {path: set(words(path)) - {"test", "tests", "py"} for path in tests}
+    picked = []
+    for definition in ranked:
+        wanted = set(words(f"{definition.path} {definition.file}"))
+        likeness = {path: len(own & wanted) - len(own - wanted) / 2 for path, own in remaining.items() if own & wanted}
+        if likeness:
+            picked.append(max(likeness, key=likeness.__getitem__))
+            del remaining[picked[-1]]
+    return picked + sorted(remaining, key=lambda path: path.count("/"))
+
+
+def _is_ordinary(case: Case) -> bool:
+    return case.text.count("\n") < _LONGEST_TEST and not _EDGE_CASE.search(" ".join(case.title))
+
+
+def _unlikeness(case: Case, name_words: set[str]) -> float:
+    """Low for a test of usual length that is named after the name and little else."""
+    about = {*case.title, *words(case.owner.name if case.owner else "")}
+    others = set(case.title) - name_words - _PLAIN_WORDS
+    return 4 * (not name_words <= about) + len(others) + abs(case.text.count("\n") - _USUAL_LINES) / 6

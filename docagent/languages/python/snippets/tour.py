@@ -1,0 +1,61 @@
+"""Examples for names that have none: calls that the repository makes with plain values, else the signature."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from docagent.languages.api import Definition, Snippet
+from docagent.languages.python.snippets.imports import Importer, import_of
+from docagent.languages.python.snippets.printing import printed
+from docagent.languages.python.snippets.program import Program
+from docagent.languages.python.snippets.source import Source, UnfitError, is_literal, words
+
+_CALLS_SHOWN = 3
+_CALL = re.compile(r"\b(\w+)(\((?:[^()\n]|\([^()\n]*\)){1,70}\))")
+
+
+def tour(ranked: Sequence[Definition], texts: Iterable[str], importer: Importer) -> Iterator[Snippet]:
+    """`texts` is code of the repository that uses the library."""
+    arguments: dict[str, dict[str, None]] = {definition.name: {} for definition in ranked}
+    for name, written in (call for text in texts for call in _CALL.findall(text)):
+        if name in arguments and len(arguments[name]) < _CALLS_SHOWN and _is_plain(written):
+            arguments[name][written] = None
+    by_path = {definition.path: definition for definition in ranked}
+    for definition in ranked:
+        owner = by_path.get(definition.owner)
+        if definition.kind not in {"function", "class", "method", "property"} or (definition.owner and not owner):
+            continue
+        context = Program((import_of((owner or definition).path),))
+        for text in _uses(definition, owner, {name: list(arguments[name]) for name in _names(definition, owner)}):
+            with suppress(UnfitError):
+                code = Program.of(Source(text)).standalone(context, importer)
+                yield Snippet(code, "tour", definition.file, definition.start)
+
+
+def _names(definition: Definition, owner: Definition | None) -> list[str]:
+    return [each.name for each in (definition, owner) if each]
+
+
+def _uses(definition: Definition, owner: Definition | None, arguments: dict[str, list[str]]) -> Iterator[str]:
+    opening, reached = "", definition.name
+    if owner:
+        variable = f"my_{words(owner.name)[-1]}" if words(owner.name) else "instance"
+        opening = f"{variable} = {owner.name}{(arguments[owner.name] or ['()'])[0]}\n"
+        reached = f"{variable}.{definition.name}"
+    calls = [""] if definition.kind == "property" else arguments[definition.name] or ["()"]
+    for count in dict.fromkeys((len(calls), 1)):
+        yield opening + "\n".join(printed(reached + call) for call in calls[:count])
+    if definition.kind != "property":
+        subject = f"{owner.name}.{definition.name}" if owner else definition.name
+        yield f"for parameter in inspect.signature({subject}).parameters.values():\n    print(parameter)"
+
+
+def _is_plain(arguments: str) -> bool:
+    """Whether the arguments are literal values, of which the first is not empty."""
+    with suppress(UnfitError):
+        match Source(f"f{arguments}").tree.body:
+            case [ast.Expr(value=ast.Call(args=positional, keywords=keywords))]:
+                values = [*positional, *(keyword.value for keyword in keywords)]
+                return bool(values) and all(map(is_literal, values)) and bool(getattr(values[0], "value", True))
+    return False

@@ -1,0 +1,54 @@
+"""The writer that needs no model: it teaches from the repository's own README, docs, docstrings and tests."""
+
+import logging
+from collections.abc import Collection, Sequence
+
+from docagent.check import Gate
+from docagent.languages.api import Definition
+from docagent.page.markdown import fence
+from docagent.repo import Repo
+from docagent.settings import Options
+from docagent.survey import Survey
+from docagent.write.offline.candidates import Material
+from docagent.write.offline.choice import Chooser
+from docagent.write.offline.commands import help_step, program_steps
+from docagent.write.offline.rehearsal import rehearsed
+from docagent.write.offline.wording import Wording
+
+log = logging.getLogger(__name__)
+
+
+def propose(
+    repo: Repo,
+    survey: Survey,
+    gate: Gate,
+    options: Options,
+    *,
+    count: int = 8,
+    covered: Collection[str] = (),
+    wanted: Sequence[Definition] = (),
+) -> list[str]:
+    """Markdown steps in teaching order, tried but without their output.
+
+    `covered` holds the paths of names that other steps teach. With `wanted`, there are steps only for those names.
+    """
+    log.info("Looking for examples in the README, docs, docstrings and tests")
+    material = Material(repo, survey, wanted)
+    wording, is_new_page = Wording(material), not covered and not wanted
+    programs = program_steps(material, wording, gate) if is_new_page else []
+    closing = help_step(survey, gate) if is_new_page else []
+    chooser = Chooser(
+        [each for each in material.candidates() if each.place not in {step.place for step in programs}],
+        gate,
+        covered={*covered, *(path for step in programs for path in step.teaches)},
+        wanted={each.path for each in wanted},
+    )
+    choices = chooser.choose(count - len(programs) - len(closing))
+    steps = sorted([*programs, *map(wording.step, choices)], key=lambda step: step.position)
+    return rehearsed([*steps, *closing][:count], gate)
+
+
+def quickstart(repo: Repo, survey: Survey, gate: Gate, options: Options) -> str | None:
+    """The best single example, as a code fence."""
+    choices = Chooser(Material(repo, survey).candidates(), gate).choose(1)
+    return fence(choices[0].candidate.snippet.code, choices[0].candidate.tag) if choices else None

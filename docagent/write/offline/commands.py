@@ -1,0 +1,67 @@
+"""Steps that run at a shell prompt: a README's program with its command line, and the package's own command."""
+
+import re
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from docagent.check import Gate
+from docagent.languages.api import Snippet
+from docagent.page.document import Block
+from docagent.page.markdown import fence, inline_code
+from docagent.survey import Survey
+from docagent.write.offline.candidates import Material
+from docagent.write.offline.step import Step
+from docagent.write.offline.wording import Wording
+
+_MOST_PROGRAMS = 2
+_LONGEST_PROGRAM, _LONGEST_HELP = 40, 60
+_SCRIPT_COMMAND = re.compile(r"^\$ (?!.*\binstall\b)(.+)", re.MULTILINE)
+
+
+def program_steps(material: Material, wording: Wording, gate: Gate) -> list[Step]:
+    """README examples that the reader is shown saving to a file and running."""
+    library, tags = material.survey.library, material.survey.language.tags
+    suffixes = {PurePosixPath(path).suffix for path in library.sources}
+    blocks = [(file, block) for origin, file, block in material.documented if origin == "readme"]
+    steps: list[Step] = []
+    for (file, program), (_, following) in pairwise([*blocks, ("", Block("", ""))]):
+        session = program.shown.text if program.shown else following.code
+        command = _SCRIPT_COMMAND.search(session)
+        if program.tag not in tags or not command or program.code.count("\n") > _LONGEST_PROGRAM:
+            continue
+        names = re.findall(r"[\w-]+\.\w+", f"{program.filename or ''} {command[1]} {program.code.splitlines()[0]}")
+        filename = next((name for name in names if PurePosixPath(name).suffix in suffixes), None)
+        uses = material.uses(program.code, tags[0])
+        if not filename or not uses:
+            continue
+        sequel = "Then run it:\n\n" + fence(command[0], f"console{_answers(program.code, session)}")
+        draft = Step("Example", "", program.code, f"{tags[0]} file={filename}", sequel)
+        if gate.judge([draft.markdown])[0].passed:
+            title, text = wording.words_for(Snippet(program.code, "readme", file, program.line), next(iter(uses)))
+            text = f"{re.sub(r':$', '.', text)} Save this as {inline_code(filename)}:".strip()
+            paths = tuple(each.path for each in uses)
+            steps.append(
+                Step(title, text, draft.code, draft.info, sequel, (0, program.line), "", (file, program.line), paths)
+            )
+        if len(steps) == _MOST_PROGRAMS:
+            break
+    return steps
+
+
+def help_step(survey: Survey, gate: Gate) -> list[Step]:
+    manifest = survey.library.manifest
+    for name in sorted(manifest.commands, key=lambda name: name != manifest.name.lower())[:1]:
+        if re.fullmatch(r"\w[\w.-]*", name):
+            text = f"The package also installs the {inline_code(name)} command. Ask it what it can do:"
+            step = Step("Use the command line", text, f"$ {name} --help", "console")
+            verdict = gate.judge([step.markdown])[0]
+            if verdict.passed and verdict.printed and verdict.text.count("\n") <= _LONGEST_HELP:
+                return [step]
+    return []
+
+
+def _answers(code: str, session: str) -> str:
+    """What the session shows someone typing at the program's own prompts, as a fence's `stdin` mark."""
+    asked = re.findall(r"^(\w[^:?\n]*)[:?] ([\w .@-]+)$", session, re.MULTILINE)
+    typed = [answer for question, answer in asked if re.search(rf"(?:prompt|input|ask)\W+{re.escape(question)}", code)]
+    return ' stdin="{}"'.format("".join(f"{answer}\\n" for answer in typed)) if typed else ""

@@ -1,0 +1,86 @@
+"""The authors' sentences, from Markdown, reStructuredText or a docstring, made fit to stand on another page."""
+
+import re
+
+from docagent.page.markdown import docstring_prose
+from docagent.repo.secrets import mask
+
+_LONGEST = 320
+_MARKUP = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r":(?:ref|doc|term|pep|rfc|abbr):`([^`<]*?)\s*(?:<[^`]*>)?`", r"\1"),
+        (r"(?<!`)`([^`<]+?)\s*(?:<[^`]*>)?`__?(?!\w)", r"\1"),
+        (r"!\[[^\]]*\]\([^)]*\)|\s*\[(?:#\w*|\d+|\*)\]_|\[\^\w+\]", ""),
+        (r"(?<![\w`])\[([^\]]+)\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])", r"\1"),
+        (r"(?<![\w`])\[(`[^`]+`|[A-Za-z][\w ]*)\](?!`)", r"\1"),
+        (r"</?code>", "`"),
+        (r"</?(?:a|b|i|em|strong|br|p|sup|sub|span|img|kbd)\b[^>]*>", ""),
+        (r"(?<![\w*`])\*(\w+_\w+)\*(?![\w*`])", r"`\1`"),
+        (r"(?<![\w*`])(\*{1,3})(?=[\w`])([^*]+?)(?<=\S)\1(?![\w*])", r"\2"),
+        (r"(?<![\w`])_([A-Za-z][A-Za-z ]*)_(?![\w`])", r"\1"),
+        (r"(?<![\w`.])([A-Za-z]+)_(?=[\s,.])", r"\1"),
+    )
+]
+_NOT_PROSE = re.compile(
+    r"\s*(?:[-*+] |\d+[.)] |#|\.\. |>|:\w[^`]*?:(?!`)|@\w|<|\||!!!|:::|```|~~~|\$ |\[.*\]:|!\[|\[!)"
+)
+_FIELD_OR_SECTION = re.compile(
+    r"^\s*(?::\w[^`\n]*?:(?!`)|@\w|>>>|\.\. |```|[-*+] |(?:Args|Arguments|Parameters|Returns?|Raises|Examples?|Usage)\b:*$"
+    r"|.+\n\s*(?:-{3,}|={3,}|~{3,})$)",
+    re.MULTILINE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)(?<!\.\.\.)\s+(?=[A-Z`])")
+_POINTS_ELSEWHERE = re.compile(
+    r"\b(?:above|previous|earlier|aforementioned|as before|see|refer to|this (?:section|page|chapter|document))\b"
+    r"|^(?:or|and|but|also|then|now|next|finally|instead|alternatively|however|similarly|likewise|otherwise)\b|https?:",
+    re.IGNORECASE,
+)
+_POINTS_AHEAD = re.compile(r"\b(?:following|as follows|below|like (?:this|so)|for example)\b|:$", re.IGNORECASE)
+
+
+def inert(text: str) -> str:
+    return docstring_prose(mask(plain(text)))
+
+
+def plain(text: str) -> str:
+    """One line without links, emphasis or HTML. Inline code stays."""
+    text = " ".join(text.split())
+    for pattern, replacement in _MARKUP:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def opening(docstring: str) -> list[str]:
+    """The sentences that begin a docstring, less those that announce something which will not follow."""
+    paragraph = _FIELD_OR_SECTION.split(docstring.strip().split("\n\n")[0])[0]
+    sentences = [] if _NOT_PROSE.match(paragraph) or re.match(r"[\w.]+\(.*\)", paragraph) else _sentences(paragraph)
+    kept = [each for each in sentences if not _POINTS_AHEAD.search(each) and not _POINTS_ELSEWHERE.search(each)]
+    return [each if each[-1] in ".!?。" else f"{each}." for each in _within_limit(kept)]
+
+
+def lead_in(text: str) -> list[str]:
+    """The sentences of the last paragraph, which introduce the code that follows `text`."""
+    text = re.sub(r"(?m)^\s*(?:\.\. [\w-]+::.*|:[\w-]+:(?: .*)?|::|<!--.*-->|```.*|~~~+\w*)$", "", text)
+    paragraph = re.split(r"\n\s*\n", text.rstrip())[-1].strip("\n")
+    if (
+        _NOT_PROSE.match(paragraph)
+        or paragraph.startswith("    ")
+        or re.search(r"(?m)^\s*([-=~^*#]{3,}$|[-*] )", paragraph)
+    ):
+        return []
+    sentences = _sentences(re.sub(r"\s*::$", ":", paragraph))
+    kept = _within_limit([each for each in sentences if not _POINTS_ELSEWHERE.search(each)])
+    if len(" ".join(kept).split()) < 4:  # "For example:" says nothing.
+        return []
+    return [*kept[:-1], kept[-1] if kept[-1][-1] in ".!?:。：" else f"{kept[-1].rstrip(',')}:"]
+
+
+def _sentences(paragraph: str) -> list[str]:
+    return [each for each in _SENTENCE_END.split(plain(paragraph)) if each]
+
+
+def _within_limit(sentences: list[str]) -> list[str]:
+    while len(sentences) > 1 and sum(map(len, sentences)) > _LONGEST:
+        sentences = sentences[:-1]
+    return [each for each in sentences if len(each) < 2 * _LONGEST]
