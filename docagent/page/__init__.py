@@ -8,14 +8,16 @@ def parse(text: str, suffix: str = ".md", *, file: str = "The page", prose: bool
 
     A page past the limits on size or nesting raises InputError, which names it as `file`.
     """
+    from docagent.page import read_rst
     from docagent.page.collector import Collector
     from docagent.page.limits import check_size
 
     check_size(text, file)
     collector = Collector(file, prose)
     if suffix.lower() in (".rst", ".rest", ".txt"):
-        from docagent.page.read_rst import read
+        read_rst.read(text, collector)
     else:
-        from docagent.page.read_markdown import read
-    read(text, collector)
+        from docagent.page import read_markdown
+
+        read_markdown.read(text, collector)
     return collector.document(text)

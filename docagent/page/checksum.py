@@ -10,6 +10,7 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from markdown_it.utils import EnvType
 
 # Prettier, Biome, Black and Ruff restyle the code in these fences.
 _INDENTED_LANGUAGES = {"python", "py", "python3", "yaml", "yml"}
@@ -21,7 +22,8 @@ _CODE_TOKEN = re.compile(
     r"""(?P<indent>\n[ \t]*(?=\S))
     | (?P<comment>(?:\#|//).*)
     | (?P<string>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
-    | (?P<number>(?<![\w.])(?:\d+\.\d*|\.\d+)(?![\w.]))
+    | (?P<number>(?<![\w.])(?:[0-9]+(?:\.[0-9]*)?|\.\d+)(?:[eE][+-]?\d+)?(?![\w.]))
+    | (?P<hex>0[xX]\w+)
     | \(\) | \w+ | \S""",
     re.VERBOSE,
 )
@@ -34,8 +36,10 @@ _STRUCTURE = {"heading_open", "paragraph_open", "bullet_list_open", "ordered_lis
 
 
 def checksum(markdown: str) -> str:
-    said = "\0".join(part for token in _parser().parse(markdown) for part in _block(token))
-    return hashlib.sha256(said.encode(errors="replace")).hexdigest()[:10]
+    env: EnvType = {}
+    said = [part for token in _parser().parse(markdown.strip(), env) for part in _block(token)]
+    said += sorted(f"[{label}]: {target['href']}" for label, target in env.get("references", {}).items())
+    return hashlib.sha256("\0".join(said).encode(errors="replace")).hexdigest()[:10]
 
 
 @cache
@@ -84,6 +88,8 @@ def _code(code: str, *, indented: bool) -> Iterator[str]:
         elif token["string"]:
             yield re.sub(r"\\(?=['\"])", "", text[1:-1])
         elif token["number"]:
-            yield f"{float(text):.15g}"
+            yield repr(float(text))
+        elif token["hex"]:
+            yield text.lower()
         elif text not in _LAYOUT_PUNCTUATION:
             yield text

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from docagent.page.document import Block, Document, Heading, Mark, Mention, ShownOutput
+from docagent.page.limits import MAX_PARAGRAPH
 from docagent.page.marks import Marking
 
 _OUR_COMMENT = re.compile(r"docagent\s*:\s*(?!\s|begin\b|end\b|stamp\b)(.*)", re.IGNORECASE)
@@ -22,7 +23,7 @@ _NAME_ROLES = {"func", "meth", "class", "attr", "exc", "mod", "data", "const", "
 class Collector:
     def __init__(self, file: str, wants_prose: bool) -> None:
         self.file = file
-        self.wants_prose = wants_prose
+        self._wants_prose = wants_prose
         self.blocks: list[Block] = []
         self.names: list[Mention] = []
         self.links: list[Mention] = []
@@ -31,6 +32,9 @@ class Collector:
         self.marking = Marking()  # For the next block.
         self._unknown_marks: list[Mention] = []
         self._since_block: list[str] | None = None  # The paragraphs since a block that may still get its output.
+
+    def wants(self, prose: str) -> bool:
+        return self._wants_prose and len(prose) <= MAX_PARAGRAPH
 
     def comment(self, text: str, line: int) -> None:
         if ours := _OUR_COMMENT.match(text.strip()):

@@ -3,6 +3,7 @@
 from docagent.errors import InputError
 
 MAX_CHARACTERS = 2_000_000
+MAX_PARAGRAPH = 50_000  # A longer one is data, such as an embedded image, and is not searched for names or links.
 MAX_NESTING = 60  # A quote or directive is one level; a list and its item are two.
 
 

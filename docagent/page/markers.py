@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from docagent.page.syntax import COMMENT, inline_tokens, lines_at
 
 _MARKER_START = re.compile(r"<!--+\s*docagent\s*:\s*(begin|end|stamp)\b", re.IGNORECASE)
-_VERBATIM_HTML = re.compile(r"\s*<(?:pre|script|style|textarea)\b", re.IGNORECASE)
+_VERBATIM_HTML = re.compile(r"\s*<(?:(?:pre|script|style|textarea)\b|\?|![\[A-Z])", re.IGNORECASE)
 
 
 class Marker(NamedTuple):

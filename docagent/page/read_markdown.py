@@ -3,8 +3,9 @@
 import html
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any
 
 from markdown_it.token import Token
@@ -36,6 +37,7 @@ class _Reader:
     depth: int = 0
     hidden: bool = False
     env: dict[str, Any] = field(default_factory=dict)
+    slugs: Counter[str] = field(default_factory=Counter)
 
     def read(self, text: str) -> None:
         check_nesting(self.depth, self.page.file, self.first_line)
@@ -103,11 +105,11 @@ class _Reader:
         title = _plain(_OWN_ANCHOR.sub("", text), self.env)
         self.page.heading(Heading(title.strip(), level, line))
         slug = _github_slug(title.rstrip() if _OWN_ANCHOR.search(text) else title)
-        numbered = (f"{slug}-{number}" if number else slug for number in count())
-        self.page.anchors.add(next(anchor for anchor in numbered if anchor not in self.page.anchors))
+        self.page.anchors.add(f"{slug}-{self.slugs[slug]}" if self.slugs[slug] else slug)
+        self.slugs[slug] += 1
 
     def _inline(self, text: str, line: int) -> None:
-        if not self.page.wants_prose:
+        if not self.page.wants(text):
             return
         self.page.anchors.update(braced or target for braced, target in _OWN_ANCHOR.findall(text))
         if not any(sign in text for sign in "`[<"):

@@ -172,7 +172,7 @@ class _Reader:
         return end
 
     def _inline(self, text: str, first_line: int) -> None:
-        if not self.page.wants_prose or "`" not in text:
+        if not self.page.wants(text) or "`" not in text:
             return
         for found in _INLINE.finditer(text):
             line = first_line + text.count("\n", 0, found.start())
