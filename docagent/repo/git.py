@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from docagent.errors import InputError
@@ -58,3 +59,14 @@ def work_tree(folder: Path) -> Path | None:
 
 def is_checkout(folder: Path) -> bool:
     return os.path.isfile(folder / ".git") or os.path.lexists(folder / ".git" / "HEAD")  # noqa: PTH113 (never raises)
+
+
+def git_folder(top: Path) -> Path:
+    """Where `config` and `info` are: a submodule's or a linked worktree's `.git` is a file that names the place."""
+    folder = top / ".git"
+    for pointer in ("", "commondir"):
+        with suppress(OSError, ValueError):
+            if (folder / pointer).is_file():
+                target = os.fsdecode((folder / pointer).read_bytes()).removeprefix("gitdir:").strip()
+                folder = (folder / pointer).parent / target
+    return folder

@@ -125,7 +125,7 @@ def _plain(match: re.Match[str]) -> str:
     negated, body, closed = match.groups()
     if body is None:
         return match[0].replace("\\/", "/")
-    members = set()
+    members: set[str] = set()
     for name, first, last in _BRACKET_MEMBER.findall(body):
         members.update([first, *map(chr, range(ord(first), ord(last or first) + 1))] if first else _class(name))
     members = (set(map(chr, range(256))) - members if negated else members) - {"/"}

@@ -1,6 +1,8 @@
 """Bytes into text, within stated limits."""
 
+import math
 import os
+import re
 import stat
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +12,11 @@ from docagent.errors import RefusedError
 MAX_BYTES = 10_000_000
 MAX_LINE = 500_000
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252", "cp932", "euc_jp", "gb18030", "cp949", "cp1251"]
+# A few accented letters are valid in most code pages, so the others are offered only a run such as their scripts make.
+_WESTERN = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_ANY_SCRIPT = [*_WESTERN, "cp932", "euc_jp", "gb18030", "cp949", "cp1251"]
+_RUN_OF_HIGH_BYTES = re.compile(b"[\x80-\xff]{3}")
+_SAMPLE = 100_000
 # A FIFO must not block, and Windows must not translate line endings.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -37,11 +43,19 @@ def read_bytes(path: Path | str, name: str) -> bytes:
 def decode(data: bytes, name: str) -> Decoded:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
+    is_ascii = data.isascii()
+    matches = from_bytes(
+        data,
+        cp_isolation=_WESTERN if is_ascii or not _RUN_OF_HIGH_BYTES.search(data) else _ANY_SCRIPT,
+        steps=1,
+        chunk_size=1 if is_ascii else _SAMPLE,
+        threshold=math.inf,  # Source can look like noise. It is still text.
+        preemptive_behaviour=False,  # A README that mentions `encoding=latin-1` is not in it.
+    )
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None or "\0" in str(match):
         raise RefusedError(f"{name} is binary, not text.")
-    return Decoded(str(match), match.encoding)
+    return Decoded(str(match), "utf_8" if is_ascii else match.encoding)
 
 
 def unix_newlines(text: str) -> str:

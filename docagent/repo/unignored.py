@@ -8,7 +8,7 @@ from pathlib import Path
 
 from docagent import cache
 from docagent.errors import InputError
-from docagent.repo.git import GitError, finished_git, is_checkout, run_git, work_tree
+from docagent.repo.git import GitError, finished_git, git_folder, is_checkout, run_git, work_tree
 from docagent.repo.hidden import why_folder_is_hidden
 from docagent.repo.ignore import IgnoreFiles, Rules, read_rules
 
@@ -83,29 +83,18 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _gitignores(top: Path) -> IgnoreFiles:
-    git_folder = _git_folder(top)
-    outer: Rules = read_rules(git_folder / "info" / "exclude") + read_rules(top / _excludes_file(git_folder))
+    shared = git_folder(top)
+    outer: Rules = read_rules(shared / "info" / "exclude") + read_rules(top / _excludes_file(shared / "config"))
     return IgnoreFiles(top, ".gitignore", outer)
 
 
-def _git_folder(top: Path) -> Path:
-    """Where `config` and `info` are: a submodule's or a linked worktree's `.git` is a file that names the place."""
-    folder = top / ".git"
-    for pointer in ("", "commondir"):
-        with suppress(OSError, ValueError):
-            if (folder / pointer).is_file():
-                target = os.fsdecode((folder / pointer).read_bytes()).removeprefix("gitdir:").strip()
-                folder = (folder / pointer).parent / target
-    return folder
-
-
-def _excludes_file(git_folder: Path) -> str:
+def _excludes_file(own_config: Path) -> str:
     home = Path(os.environ.get("HOME") or Path.home())
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git"
     users = (
         [Path(name)] if (name := os.environ.get("GIT_CONFIG_GLOBAL")) else [home / ".gitconfig", settings / "config"]
     )
-    for config in (git_folder / "config", *users, Path("/etc/gitconfig")):
+    for config in (own_config, *users, Path("/etc/gitconfig")):
         if os.path.isfile(config) and (file := _configured_excludes(config)):  # noqa: PTH113 (never raises)
             return os.path.expanduser(file)  # noqa: PTH111 (never raises)
     return str(settings / "ignore")

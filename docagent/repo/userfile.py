@@ -1,25 +1,18 @@
 """A file of the user's that docagent updates: all of the change lands or none, and no other byte moves."""
 
-import codecs
 import errno
 import os
-import re
+import posixpath
 from pathlib import Path
 
 from docagent import cache
 from docagent.errors import InputError
 from docagent.repo.atomic import write_atomically
+from docagent.repo.jail import Repo
+from docagent.repo.saved import SavedText
 from docagent.repo.scan import resolve_inside
-from docagent.repo.text import decode, read_bytes, unix_newlines
+from docagent.repo.text import read_bytes
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf_8",
-    codecs.BOM_UTF32_LE: "utf_32_le",
-    codecs.BOM_UTF32_BE: "utf_32_be",
-    codecs.BOM_UTF16_LE: "utf_16_le",
-    codecs.BOM_UTF16_BE: "utf_16_be",
-}
 _LOCK_TIMEOUT = 30
 
 
@@ -34,14 +27,17 @@ class UserFile:
     def exists(self) -> bool:
         return self._data is not None
 
+    def escaped(self, text: str) -> str:
+        """The text with `&#N;` for each character that the file's encoding lacks, which `replace` would refuse."""
+        return "".join(character if self._saved.can_hold(character) else f"&#{ord(character)};" for character in text)
+
     def replace(self, new_text: str) -> bool:
         """Writes the text, unless the file already holds it."""
+        data = self._saved.with_text(new_text)
+        if data == self._data:
+            return False
         from filelock import FileLock, Timeout
 
-        new_text = unix_newlines(new_text)
-        if self.exists and new_text == self.text:
-            return False
-        data = self._encoded(new_text)
         try:
             with FileLock(cache.folder("locks") / cache.digest(str(self._target)), timeout=_LOCK_TIMEOUT):
                 current = self._on_disk()
@@ -58,18 +54,24 @@ class UserFile:
         return True
 
     def _resolve(self) -> Path:
-        real = resolve_inside(self._root, self.path.absolute())
-        if real is None:
-            raise InputError(f"{self.path} leads out of {self._root}. Name a file inside it.")
-        return self._root / real
+        """The user may name any place, but a link in the repository may only lead to what is visible there."""
+        real = Path(os.path.realpath(self.path))
+        named = Path(os.path.normpath(self.path.absolute()))
+        entered = next((up for up in reversed(named.parents) if resolve_inside(self._root, up) is not None), None)
+        if entered is None or real == Path(os.path.realpath(entered), named.relative_to(entered)):
+            return real
+        inside = resolve_inside(self._root, real)
+        if inside is None:
+            raise InputError(f"{self.path} is a link that leads out of the repository. Name the file itself.")
+        is_new = not os.path.lexists(named)
+        if not Repo(self._root).exists(posixpath.dirname(inside) if is_new else inside):
+            raise InputError(f"{self.path} is a link to a hidden or missing file. Remove it, or name another.")
+        return real
 
     def _on_disk(self) -> bytes | None:
         return read_bytes(self._target, str(self.path)) if os.path.lexists(self._target) else None
 
     def _take(self, data: bytes | None) -> None:
         self._data = data
-        self._decoded = decode(data or b"", str(self.path))
-        self.text = unix_newlines(self._decoded.text)
-
-    def _encoded(self, new_text: str) -> bytes:
-        return new_text.encode()
+        self._saved = SavedText(data or b"", str(self.path))
+        self.text = self._saved.text
