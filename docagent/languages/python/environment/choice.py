@@ -1,0 +1,167 @@
+"""Which interpreter runs the examples, and where the library's dependencies come from."""
+
+import logging
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from docagent.errors import InputError
+from docagent.languages.api import Manifest
+from docagent.languages.python.environment import interpreters, sites, wheels
+from docagent.languages.python.environment.interpreters import Interpreter
+from docagent.settings import Options
+
+log = logging.getLogger(__name__)
+
+_PROJECT_ENVIRONMENTS = (".venv", "venv", "env", ".env")
+
+
+class Choice(NamedTuple):
+    interpreter: Interpreter
+    sites: tuple[Path, ...] = ()
+
+
+def choices(root: Path, manifest: Manifest, options: Options, *, may_run: bool, must_run: bool) -> Iterator[Choice]:
+    """Best first, and at least one. Lazy: nothing is fetched while an environment that the user has will do.
+
+    Unless the library `must_run`, a missing interpreter or dependency is no error. Unless it `may_run`, there is no
+    sandbox to stop a type checker from following the links in a stranger's environment, so none in the root is used.
+    """
+    if options.python:
+        ready = [_named(options.python, root)]
+        if must_run and not _fits(manifest, ready[0].interpreter):
+            raise InputError(
+                f"--python is Python {ready[0].interpreter.release}, but {manifest.name} needs "
+                f"{manifest.runtime_range}. Name another, or leave --python out."
+            )
+    else:
+        ready = [each for each in _users_environments(root, may_run) if _fits(manifest, each.interpreter)]
+    complete = [each for each in ready if not sites.missing(_needs(manifest, each.interpreter), each.sites)]
+    yield from complete
+    base = ready[0] if ready else Choice(_installed(root, manifest, must_run))
+    try:
+        fetched = _fetched(_needs(manifest, base.interpreter), base.interpreter, options.install)
+    except InputError as error:
+        if complete:  # Why the library fails with its dependencies there is the more useful message.
+            return
+        problem = f"The dependencies of {manifest.name} are not at hand: {error}."
+        if must_run:
+            remedy = (
+                "Install them in the project's .venv or in one named by --python; or use --no-run to check statically."
+            )
+            raise InputError(f"{problem}\n{remedy}") from error
+        log.warning("%s Names that come from them are not checked.", problem)
+        fetched = ()
+    # An environment that only lacked something keeps its optional packages; one that failed is left out.
+    yield Choice(base.interpreter, fetched if base in complete else (*fetched, *base.sites))
+
+
+def _needs(manifest: Manifest, interpreter: Interpreter) -> list[Requirement]:
+    return sites.requirements(manifest.dependencies, interpreter)
+
+
+def _fits(manifest: Manifest, interpreter: Interpreter) -> bool:
+    with suppress(InvalidSpecifier):
+        return interpreter.release in SpecifierSet(manifest.runtime_range)
+    return True
+
+
+def _installed(root: Path, manifest: Manifest, must_run: bool) -> Interpreter:
+    found = next(filter(partial(_fits, manifest), interpreters.installed(root)), None)
+    if must_run and not found:
+        raise InputError(
+            f"{manifest.name} needs Python {manifest.runtime_range}, and no such interpreter is installed.\n"
+            "Install one (`uv python install`) or name one with --python; or use --no-run to check statically."
+        )
+    return found or interpreters.own()
+
+
+def _fetched(wanted: list[Requirement], interpreter: Interpreter, install: bool) -> tuple[Path, ...]:
+    if not wanted:
+        return ()
+    folder = wheels.folder_for(wanted, interpreter)
+    if folder.exists():
+        return (folder,)
+    # A hook's `additional_dependencies` are installed beside docagent, whose own packages examples must not see.
+    beside = sites.of_prefix(Path(sys.prefix), interpreter) if interpreter == interpreters.own() else []
+    lacking = sites.missing(wanted, beside)
+    write: Callable[[Path], None]
+    if not lacking:
+        write = partial(sites.copy_needed, wanted, beside, interpreter)
+    elif install:
+        write = partial(wheels.download, wanted, interpreter)
+    else:
+        raise InputError(f"this run downloads nothing, and it needs {', '.join(each.name for each in lacking)}")
+    return (wheels.fill(folder, write),)
+
+
+def _users_environments(root: Path, may_run: bool) -> Iterator[Choice]:
+    active = [Path(os.environ[name]).absolute() for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
+    for prefix in dict.fromkeys([*(root / name for name in _PROJECT_ENVIRONMENTS), *active]):
+        if interpreters.in_repository(prefix, root):
+            found = _untrusted_environment(prefix, root) if may_run else None
+        else:
+            found = None if prefix.resolve() == Path(sys.prefix).resolve() else _trusted_environment(prefix)
+        if found:
+            yield found
+
+
+def _untrusted_environment(prefix: Path, root: Path) -> Choice | None:
+    """It may be a stranger's, so only its packages are taken, for an installed interpreter of the same version."""
+    version = _version_of(prefix)
+    alike = (each for each in interpreters.installed(root) if each.version[:2] == version)
+    interpreter = next(alike, None) if version else None
+    if not interpreter:
+        return None
+    folders = [site for site in sites.of_prefix(prefix, interpreter) if Path(os.path.realpath(site)) == site]
+    return Choice(interpreter, tuple(folders)) if folders else None
+
+
+def _version_of(prefix: Path) -> tuple[int, ...]:
+    settings = prefix / "pyvenv.cfg"
+    names = [folder.name for folder in prefix.glob("lib/python3.*")]
+    if not names and settings.is_file() and not settings.is_symlink():  # Windows has no version in the folder's name.
+        names = re.findall(r"(?m)^version\w* *=.*", settings.read_text(encoding="utf-8", errors="replace"))
+    match = re.search(r"3\.(\d{1,2})", " ".join(names))
+    return (3, int(match[1])) if match else ()
+
+
+def _trusted_environment(prefix: Path, executable: Path | None = None) -> Choice | None:
+    places = [executable] if executable else [prefix / interpreters.EXECUTABLE, prefix / "Scripts/python.exe"]
+    interpreter = next(filter(None, map(interpreters.describe, places)), None)
+    if not interpreter:
+        return None
+    prefixes = [interpreter.prefix]
+    with suppress(OSError):
+        inherits = re.search(rb"system-site-packages *= *true", (prefix / "pyvenv.cfg").read_bytes(), re.IGNORECASE)
+        prefixes = [prefix, *prefixes] if inherits else [prefix]
+    return Choice(interpreter, tuple(site for each in prefixes for site in sites.of_prefix(each, interpreter)))
+
+
+def _named(name: str, root: Path) -> Choice:
+    """`--python` takes a version, a command, the path of an interpreter, or an environment's folder."""
+    found: Choice | None
+    if re.fullmatch(r"3(\.\d+){0,2}", name):
+        matching = (each for each in interpreters.installed(root) if f"{each.release}.".startswith(f"{name}."))
+        found = next(map(Choice, matching), None)
+    else:
+        path = Path(shutil.which(name) or name).expanduser()
+        prefix = (path if path.is_dir() else path.parent.parent).resolve()
+        if (prefix / "pyvenv.cfg").exists() and interpreters.in_repository(prefix, root):
+            found = _untrusted_environment(prefix, root)
+        else:
+            found = _trusted_environment(prefix, None if path.is_dir() else path.absolute())
+    if not found:
+        raise InputError(
+            f"--python {name} is not a working Python 3.8 or newer. Give a path, a command or a version such as 3.12."
+        )
+    return found

@@ -1,0 +1,62 @@
+"""Files that a build makes and git ignores, without which the copy of a library does not import."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from docagent.errors import InputError
+from docagent.languages.api import Library, Manifest
+from docagent.languages.files import text_of
+from docagent.repo import Repo
+from docagent.repo.git import run_git
+
+_CONFIGURED = re.compile(r"""(?:version[-_]file|write_to)["']?\s*[=:]\s*["']([\w./-]+\.py)["']""")
+_IMPORTED = re.compile(r"^\s*from (\.|\w+\.?)(?:(?<=\.)(_*version\w*) import| import (_version)\b)", re.MULTILINE)
+_VERSION_FILE = """__version__ = version = VERSION = {version!r}
+__version_tuple__ = version_tuple = {numbers!r}
+__commit_id__ = commit_id = None
+"""
+
+
+def version_of(repo: Repo, manifest: Manifest) -> str:
+    """As declared, else from the latest tag, which is where build tools that leave it undeclared look."""
+    if manifest.version:
+        return manifest.version
+    with suppress(InputError):
+        tag = run_git(repo.root, "describe", "--tags", "--abbrev=0").decode(errors="replace")
+        if number := re.search(r"\d+(\.\d+)+", tag):
+            return number[0]
+    return "0.0.0"
+
+
+def supply_version_files(repo: Repo, library: Library, copy: Path, version: str) -> None:
+    """Writes them afresh: the ones on disk are ignored files, which examples may not read."""
+    text = _VERSION_FILE.format(version=version, numbers=tuple(map(int, re.findall(r"\d+", version)[:3])))
+    for name in _version_files(repo, library):
+        path = (copy / name).resolve()
+        if path.is_relative_to(copy) and path.parent.is_dir() and not (path.exists() or path.with_suffix("").is_dir()):
+            path.write_text(text, encoding="utf-8")
+
+
+def _version_files(repo: Repo, library: Library) -> Iterator[str]:
+    for file in ("pyproject.toml", "setup.py"):
+        yield from _CONFIGURED.findall(text_of(repo, file))
+    for root in library.manifest.source_roots:
+        for module in library.manifest.modules:
+            package = PurePosixPath(root, *module.split("."))
+            for origin, *names in _IMPORTED.findall(text_of(repo, f"{package}/__init__.py")):
+                if origin.rstrip(".") in ("", module):
+                    yield f"{package}/{''.join(names)}.py"
+
+
+def supply_extensions(repo: Repo, library: Library, copy: Path) -> None:
+    """Copies extension modules that were built in place, beside the library's source."""
+    for folder in {PurePosixPath(source).parent for source in library.sources}:
+        for built in (repo.root / folder).glob("*.pyd" if os.name == "nt" else "*.*.so"):
+            target = copy / folder / built.name
+            if built.is_file() and built.resolve() == built and not target.exists():
+                with suppress(OSError):
+                    shutil.copy(built, target)

@@ -1,0 +1,97 @@
+"""Makes a source tree look installed, without running its build: import paths, metadata and commands."""
+
+import configparser
+import os
+import re
+import tempfile
+import tomllib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from docagent.languages.api import Manifest
+from docagent.languages.files import text_of
+from docagent.languages.python.environment import sites, wheels
+from docagent.languages.python.environment.choice import Choice
+from docagent.languages.python.metadata import table
+from docagent.repo import Repo
+
+_COMMAND = re.compile(r"(?!python[\d.]*$)\w[\w.+-]*")
+_ENTRY_POINT = re.compile(r"\s*([\w.]+)\s*:\s*([\w.]+)")
+_LAUNCHER = """#!/usr/bin/env python
+import sys
+from importlib import import_module
+
+sys.exit(import_module("{}").{}())
+"""
+
+
+def install(repo: Repo, manifest: Manifest, version: str, choice: Choice, roots: list[Path], tools: Path) -> Path:
+    """Builds a new virtual environment under `tools`, and returns its interpreter."""
+    prefix = Path(tempfile.mkdtemp(prefix="python-", dir=tools))
+    wheels.run_uv(
+        ["venv", "--no-config", "--no-project", "--python", str(choice.interpreter.executable), str(prefix)], {}
+    )
+    python = prefix / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    site = sites.of_prefix(prefix, choice.interpreter)[0]
+    for patch in site.glob("_virtualenv.*"):  # It serves only installers, and would slow every start.
+        patch.unlink()
+    _write_paths(site, roots, choice.sites)
+    _write_metadata(site, manifest, version, _plugins(repo))
+    _write_launchers(python.parent, _commands_in(choice.sites) | manifest.commands)
+    return python
+
+
+def _write_paths(site: Path, roots: Sequence[Path], dependencies: Sequence[Path]) -> None:
+    """Type checkers follow only the plain lines. The others load the dependencies' own .pth files."""
+    lines = [*map(str, (*roots, *dependencies))]
+    lines += [f"import site; site.addsitedir({str(folder)!a})" for folder in dependencies]
+    (site / "library.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _write_metadata(site: Path, manifest: Manifest, version: str, plugins: Mapping[str, Mapping[str, str]]) -> None:
+    record = site / "{}-{}.dist-info".format(*(re.sub(r"\W+", "_", part)[:100] for part in (manifest.name, version)))
+    fields = [("Metadata-Version", "2.1"), ("Name", manifest.name), ("Version", version)]
+    fields += [("Summary", manifest.description), *(("Requires-Dist", each) for each in manifest.dependencies)]
+    groups = {**plugins, "console_scripts": manifest.commands}
+    files = {
+        "METADATA": [f"{name}: {' '.join(value.split())}" for name, value in fields],
+        "top_level.txt": list(manifest.modules),
+        "entry_points.txt": [
+            line
+            for group, entries in groups.items()
+            for line in (f"[{group}]", *(f"{name} = {target}" for name, target in entries.items()))
+        ],
+    }
+    record.mkdir()
+    for name, lines in files.items():
+        (record / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _plugins(repo: Repo) -> dict[str, dict[str, str]]:
+    """Entry points other than commands, through which some libraries find their own parts."""
+    settings = tomllib.loads(text_of(repo, "pyproject.toml"))
+    groups = table(settings, "project", "entry-points") or table(settings, "tool", "poetry", "plugins")
+    return {group: table(groups, group) for group in groups}
+
+
+def _commands_in(folders: Sequence[Path]) -> dict[str, str]:
+    """The dependencies' commands: an extension's tutorial runs its framework's."""
+    commands: dict[str, str] = {}
+    for folder in reversed(folders):
+        for file in folder.glob("*.dist-info/entry_points.txt"):
+            with suppress(OSError, ValueError, configparser.Error):
+                if file.is_file() and file.resolve().is_relative_to(folder.resolve()):
+                    parser = configparser.RawConfigParser(delimiters="=")
+                    parser.read(file, encoding="utf-8")
+                    commands.update(parser.items("console_scripts"))
+    return commands
+
+
+def _write_launchers(folder: Path, commands: Mapping[str, str]) -> None:
+    for name, target in commands.items():
+        entry, launcher = _ENTRY_POINT.match(target), folder / name
+        if entry and _COMMAND.fullmatch(name):
+            with suppress(OSError), launcher.open("x", encoding="utf-8") as file:  # Never through a link to Python.
+                file.write(_LAUNCHER.format(*entry.groups()))
+                launcher.chmod(0o755)

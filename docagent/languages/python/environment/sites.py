@@ -1,0 +1,73 @@
+"""Folders of installed packages, read without running anything in them."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
+
+from docagent.languages.python.environment.interpreters import Interpreter
+
+
+def requirements(declared: Iterable[str], interpreter: Interpreter, extras: Iterable[str] = ()) -> list[Requirement]:
+    """Those that apply to this interpreter. Lines that are not requirements, such as paths and options, are dropped."""
+    major, minor, *_ = interpreter.version
+    facts = {"python_version": f"{major}.{minor}", "python_full_version": interpreter.release}
+    found = []
+    for line in declared:
+        with suppress(InvalidRequirement, ValueError):
+            wanted = Requirement(line)
+            if not wanted.marker or any(wanted.marker.evaluate(facts | {"extra": extra}) for extra in ("", *extras)):
+                # An installer takes a name such as "tool.tar.gz" for a file; no canonical name looks like one.
+                wanted.name, wanted.marker = canonicalize_name(wanted.name), None
+                found.append(wanted)
+    return found
+
+
+def missing(wanted: Iterable[Requirement], sites: Sequence[Path]) -> list[Requirement]:
+    versions = versions_in(sites)
+    return [each for each in wanted if each.name not in versions or not _accepts(each, versions[each.name])]
+
+
+def _accepts(wanted: Requirement, version: str) -> bool:
+    with suppress(InvalidVersion):
+        return wanted.specifier.contains(version, prereleases=True)
+    return False
+
+
+def versions_in(sites: Sequence[Path]) -> dict[str, str]:
+    """From the names of the metadata folders, whose contents may be a stranger's."""
+    records = (record for site in reversed(sites) for record in site.glob("*-info"))
+    parts = (re.match(r"([^-]+)-([^-]+)", record.stem) for record in records)
+    return {canonicalize_name(match[1]): match[2] for match in parts if match}
+
+
+def of_prefix(prefix: Path, interpreter: Interpreter) -> list[Path]:
+    """Where an installation or a virtual environment keeps packages for this interpreter."""
+    name = "python{}.{}".format(*interpreter.version)
+    layouts = ["Lib/site-packages"] if os.name == "nt" else [f"lib/{name}/site-packages", f"lib64/{name}/site-packages"]
+    debian = [f"local/lib/{name}/dist-packages", "lib/python3/dist-packages"]
+    return [prefix / layout for layout in (*layouts, *debian) if (prefix / layout).is_dir()]
+
+
+def copy_needed(wanted: Sequence[Requirement], sites: Sequence[Path], interpreter: Interpreter, target: Path) -> None:
+    """Copies these packages and what they need in turn, and none of their neighbours."""
+    from importlib.metadata import distributions
+
+    queue, done = list(wanted), set()
+    for each in queue:
+        if (request := (each.name, frozenset(each.extras))) in done:
+            continue
+        done.add(request)
+        for package in list(distributions(name=each.name, path=list(map(str, sites))))[:1]:
+            queue += requirements(package.requires or (), interpreter, each.extras)
+            for file in package.files or ():
+                if ".." not in file.parts and not file.is_absolute():
+                    (target / file).parent.mkdir(parents=True, exist_ok=True)
+                    with suppress(FileNotFoundError):
+                        shutil.copy2(str(file.locate()), target / file)
