@@ -1,0 +1,67 @@
+"""TypeScript and JavaScript packages. The parser and the toolchain are imported only when they are used."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+
+from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
+from docagent.languages.protocol import Runner
+from docagent.languages.typescript.package import read_package, workspace_packages
+from docagent.page.document import Block
+from docagent.repo import Repo
+from docagent.settings import Options
+
+TYPED_TAGS = ("ts", "typescript", "tsx", "mts", "cts")
+UNTYPED_TAGS = ("js", "javascript", "jsx", "mjs", "cjs", "node")
+
+
+class TypeScript:
+    name = "typescript"
+    tags: tuple[str, ...] = TYPED_TAGS + UNTYPED_TAGS
+
+    def manifest(self, repo: Repo) -> Manifest | None:
+        package = read_package(repo)
+        return package.manifest() if package and package.language == self.name else None
+
+    def packages(self, repo: Repo) -> list[str]:
+        return workspace_packages(repo)
+
+    def library(self, repo: Repo, manifest: Manifest) -> Library:
+        from docagent.languages.typescript.library import read_library
+
+        return read_library(repo, manifest)
+
+    def names_used(self, code: str) -> set[str]:
+        from docagent.languages.typescript.usage import names_used
+
+        return names_used(code)
+
+    def usages(self, text: str) -> list[range]:
+        from docagent.languages.typescript.usage import usages
+
+        return usages(text)
+
+    def snippets(
+        self,
+        repo: Repo,
+        library: Library,
+        ranked: Sequence[Definition],
+        documented: Sequence[tuple[Origin, str, Block]],
+    ) -> Iterator[Snippet]:
+        from docagent.languages.typescript.snippets import snippets
+
+        return snippets(repo, library, ranked, documented)
+
+    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
+        from docagent.languages.typescript.runner import open_runner
+
+        return open_runner(repo, library, options)
+
+
+class JavaScript(TypeScript):
+    """A package whose source is plain JavaScript, so that its tutorial is too."""
+
+    name = "javascript"
+    tags = UNTYPED_TAGS + TYPED_TAGS
+
+    def packages(self, repo: Repo) -> list[str]:
+        return []  # TypeScript lists the whole workspace.

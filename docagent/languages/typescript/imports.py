@@ -1,0 +1,80 @@
+"""What a piece of code imports, by `import` or by `require`."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from docagent.languages.typescript.syntax import VARIABLES, bare, field, parts, required, string, text, walk
+
+WHOLE = "*"
+_SPECIFIER = re.compile(r"""(?:\bfrom|\bimport\s*\(?|\brequire\s*\()\s*["']([^"'\n]+)["']""")
+
+
+class Link(NamedTuple):
+    specifier: str  # "" for a name in the same file.
+    name: str  # An exported name, "default", or WHOLE for the module itself.
+    type_only: bool = False
+
+
+def specifiers(code: str) -> list[str]:
+    return list(dict.fromkeys(_SPECIFIER.findall(code)))
+
+
+def imported(statement: Node) -> dict[str, Link]:
+    """The local names that an `import` statement binds."""
+    if statement.type != "import_statement":
+        return {}
+    source, type_only = string(field(statement, "source")), text(statement).startswith("import type ")
+    links = {}
+    for node in walk(statement):
+        if node.type == "import_specifier":
+            link = Link(source, string(field(node, "name")), type_only or text(node).startswith("type "))
+            links[text(field(node, "alias")) or link.name] = link
+        elif node.type in ("namespace_import", "import_require_clause"):
+            links[text(parts(node)[0])] = Link(source or string(field(node, "source")), WHOLE, type_only)
+        elif node.type == "import_clause" and parts(node)[0].type == "identifier":
+            links[text(parts(node)[0])] = Link(source, "default", type_only)
+    return links
+
+
+def requirements(statement: Node) -> dict[str, Link]:
+    """The local names that a declaration binds to `require(...)` or to a part of it."""
+    links = {}
+    for declarator in parts(statement) if statement.type in VARIABLES else []:
+        name, link = field(declarator, "name"), required_link(field(declarator, "value"))
+        if link and name and name.type == "identifier":
+            links[text(name)] = link
+        elif link and link.name == WHOLE:
+            for part in parts(name):
+                links[text(field(part, "value") or part)] = Link(link.specifier, string(field(part, "key") or part))
+    return links
+
+
+def required_link(value: Node | None) -> Link | None:
+    value = value and bare(value)
+    if source := required(value):
+        return Link(source, WHOLE)
+    if value and value.type == "member_expression" and (source := required(field(value, "object"))):
+        return Link(source, text(field(value, "property")))
+    return None
+
+
+def import_lines(links: Iterable[tuple[str, Link]], end: str = ";") -> list[str]:
+    """Import statements that bind the given local names, one for each module where that is possible."""
+    lines = []
+    grouped: dict[str, tuple[list[str], list[str]]] = {}
+    for local, link in links:
+        defaults, named = grouped.setdefault(link.specifier, ([], []))
+        if link.name == WHOLE:
+            lines.append(f"import * as {local} from {json.dumps(link.specifier)}{end}")
+        elif link.name == "default" and not defaults and not link.type_only:
+            defaults.append(local)
+        else:
+            named.append("type " * link.type_only + (local if local == link.name else f"{link.name} as {local}"))
+    for specifier, (defaults, named) in grouped.items():
+        if clauses := defaults + ([f"{{ {', '.join(named)} }}"] if named else []):
+            lines.append(f"import {', '.join(clauses)} from {json.dumps(specifier)}{end}")
+    return lines

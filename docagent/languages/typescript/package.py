@@ -1,0 +1,193 @@
+"""What package.json says: the package's facts, its entry points, and its workspace."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from docagent.errors import InputError
+from docagent.languages.api import Manifest
+from docagent.languages.typescript.files import (
+    DECLARED,
+    SCRIPTS,
+    TYPED,
+    Files,
+    is_example,
+    is_test,
+    package_of,
+    stem,
+    table,
+    targets,
+)
+from docagent.repo import Repo
+
+OLDEST_NODE = 20
+
+
+class Entry(NamedTuple):
+    specifier: str  # What users import: "name" or "name/sub".
+    source: str
+    types: str  # A declaration file that describes the source, or "".
+    published: bool  # Node can load the source as it stands.
+
+
+class Package:
+    def __init__(self, repo: Repo, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        self.files = Files(repo, table(fields.get("imports")))
+        name = self._text("name")
+        self.name = name if name and package_of(name) == name else re.sub(r"\W+", "-", repo.root.name).strip("-")
+
+    @property
+    def language(self) -> str:
+        written_in_typescript = any(entry.source.endswith(TYPED) for entry in self.entries)
+        return "typescript" if written_in_typescript else "javascript"
+
+    def declared(self, *groups: str) -> dict[str, str]:
+        """Package names and version ranges in the given dependency groups; an earlier group wins."""
+        return {name: str(wanted) for group in groups[::-1] for name, wanted in table(self.fields.get(group)).items()}
+
+    def manifest(self) -> Manifest:
+        wanted = str(table(self.fields.get("engines")).get("node", ""))
+        oldest = max(OLDEST_NODE, min(map(int, re.findall(r"(?<![\d.])\d+", wanted)), default=0))
+        command, file = ("npx tsx", "main.mts") if self.language == "typescript" else ("node", "main.mjs")
+        return Manifest(
+            name=self.name,
+            file="package.json",
+            version=self._text("version"),
+            description=self._text("description"),
+            install=f"npm install {self.name}",
+            runtime=f"Node.js {oldest} or newer (save an example as `{file}` and run `{command} {file}`)",
+            runtime_range=wanted,
+            dependencies=tuple(self.declared("dependencies", "peerDependencies")),
+            commands=self.commands,
+            links=self._links(),
+            source_roots=tuple(sorted({posixpath.dirname(entry.source).split("/")[0] for entry in self.entries})),
+            modules=(self.name,),
+        )
+
+    @cached_property
+    def commands(self) -> dict[str, str]:
+        """Command names and the source files behind them."""
+        field = self.fields.get("bin")
+        named = {self.name.split("/")[-1]: field} if isinstance(field, str) else table(field)
+        return {
+            name: source
+            for name, value in named.items()
+            for target in targets(value)
+            if re.fullmatch(r"\w[\w.-]*", name)
+            and (source := self.files.source_of(target) or (target in self.files.visible and target))
+        }
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The main entry first, then the subpaths."""
+        exports = self.fields.get("exports")
+        subpaths = {key: list(targets(value)) for key, value in table(exports).items() if key.startswith(".")}
+        main = subpaths.get(".", []) if subpaths else list(targets(exports))
+        main += targets([self.fields.get(key) for key in ("source", "main", "module", "types", "typings")])
+        guesses = ["index", "src/index", "source/index", "lib/index", f"src/{self.name.split('/')[-1]}", "src/main"]
+        found = [self._entry(self.name, main + guesses if main or not subpaths else [])]
+        for key, paths in subpaths.items():
+            if key != ".":
+                found += [
+                    self._entry(self.name + key[1:].replace("*", part), _filled(paths, part))
+                    for part in self._matches(key, paths)
+                ]
+        return list({entry.specifier: entry for entry in found if entry}.values())
+
+    def _entry(self, specifier: str, paths: list[str]) -> Entry | None:
+        paths = [path for path in paths if not path.endswith((".json", ".css"))]
+        ordered = sorted(paths, key=lambda path: path.endswith(DECLARED))
+        sources = [source for path in ordered if (source := self.files.source_of(path))]
+        declared = (self.files.script(path, DECLARED) for path in ordered[::-1] if path.endswith(DECLARED))
+        types = next(filter(None, declared), "")
+        if not sources:
+            return Entry(specifier, types, "", False) if types else None
+        if sources[0].endswith(TYPED):
+            return Entry(specifier, sources[0], "", False)
+        types = types or self.files.script(sources[0], DECLARED) or ""
+        return Entry(specifier, sources[0], types, sources[0] == self.files.script(ordered[0]))
+
+    def _matches(self, key: str, paths: list[str]) -> Iterator[str]:
+        """What the star in a subpath pattern can stand for. A pattern that opens every file lists no API."""
+        if "*" not in key:
+            yield ""
+            return
+        for path in paths:
+            before, _, after = stem(path).partition("*")
+            if not before:
+                continue
+            inner = re.sub(r"^[^/]*/((esm?|cjs|types|src)/)?", "", before)
+            pattern = re.compile(f"(?:{re.escape(before)}|src/{re.escape(inner)})([^_].*){re.escape(after)}")
+            scripts = (file for file in sorted(self.files.visible) if file.endswith(SCRIPTS) and not is_test(file))
+            yield from (found[1] for file in scripts if (found := pattern.fullmatch(stem(file))))
+
+    def _links(self) -> dict[str, str]:
+        repository = self.fields.get("repository")
+        address = str(table(repository).get("url", "")) or self._text("repository")
+        address = re.sub(r"^(github:)?(?=[\w.-]+/[\w.-]+$)", "https://github.com/", address)
+        address = re.sub(r"^(git\+)?((ssh://)?git@|git://|https://)([^:/]+)[:/]", r"https://\4/", address)
+        links = {"Homepage": self._text("homepage"), "Repository": address.removesuffix(".git")}
+        return {label: link for label, link in links.items() if link.startswith("http")}
+
+    def _text(self, key: str) -> str:
+        value = self.fields.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+
+def package_at(repo: Repo) -> Package:
+    return Package(repo, _fields(repo))
+
+
+def read_package(repo: Repo) -> Package | None:
+    """The package at the root. A package.json that only holds tooling or a workspace is none."""
+    if "package.json" not in repo.files:
+        return None
+    package = package_at(repo)
+    names_its_code = any(key in package.fields for key in ("exports", "main", "module", "bin"))
+    if package.fields.get("private") and not names_its_code and _workspace_patterns(repo):
+        return None
+    return package if package.entries or package.commands else None
+
+
+def workspace_packages(repo: Repo) -> list[str]:
+    patterns = _workspace_patterns(repo)
+    if not patterns:
+        return []
+    from pathspec import GitIgnoreSpec
+
+    lines = (re.sub(r"^(!?)(?:\./)?(.*?)/?$", r"\1/\2/package.json", pattern) for pattern in patterns)
+    members = GitIgnoreSpec.from_lines(lines)
+    manifests = (file for file in repo.files if file.endswith("/package.json") and "node_modules/" not in file)
+    folders = [posixpath.dirname(file) for file in manifests if members.match_file(file)]
+    return [folder for folder in folders if not is_example(f"{folder}/index.js")] or folders
+
+
+def _workspace_patterns(repo: Repo) -> list[str]:
+    listed: object = _fields(repo).get("workspaces") if "package.json" in repo.files else None
+    if "pnpm-workspace.yaml" in repo.files:
+        import yaml
+
+        try:
+            listed = yaml.safe_load(repo.read("pnpm-workspace.yaml"))
+        except yaml.YAMLError as error:
+            raise InputError(f"pnpm-workspace.yaml is not valid YAML: {' '.join(str(error).split())}.") from error
+    listed = listed.get("packages") if isinstance(listed, dict) else listed
+    return [pattern for pattern in listed if isinstance(pattern, str)] if isinstance(listed, list) else []
+
+
+def _fields(repo: Repo) -> dict[str, Any]:
+    try:
+        fields = json.loads(repo.read("package.json"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"package.json is not valid JSON: {error}.") from error
+    if not isinstance(fields, dict):
+        raise InputError("package.json must hold one JSON object.")
+    return fields
+
+
+def _filled(paths: list[str], part: str) -> list[str]:
+    return [path.replace("*", part) for path in paths]

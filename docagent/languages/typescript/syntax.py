@@ -1,0 +1,152 @@
+"""The one parser for TypeScript and JavaScript, and small questions about its trees."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+FUNCTIONS = frozenset(
+    {"arrow_function", "function_expression", "generator_function", "method_definition"}
+    | {"function_declaration", "generator_function_declaration", "function_signature"}
+)
+CLASSES = frozenset({"class", "class_declaration", "abstract_class_declaration"})
+VARIABLES = frozenset({"lexical_declaration", "variable_declaration"})
+_WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"})
+_NAMES = frozenset({"identifier", "type_identifier", "shorthand_property_identifier"})
+
+
+def parse(code: str) -> Node:
+    """JSX and `<Type>value` casts need different grammars; the second is tried only if the first fails."""
+    source = code.encode(errors="replace")
+    root = Parser(_grammar(jsx=False)).parse(source).root_node
+    if root.has_error and re.search(r"</|/>", code):
+        with_jsx = Parser(_grammar(jsx=True)).parse(source).root_node
+        return root if with_jsx.has_error else with_jsx
+    return root
+
+
+@cache
+def _grammar(*, jsx: bool) -> Language:
+    return Language(tree_sitter_typescript.language_tsx() if jsx else tree_sitter_typescript.language_typescript())
+
+
+def text(node: Node | None) -> str:
+    return node.text.decode(errors="replace") if node and node.text else ""
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def walk(node: Node, skip: frozenset[str] = frozenset()) -> Iterator[Node]:
+    """Named nodes in source order, without the insides of the kinds in `skip`."""
+    waiting = [node]
+    while waiting:
+        current = waiting.pop()
+        yield current
+        if current.type not in skip:
+            waiting.extend(reversed(current.named_children))
+
+
+def first_line(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def last_line(node: Node) -> int:
+    return node.end_point[0] + 1
+
+
+def bare(node: Node) -> Node:
+    """An expression without its parentheses and casts."""
+    while node.type in _WRAPPERS and parts(node):
+        node = parts(node)[0]
+    return node
+
+
+def arguments(call: Node) -> list[Node]:
+    return parts(field(call, "arguments"))
+
+
+def callee(node: Node | None) -> str:
+    return text(field(node, "function")) if node and node.type == "call_expression" else ""
+
+
+def string(node: Node | None) -> str:
+    """A name or a string literal, without quotes."""
+    return text(node).strip("'\"`")
+
+
+def required(node: Node | None) -> str:
+    """The specifier of `require("x")` or `import("x")`, else ""."""
+    if node and callee(node) in ("require", "import") and [part.type for part in arguments(node)] == ["string"]:
+        return string(arguments(node)[0])
+    return ""
+
+
+def bound(pattern: Node | None) -> list[str]:
+    """The names that a parameter or a destructuring pattern binds."""
+    if pattern is None:
+        return []
+    if pattern.type in ("identifier", "type_identifier", "shorthand_property_identifier_pattern"):
+        return [text(pattern)]
+    inner = next(filter(None, (field(pattern, name) for name in ("pattern", "left", "name", "value"))), None)
+    return bound(inner) if inner else [name for part in parts(pattern) for name in bound(part)]
+
+
+def declaration_in(statement: Node) -> Node:
+    """A statement without its `export` or `declare`."""
+    while statement.type in ("export_statement", "ambient_declaration", "expression_statement"):
+        inner = field(statement, "declaration") if statement.type == "export_statement" else parts(statement)[0]
+        if inner is None or (statement.type == "expression_statement" and inner.type != "internal_module"):
+            break
+        statement = inner
+    return statement
+
+
+def declared(statement: Node) -> list[str]:
+    """The names that a statement declares, imports apart."""
+    node = declaration_in(statement)
+    if node.type in VARIABLES:
+        return [name for declarator in parts(node) for name in bound(field(declarator, "name"))]
+    if node.type.endswith("_declaration") or node.type in ("function_signature", "internal_module"):
+        return [name] if (name := text(field(node, "name"))).replace("$", "_").isidentifier() else []
+    return []
+
+
+def free_names(node: Node) -> set[str]:
+    """Names that the code reads without declaring them in a scope around the use."""
+    free: set[str] = set()
+    waiting: list[tuple[Node, frozenset[str]]] = [(node, frozenset())]
+    while waiting:
+        current, scope = waiting.pop()
+        if current.type in _NAMES and text(current) not in scope:
+            free.add(text(current))
+        elif current.type != "import_statement":
+            scope = scope.union(_opened(current))
+            waiting += [(child, scope) for child in current.named_children]
+    return free
+
+
+def _opened(node: Node) -> list[str]:
+    if node.type in ("program", "statement_block", "for_statement", "switch_case"):
+        return [name for statement in parts(node) for name in declared(statement)]
+    if node.type == "for_in_statement":
+        return bound(field(node, "left")) if field(node, "kind") else []
+    names = ("parameter", "parameters", "type_parameters") + (("name",) if node.type in FUNCTIONS | CLASSES else ())
+    return [name for key in names for name in bound(field(node, key))]
+
+
+def edited(root: Node, edits: list[tuple[int, int, str]]) -> str:
+    """A node's text with byte ranges replaced. An edit inside an earlier one is dropped."""
+    source, position, pieces = root.text or b"", root.start_byte, []
+    for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+        if start >= position:
+            pieces += [source[position - root.start_byte : start - root.start_byte], replacement.encode()]
+            position = end
+    return b"".join([*pieces, source[position - root.start_byte :]]).decode(errors="replace")
