@@ -59,6 +59,17 @@ def join(parts: Iterable[str | Section]) -> str:
     return "".join(map(str, parts))
 
 
+def without_sections(text: str) -> str:
+    """The page with its stamped sections blanked, line for line, since docagent's own output is no source."""
+    if "docagent" not in text.lower():
+        return text
+    try:
+        parts = split(text, "The page")
+    except InputError:  # Bad markers are for `refresh` to report.
+        return text
+    return join("\n" * str(part).count("\n") if isinstance(part, Section) and part.stamp else part for part in parts)
+
+
 def _paired(markers: Iterable[Marker], file: str) -> Iterable[tuple[Marker, Marker | None, Marker]]:
     begin = stamp = None
     for marker in markers:

@@ -6,7 +6,7 @@ import pytest
 from docagent.errors import InputError
 from docagent.page import parse
 from docagent.page.markdown import defuse, split_steps
-from docagent.page.sections import Section, join, split
+from docagent.page.sections import Section, join, split, without_sections
 from docagent.page.stamps import Stamp, checksum
 
 BEGIN, END = "<!-- docagent:begin api -->\n", "<!-- docagent:end -->\n"
@@ -81,6 +81,10 @@ def test_text_added_after_the_stamp_is_an_edit():
     assert section.body.split() == ["Text.", "Mine."]
 
 
+def test_only_stamped_sections_are_blanked():
+    assert without_sections(f"a\n{BEGIN}ours\n{STAMP}{END}{BEGIN}b\n{END}") == f"a\n\n\n\n\n{BEGIN}b\n{END}"
+
+
 def test_any_value_is_safe_in_a_stamp():
     stamp = Stamp("abc", {"名前.a:b,c": "1 -->"}, "model--x-", "--!>\n", frozenset({"a,b", "c"}))
     assert stamp.encode().isascii()
@@ -90,7 +94,8 @@ def test_any_value_is_safe_in_a_stamp():
 
 def test_a_page_from_the_first_release_still_opens_unedited():
     [section] = sections(
-        f"{BEGIN}## Pay *now*\n\n- See [`pay`](a.py).\n\n```python\nif x:\n    pay('a', 1.50)\n```\n\n```text output\n1\n```\n"
+        f"{BEGIN}## Pay *now*\n\n- See [`pay`](a.py).\n\n```python\nif x:\n    pay('a', 1.50)\n```\n\n"
+        "```text output\n1\n```\n"
         "<!-- docagent:stamp v1 text=6807474cdb writer=offline recipe=r names=a.b:12,a.c:34 known=k1,k2 later=1 -->\n"
         f"{END}"
     )
