@@ -19,6 +19,7 @@ class Call:
     id: str
     name: str
     arguments: str  # As the model sent them: not always JSON.
+    cut_off: bool = False  # The reply ran out here. Some servers close the JSON, so it may look whole.
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Usage:
     output: int = 0
     cached: int = 0  # Part of `input`.
     estimated: bool = False  # The server reported none, so docagent counted.
+    cache_written: int = 0  # Part of `input`, which some providers bill at a higher rate.
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,17 @@ class Message:
     calls: tuple[Call, ...] = ()
     call_id: str = ""  # The call that a tool message answers.
     native: list[dict[str, Any]] = field(default_factory=list)  # The provider's own form, which it wants back.
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    messages: Sequence[Message]
+    tools: Sequence[Tool]
+    max_output: int | None
+    stop: Sequence[str]
+    temperature: float | None
+    cache_key: str | None
 
 
 @dataclass(frozen=True)
@@ -64,7 +77,8 @@ class ToolsUnsupportedError(ModelError):
 
 
 class Model(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def abilities(self) -> Abilities: ...
 
@@ -77,4 +91,7 @@ class Model(Protocol):
         stop: Sequence[str] = (),
         temperature: float | None = None,
     ) -> Reply:
-        """`stop` and `temperature` are hints for small models; a server that rejects them is asked without."""
+        """`stop` and `temperature` are hints for small models; a server that rejects them is asked without.
+
+        A call that the model wrote as text comes back as a call, like any other.
+        """

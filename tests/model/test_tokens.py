@@ -27,8 +27,8 @@ def official():
 
 
 def test_long_text_counts_exactly_as_in_tiktoken(official):
-    text = "".join(path.read_text("utf-8") for path in (PROJECT / "examples").rglob("*.py")) * 30
-    assert len(text) > 150_000
+    text = "".join(path.read_text("utf-8") for path in (PROJECT / "examples").rglob("*.py")) * 40
+    assert len(text) > 100_000
     assert tokens.count(text) == len(official.encode_ordinary(text))
 
 

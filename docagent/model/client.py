@@ -1,0 +1,137 @@
+"""A model on an OpenAI-compatible server: asks, adapts to what the server rejects, and retries what may pass."""
+
+import logging
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from time import sleep
+from typing import TYPE_CHECKING, cast
+
+from docagent.cache import digest
+from docagent.model import accounting
+from docagent.model.calls import calls_in_text, whole_characters
+from docagent.model.endpoint import Endpoint
+from docagent.model.failures import Failure, Unreachable
+from docagent.model.protocol import Abilities, Message, Reply, Request, Tool
+from docagent.settings import Options, Wire
+
+if TYPE_CHECKING:
+    from docagent.model.discovery import Server
+    from docagent.model.transport import Transport
+    from docagent.model.wire import WireFormat
+
+WIRE_FORMATS: dict[Wire, str] = {"responses": "docagent.model.responses", "chat": "docagent.model.chat"}
+RETRIES = 4
+FIRST_WAIT_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 120
+
+_THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
+
+log = logging.getLogger(__name__)
+
+
+class ServedModel:
+    def __init__(self, endpoint: Endpoint, name: str | None, options: Options) -> None:
+        self._endpoint = endpoint
+        self._name = name
+        self._wire: Wire = options.wire or ("responses" if endpoint.is_openai else "chat")
+        self._may_change_wire = options.wire is None
+        self._cache_key = f"docagent-{digest(str(options.root))}" if endpoint.is_openai else None
+        self._rejected: set[str] = {"max_tokens"} if endpoint.is_openai else set()
+        self._abilities = Abilities() if endpoint.is_openai else None
+
+    @cached_property
+    def name(self) -> str:
+        return self._name or self._server.only_model()
+
+    def abilities(self) -> Abilities:
+        if self._abilities is None:
+            self._abilities = self._server.abilities(self.name)
+        return self._abilities
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[Tool] = (),
+        *,
+        max_output: int | None = None,
+        stop: Sequence[str] = (),
+        temperature: float | None = None,
+    ) -> Reply:
+        accounting.check_fits(messages, tools, self.abilities().context)
+        reply = self._ask(Request(self.name, messages, tools, max_output, stop, temperature, self._cache_key))
+        if not self._endpoint.is_openai:
+            if self._server.is_ollama and self.abilities().context is None:
+                self._abilities = None  # Ollama tells the context only once the model is loaded, as it now is.
+                accounting.check_fits(messages, tools, self.abilities().context)
+            accounting.check_all_was_read(reply, messages, tools, self.abilities().context)
+        return _tidied(replace(reply, usage=accounting.completed(reply, messages, tools)), tools, stop)
+
+    def _ask(self, request: Request) -> Reply:
+        retries = 0
+        while True:
+            wire = cast("WireFormat", import_module(WIRE_FORMATS[self._wire]))
+            try:
+                return self._transport.send(wire, wire.body(request, self._rejected))
+            except Failure as failure:
+                if request.max_output and failure.output_cap_too_large:
+                    request = replace(request, max_output=None)  # The server's own cap is the lower one.
+                elif not self._adapt(failure, wire, request):
+                    self._wait_or_give_up(failure, retries)
+                    retries += 1
+
+    def _adapt(self, failure: Failure, wire: "WireFormat", request: Request) -> bool:
+        """Changes this and all later requests to suit the server, if its complaint shows how."""
+        if failure.wants_responses and self._may_change_wire and self._wire != "responses":
+            log.info("This model needs the Responses format; changing to it")
+            self._wire = "responses"
+            return True
+        body = wire.body(request, self._rejected)
+        for name in failure.suspects:
+            if name not in wire.REQUIRED and wire.body(request, self._rejected | {name}) != body:
+                log.info("The server rejects `%s`; asking without it", name)
+                self._rejected.add(name)
+                return True
+        return False
+
+    def _wait_or_give_up(self, failure: Failure, retries: int) -> None:
+        wait = failure.retry_after
+        if wait is None:
+            wait = FIRST_WAIT_SECONDS * 2**retries * random.uniform(0.5, 1)
+        allowed = 1 if isinstance(failure, Unreachable) else RETRIES
+        if not failure.is_temporary or retries >= allowed or wait > LONGEST_WAIT_SECONDS:
+            raise failure.explained(self._endpoint) from None
+        log.info("The request failed (%s); trying again in %.0f s", failure.status or "no reply", wait)
+        sleep(wait)
+
+    @cached_property
+    def _server(self) -> "Server":
+        from docagent.model.discovery import Server
+
+        return Server(self._endpoint)
+
+    @cached_property
+    def _transport(self) -> "Transport":
+        from docagent.model.transport import Transport
+
+        return Transport(self._endpoint)
+
+
+def _tidied(reply: Reply, tools: Sequence[Tool], stop: Sequence[str]) -> Reply:
+    """The reply as a well-behaved server would have sent it."""
+    text = _THOUGHTS.sub("", whole_characters(reply.message.text))
+    for mark in filter(None, stop):
+        text, stopped, _ = text.partition(mark)
+        reply = replace(reply, cut_off=reply.cut_off and not stopped)
+    calls = [
+        replace(call, name=whole_characters(call.name), arguments=whole_characters(call.arguments))
+        for call in reply.message.calls
+    ]
+    if calls and reply.cut_off:
+        calls[-1] = replace(calls[-1], cut_off=True)
+    if tools and not calls and (written := calls_in_text(text, tools)):
+        return replace(reply, message=Message("assistant", calls=written))
+    return replace(reply, message=replace(reply.message, text=text, calls=tuple(calls)))

@@ -1,0 +1,146 @@
+"""What a server's complaint means, in the many ways that servers word it."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from time import time
+from typing import Any, Self
+
+from docagent.errors import ModelError
+from docagent.model.endpoint import Endpoint
+from docagent.model.protocol import ContextOverflowError, ToolsUnsupportedError
+
+_BILLING = re.compile(
+    r"insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance"
+    r"|(spend|usage)_limit_exceeded|billing_\w+_(reached|active)",
+    re.I,
+)
+_OVERFLOW = re.compile(
+    r"context[_ ](length|size|window)|maximum (context|model length)|(prompt|input) is too long|request too large"
+    r"|input token count.*exceeds",
+    re.I,
+)
+_CONTEXT_SIZE = re.compile(
+    r"(?:context (?:length|size|window)|model length)(?: is| of| only| \()* ?(\d{3,9})|> (\d{3,9}) max|Limit (\d{3,9})"
+)
+_OUTPUT_CAP = re.compile(r"max_(completion_|output_)?tokens|in the (completion|output)|output tokens")
+_TOO_LARGE = re.compile(r"too large|at most|maximum|less than|exceed|range", re.I)
+_NO_TOOLS = re.compile(
+    r"(not|n't|that) support (tool|function)|--jinja|enable-auto-tool-choice"
+    r"|\b(tools?|function)\W{0,2}( calling| use)? (is|are) not (supported|enabled)"
+    r"|(unsupported|unknown|unrecognized)[\w ]*: \W?tools\b",
+    re.I,
+)
+_STATUS_OF_KIND = {"invalid_request_error": 400, "invalid_prompt": 400, "rate_limit_exceeded": 429, "slow_down": 429}
+_REMEDIES = {
+    301: "Give the address that it redirects to as the base URL.",
+    401: "Check that OPENAI_API_KEY holds a key for this server.",
+    403: "Check that the key may use this model.",
+    404: "Check --model, and the base URL: it usually ends in /v1.",
+    429: "Wait and run again, or lower --budget.",
+}
+
+
+@dataclass
+class Failure(Exception):
+    """One request that gave no reply. With no HTTP status of its own, it counts as the server's fault."""
+
+    message: str
+    status: int = 0
+    details: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def reported(cls, error: Any, status: int = 0, headers: Mapping[str, str] | None = None) -> Self:
+        """From an error body, which may have arrived inside a 200."""
+        if isinstance(error, list) and error:
+            error = error[0]
+        if isinstance(error, dict):
+            error = error.get("error") or error
+        details = error if isinstance(error, dict) else {"message": error or "no reason given"}
+        code, kind = str(details.get("code")), str(details.get("type"))
+        own_status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else _STATUS_OF_KIND.get(code)
+        message = str(details.get("message") or details.get("detail") or details)
+        return cls(message, status or own_status or _STATUS_OF_KIND.get(kind, 0), details, headers or {})
+
+    def mentions(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(f"{self.message[:2000]} {self.details.get('type')} {self.details.get('code')}"))
+
+    @property
+    def is_temporary(self) -> bool:
+        if any(map(self.mentions, (_BILLING, _OVERFLOW, _NO_TOOLS))) or self.headers.get("x-should-retry") == "false":
+            return False
+        return self.status in (0, 408, 409, 429) or self.status >= 500
+
+    @property
+    def wants_responses(self) -> bool:
+        return self.status in (400, 404) and "v1/responses" in self.message
+
+    @property
+    def output_cap_too_large(self) -> bool:
+        return self.status in (400, 422) and self.mentions(_OUTPUT_CAP) and self.mentions(_TOO_LARGE)
+
+    @property
+    def suspects(self) -> list[str]:
+        """The words that may name a parameter which the server rejects, likeliest first."""
+        if self.status not in (400, 422) or self.mentions(_OVERFLOW):
+            return []
+        return list(dict.fromkeys(re.findall(r"\w+", f"{self.details.get('param')} {self.message[:500]}".lower())))
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that the server asks us to wait."""
+        for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+            with suppress(KeyError, ValueError):
+                return max(0.0, float(self.headers[header]) / per_second)
+        with suppress(KeyError, ValueError, OverflowError):
+            return max(0.0, parsedate_to_datetime(self.headers["retry-after"]).timestamp() - time())
+        return None
+
+    def explained(self, endpoint: Endpoint) -> ModelError:
+        status = f" (HTTP {self.status})" if self.status else ""
+        cause = f"The request to {endpoint.label} failed{status}: {self._reason(endpoint)}.\n"
+        if self.status == 402 or self.mentions(_BILLING):
+            return ModelError(cause + "The account has no credit or quota left. Add some, or use another server.")
+        if self.status == 413 or self.mentions(_OVERFLOW):
+            return ContextOverflowError(cause + "Lower --budget, or give the model more context.", self._context())
+        if self.mentions(_NO_TOOLS) or self.details.get("param") == "tools":
+            return ToolsUnsupportedError(cause + "Use --writer guided, or a model that can call tools.")
+        return ModelError(cause + self._remedy())
+
+    def _reason(self, endpoint: Endpoint) -> str:
+        return " ".join(endpoint.redact(self.message).split())[:300].rstrip(".")
+
+    def _context(self) -> int | None:
+        if type(size := self.details.get("n_ctx")) is int and size > 0:
+            return size
+        match = _CONTEXT_SIZE.search(self.message)
+        return int(match[match.lastindex or 0]) if match else None
+
+    def _remedy(self) -> str:
+        if self.wants_responses:
+            return "Use --wire responses."
+        if wait := round(min(self.retry_after or 0, 1e9)):
+            return f"The server asks for a wait of {wait} s. Run again after that."
+        general = (
+            "Check the server, and run again." if self.is_temporary else "Try another --model, or the other --wire."
+        )
+        return _REMEDIES.get(301 if 300 <= self.status < 400 else self.status, general)
+
+
+class Unreachable(Failure):
+    def _remedy(self) -> str:
+        return "Check the base URL, and that the server is running."
+
+
+class Refusal(Failure):
+    """The model, or its provider's filter, declined."""
+
+    is_temporary = False
+
+    def explained(self, endpoint: Endpoint) -> ModelError:
+        return ModelError(
+            f"The model declined: {self._reason(endpoint)}.\nChange --instructions, or try another --model."
+        )
