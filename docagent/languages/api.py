@@ -34,8 +34,9 @@ class Definition(NamedTuple):
     doc: str = ""
     owner: str = ""  # The path of the class that it belongs to.
     aliases: tuple[str, ...] = ()  # Other paths that reach it.
-    bases: tuple[str, ...] = ()  # Paths of its base classes; a bare name for one outside the library.
+    bases: tuple[str, ...] = ()  # Paths of its base classes, or an instance's class; a bare name if not the library's.
     exported: bool = False  # The author re-exported or listed it on purpose.
+    opening: str = ""  # The first line of its body, which stands in where there is no doc.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Library:
     tests: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     imports: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Source file to the source files it imports.
+    everyday: frozenset[str] = frozenset()  # Methods of the language's own types: a call to one proves little.
 
 
 @dataclass(frozen=True)

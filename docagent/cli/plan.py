@@ -1,0 +1,82 @@
+"""`docagent plan`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from docagent.cli import flags, terminal
+
+if TYPE_CHECKING:
+    from docagent.plan import Reading
+    from docagent.plan.estimate import Estimate
+
+Print = Annotated[bool, Option("--print", help="Write the reading itself, as the model gets it.")]
+
+
+def command(
+    path: flags.Root = Path(),
+    budget: flags.Budget = None,
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    output: flags.Output = None,
+    print_reading: Print = False,
+    json: flags.Json = False,
+) -> None:
+    """Show what would be read and taught, why, and the expected cost. Calls no model."""
+    from docagent.plan import plan
+    from docagent.plan.estimate import estimate
+    from docagent.settings import load_options
+
+    options = load_options(path, budget=budget, model=model, base_url=base_url, output=output)
+    reading = plan(options.open_repo(), options)
+    if json:
+        terminal.show_json(
+            _as_json(reading, estimate(reading, options)) | ({"text": reading.text} if print_reading else {})
+        )
+    elif print_reading:
+        terminal.show(reading.text)
+    else:
+        terminal.show(describe(reading, estimate(reading, options)))
+
+
+def describe(reading: "Reading", expected: "Estimate") -> str:
+    title = f"{reading.manifest.name} {reading.manifest.version}".strip()
+    extent = "all of the source" if reading.whole else "the most used source"
+    lines = [f"{title}: {reading.tokens:,} of {reading.budget:,} tokens, with {extent}", "", "Read"]
+    places = [f"{part.file}:{part.start}-{part.end}" if part.file else "" for part in reading.parts]
+    width = min(max(map(len, places), default=0), 60)
+    for part, place in zip(reading.parts, places, strict=True):
+        lines.append(f"  {part.kind:<6} {part.tokens:>6,}  {place:<{width}}  {part.why}")
+    lines += ["", "Teach" if reading.taught else "No public names were found to teach."]
+    width = max((len(definition.path) for definition in reading.taught), default=0)
+    lines += [f"  {definition.path:<{width}}  {reading.reasons[definition.path]}" for definition in reading.taught]
+    if reading.hidden:
+        lines += ["", f"Committed files left out because an ignore rule matches them: {reading.hidden}"]
+    price = "no published price" if expected.dollars is None else f"about ${expected.dollars:.2f}"
+    tokens = f"about {expected.input_tokens:,} tokens in and {expected.output_tokens:,} out"
+    return "\n".join([*lines, "", f"Expected cost with {expected.model}: {price} ({tokens})"])
+
+
+def _as_json(reading: "Reading", expected: "Estimate") -> dict[str, Any]:
+    return {
+        "name": reading.manifest.name,
+        "version": reading.manifest.version,
+        "budget": reading.budget,
+        "tokens": reading.tokens,
+        "whole_source": reading.whole,
+        "files": reading.files,
+        "parts": [{key: value for key, value in part._asdict().items() if key != "text"} for part in reading.parts],
+        "taught": [
+            {
+                "path": each.path,
+                "kind": each.kind,
+                "file": each.file,
+                "line": each.start,
+                "why": reading.reasons[each.path],
+            }
+            for each in reading.taught
+        ],
+        "committed_but_ignored": reading.hidden,
+        "estimate": expected._asdict(),
+    }

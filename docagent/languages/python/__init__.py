@@ -1,0 +1,57 @@
+"""Python. Each part is imported when it is first needed, so that a cached survey loads none of them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+
+from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
+from docagent.languages.protocol import Runner
+from docagent.page.document import Block
+from docagent.repo import Repo
+from docagent.settings import Options
+
+
+class Python:
+    name = "python"
+    tags: tuple[str, ...] = ("python", "py", "python3", "pycon", "ipython")
+
+    def manifest(self, repo: Repo) -> Manifest | None:
+        from docagent.languages.python.manifest import read_manifest
+
+        return read_manifest(repo)
+
+    def packages(self, repo: Repo) -> list[str]:
+        from docagent.languages.layout import folders_with
+        from docagent.languages.python.manifest import MANIFESTS
+
+        return folders_with(repo.files, MANIFESTS)
+
+    def library(self, repo: Repo, manifest: Manifest) -> Library:
+        from docagent.languages.python.library import read_library
+
+        return read_library(repo, manifest)
+
+    def names_used(self, code: str) -> set[str]:
+        from docagent.languages.python.usage import names_used
+
+        return names_used(code)
+
+    def usages(self, text: str) -> list[range]:
+        from docagent.languages.python.usage import usages
+
+        return usages(text)
+
+    def snippets(
+        self,
+        repo: Repo,
+        library: Library,
+        ranked: Sequence[Definition],
+        documented: Sequence[tuple[Origin, str, Block]],
+    ) -> Iterator[Snippet]:
+        from docagent.languages.python.snippets import snippets
+
+        return snippets(repo, library, ranked, documented)
+
+    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
+        from docagent.languages.python.runner import open_runner
+
+        return open_runner(repo, library, options)

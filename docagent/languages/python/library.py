@@ -1,0 +1,166 @@
+"""A Python library's public API: each definition once, under the path that users would write."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+
+from docagent.languages.api import Definition, Library, Manifest
+from docagent.languages.files import per_file
+from docagent.languages.layout import role_of, with_role
+from docagent.languages.python.namespaces import Module, Namespaces, Target
+from docagent.languages.python.outline import Entry, outline
+from docagent.repo import Repo
+
+_EVERYDAY = frozenset(name for kind in (str, list, dict, set, io.TextIOBase) for name in dir(kind))
+
+
+def read_library(repo: Repo, manifest: Manifest) -> Library:
+    code = [file for file in repo.files if file.endswith((".py", ".pyi"))]
+    names = {file: name for file in code if (name := _module_name(file, manifest))}
+    modules: dict[str, Module] = {}
+    for file, found in per_file(repo, "python-outlines", names, outline).items():
+        module = Module(file, found)
+        modules[names[file]] = _with_stub(modules[names[file]], module) if names[file] in modules else module
+    namespaces = Namespaces(modules)
+    others = [file for file in code if file not in names and file.endswith(".py")]
+    return Library(
+        language="python",
+        manifest=manifest,
+        definitions=tuple(_PublicApi(namespaces, manifest.modules[0]).definitions()),
+        sources=tuple(module.file for module in modules.values()),
+        tests=with_role(others, "test"),
+        examples=tuple(file for file in with_role(others, "example", "doc") if not file.endswith("conf.py")),
+        imports={module.file: _imported_files(namespaces, name) for name, module in modules.items()},
+        everyday=_EVERYDAY,
+    )
+
+
+def _module_name(file: str, manifest: Manifest) -> str:
+    for root in manifest.source_roots:
+        if root and not file.startswith(f"{root}/"):
+            continue
+        parts = file[len(root) :].lstrip("/").rpartition(".")[0].removesuffix("/__init__").split("/")
+        name = ".".join(parts)
+        if any(f"{name}.".startswith(f"{top}.") for top in manifest.modules):
+            # A package's own `test` module is often API, but its `tests` never are.
+            is_test = "tests" in parts or (parts[-1].startswith("test_") and role_of(file) == "test")
+            if not is_test and parts[-1] != "conftest" and all(map(str.isidentifier, parts)):
+                return name
+    return ""
+
+
+def _with_stub(module: Module, stub: Module) -> Module:
+    """A stub supplies the imports that its module makes lazily, and stands in for one that defines nothing."""
+    main, other = (module, stub) if module.outline.entries or not stub.outline.entries else (stub, module)
+    main.outline.imports = other.outline.imports | main.outline.imports
+    main.outline.stars += other.outline.stars
+    main.outline.offered += other.outline.offered
+    return main
+
+
+def _imported_files(namespaces: Namespaces, name: str) -> tuple[str, ...]:
+    modules, found = namespaces.modules, namespaces.modules[name].outline
+    imported = set()
+    for written, member in [*found.imports.values(), *((star, "") for star in found.stars)]:
+        origin = namespaces.absolute(name, written)
+        imported.add(f"{origin}.{member}" if f"{origin}.{member}" in modules else origin)
+    return tuple(sorted(modules[other].file for other in imported if other in modules and other != name))
+
+
+def _is_private(module: str) -> bool:
+    return module.startswith("_") or "._" in module
+
+
+class _PublicApi:
+    def __init__(self, namespaces: Namespaces, main: str) -> None:
+        self._namespaces = namespaces
+        self._main = main.partition(".")[0]
+        self._exported: set[Target] = set()
+        self._paths: dict[Target, list[str]] = defaultdict(list)
+        self._find_paths()
+
+    def definitions(self) -> Iterator[Definition]:
+        taken = set()
+        for target in sorted(self._paths, key=lambda target: not target.name):
+            for definition in self._describe(target):
+                if definition.path not in taken:
+                    taken.add(definition.path)
+                    yield definition
+
+    def _find_paths(self) -> None:
+        namespaces = self._namespaces
+        pending = [(name, name) for name in namespaces.modules if not _is_private(name) or name == self._main]
+        seen = {module for _, module in pending}
+        for path, module in pending:
+            self._paths[Target(module)].append(path)
+            for name, exported in namespaces.public_names(module).items():
+                target = namespaces.lookup(module, name)
+                if target is None or not (target.name or target.module in namespaces.modules):
+                    continue
+                if not target.name and target.module not in seen:  # A private module under a public name.
+                    seen.add(target.module)
+                    pending.append((f"{path}.{name}", target.module))
+                elif f"{path}.{name}" != target.module or target.name:
+                    self._paths[target].append(f"{path}.{name}")
+                if exported:
+                    self._exported.add(target)
+        for target, paths in self._paths.items():
+            if len(paths) > 1:
+                paths.sort(key=lambda path: self._awkwardness(path, target))
+
+    def _awkwardness(self, path: str, target: Target) -> tuple[object, ...]:
+        holder, _, name = path.rpartition(".")
+        incidental = not f"{target.module}.".startswith(f"{holder}.") and "." in holder
+        outside = path.partition(".")[0] != self._main
+        return outside, incidental, path.count("."), name != (target.member or target.name), path
+
+    def _describe(self, target: Target) -> Iterator[Definition]:
+        path, *aliases = self._paths[target]
+        file, found = self._namespaces.modules[target.module]
+        name, exported = path.rpartition(".")[2], target in self._exported
+        if not target.name:
+            yield Definition(name, path, "module", file, 1, found.lines, f"module {path}", found.doc, "", (*aliases,))
+            return
+        entry = self._namespaces.entry(target)
+        if entry.bases and entry.bases[0].endswith(("TypeVar", "ParamSpec", "getLogger")) and not exported:
+            return
+        definition = _definition(entry, path, file)._replace(name=name, aliases=tuple(aliases), exported=exported)
+        if entry.kind == "method":  # A bound method offered as a function: `now = _factory.now`.
+            definition = definition._replace(kind="function")
+        if entry.bases and not target.member:
+            definition = definition._replace(bases=self._public_bases(target))
+        if entry.kind != "class" or target.member:
+            yield definition
+            return
+        ancestors = self._namespaces.ancestors(target)
+        constructors = (self._namespaces.entry(owner).parameters for owner in (target, *ancestors))
+        yield definition._replace(signature=entry.signature + next(filter(None, constructors), ""))
+        # Users can reach a private base's members only through its public subclass.
+        for owner in (target, *(base for base in ancestors if base not in self._paths)):
+            yield from _members(self._namespaces.entry(owner), path, self._namespaces.modules[owner.module].file)
+
+    def _public_bases(self, target: Target) -> tuple[str, ...]:
+        hidden = [base for base in self._namespaces.ancestors(target) if base not in self._paths]
+        paths = [
+            self._paths[base][0] if base else written.rpartition(".")[2]
+            for owner in (target, *hidden)
+            for written, base in self._namespaces.bases(owner)
+            if base is None or base in self._paths
+        ]
+        return tuple(dict.fromkeys(paths))
+
+
+def _members(entry: Entry, owner: str, file: str) -> Iterator[Definition]:
+    methods = {member.name for member in entry.members if member.kind == "method"}
+    aliases = defaultdict(list)
+    for member in entry.members:
+        if member.same_as in methods:
+            aliases[member.same_as].append(f"{owner}.{member.name}")
+    for member in entry.members:
+        if member.same_as not in methods:
+            yield _definition(member, f"{owner}.{member.name}", file, owner, tuple(aliases.get(member.name, ())))
+
+
+def _definition(entry: Entry, path: str, file: str, owner: str = "", aliases: tuple[str, ...] = ()) -> Definition:
+    name, kind, start, end, signature, doc, opening = entry[:7]
+    return Definition(name, path, kind, file, start, end, signature, doc, owner, aliases, (), False, opening)

@@ -1,0 +1,135 @@
+"""The Python package at a repository's root: its declared facts, and where its modules are."""
+
+import re
+from collections import Counter
+
+from docagent.languages.api import Manifest
+from docagent.languages.files import text_of
+from docagent.languages.layout import role_of
+from docagent.languages.python import metadata
+from docagent.languages.python.metadata import Table, strings, table
+from docagent.repo import Repo
+
+_READERS = {
+    "pyproject.toml": metadata.from_pyproject,
+    "setup.cfg": metadata.from_setup_cfg,
+    "setup.py": metadata.from_setup_py,
+}
+MANIFESTS = tuple(_READERS)
+
+_USUAL_ROOTS = ("src", "", "lib", "python")
+_TOOLING = re.compile(
+    r"setup|noxfile|tasks|fabfile|manage|versioneer|\w*build\w*|run_?tests|scripts?|tools?|bin|ci|extras|dist|__\w+__"
+)
+_VERSION = re.compile(
+    r"""^(?:__version__|VERSION|version)\b[^=\n]*=[^"'\n(]*(?:["'](\d[^"'\n]*)|\((\d+(?:, \d+)+))""", re.M
+)
+_PROJECT_NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
+
+
+def read_manifest(repo: Repo) -> Manifest | None:
+    files = set(repo.files)
+    file, project = "", Table()
+    for name in MANIFESTS:
+        if name in files and not (project.get("name") and "dependencies" in project):
+            found = _READERS[name](text_of(repo, name))
+            file = file or (name if found.get("name") or name == "setup.py" else "")
+            project = found | {key: value for key, value in project.items() if _is_given(value)}
+    declared = _text(project, "name") if _PROJECT_NAME.fullmatch(_text(project, "name")) else ""
+    root, modules = _layout(repo, declared or repo.root.name, project)
+    if not modules:
+        return None
+    requirements = strings(project.get("requirements")) if file else ["requirements.txt"]
+    listed = [line for name in requirements if name in files for line in strings(text_of(repo, name))]
+    version, runtime = _text(project, "version"), _text(project, "requires-python")
+    oldest = re.search(r"(?:>=|~=)\s*(\d+\.\d+)", runtime)
+    return Manifest(
+        name=declared or modules[0],
+        file=file,
+        version=version if version[:1].isdigit() else _version_in_source(repo, files, root, modules[0]),
+        description=_text(project, "description"),
+        install=_install_command(declared or modules[0], project) if file else "",
+        runtime=f"Python {oldest[1]} or newer" if oldest else "Python 3",
+        runtime_range=runtime,
+        dependencies=tuple(strings(project.get("dependencies")) or filter(_PROJECT_NAME.match, listed)),
+        commands={name: entry for name, entry in table(project, "scripts").items() if isinstance(entry, str)},
+        links={name: url for name, url in table(project, "urls").items() if isinstance(url, str)},
+        source_roots=(root,),
+        modules=modules,
+    )
+
+
+def _is_given(value: object) -> bool:
+    return any(value) if isinstance(value, list) else bool(value)
+
+
+def _text(project: Table, key: str) -> str:
+    return " ".join(value.split()) if isinstance(value := project.get(key), str) else ""
+
+
+def _install_command(name: str, project: Table) -> str:
+    # The registry may hold a stranger's package under a private project's name.
+    private = any(line.startswith("Private ::") for line in strings(project.get("classifiers")))
+    return "pip install ." if private else f"pip install {name}"
+
+
+def _layout(repo: Repo, name: str, project: Table) -> tuple[str, tuple[str, ...]]:
+    """The import root and the modules in it, the main one first: those declared or named alike, else all there are."""
+    code = [file for file in repo.files if file.endswith((".py", ".pyi"))]
+    declared = {module.replace("/", ".").removesuffix(".py") for module in strings(project.get("modules"))}
+    roots = [root.strip("./") for root in strings(project.get("roots"))]
+    candidates = {root: _importable(code, root) for root in dict.fromkeys([*roots, *_USUAL_ROOTS])}
+    for root, sizes in candidates.items():
+        named = [module for module in sizes if _likeness(module, name)]
+        chosen = [module for module in sizes if module in declared or module in named or (named and root == "src")]
+        if chosen:
+            return root, tuple(sorted(chosen, key=lambda module: (-_likeness(module, name), -sizes[module], module)))
+    if project.get("workspace"):
+        return "", ()
+    for root, sizes in candidates.items():
+        packages = [module for module in sizes if _path(root, module, "__init__.py") in code]
+        plausible = [module for module in packages or sizes if not _TOOLING.fullmatch(module.partition(".")[0])]
+        if root == "src" and "src/__init__.py" in code:
+            return "", ("src",)
+        if plausible:
+            return root, tuple(sorted(plausible, key=lambda module: (-sizes[module], module)))
+    return "", ()
+
+
+def _importable(code: list[str], root: str) -> Counter[str]:
+    """Modules and outermost packages under a root, by their number of files. A namespace gives way to its packages."""
+    prefix = f"{root}/" if root else ""
+    inside = [file.removeprefix(prefix) for file in code if file.startswith(prefix)]
+    folders = Counter(file.rpartition("/")[0] or file for file in inside)
+    packages = {file.rpartition("/")[0] for file in inside if file.endswith(("/__init__.py", "/__init__.pyi"))}
+    projects = {file.partition("/")[0] for file in inside if file.endswith("/setup.py")} - packages
+    sizes: Counter[str] = Counter()
+    for folder, count in folders.items():
+        parts = folder.removesuffix(".py").removesuffix(".pyi").split("/")
+        holders = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+        holder = next((holder for holder in holders if holder in packages or holder in folders), parts[0])
+        where = folder if folder.endswith((".py", ".pyi")) else f"{holder}/"
+        names = holder.split("/")
+        nested_project = (names[0] in projects or "src" in names or names[0] == "packages") and holder not in ("src",)
+        if all(map(str.isidentifier, names)) and role_of(where) == "source" and not nested_project:
+            sizes[".".join(names)] += count
+    return sizes
+
+
+def _likeness(module: str, name: str) -> int:
+    module, name = (re.sub(r"[\W_]", "", text.lower()) for text in (module, name))
+    return 2 if module == name else int(module == re.sub(r"^(?:python|py)|(?:python|py|\d+)$", "", name))
+
+
+def _path(root: str, module: str, *rest: str) -> str:
+    return "/".join(filter(None, (root, *module.split("."), *rest)))
+
+
+def _version_in_source(repo: Repo, files: set[str], root: str, module: str) -> str:
+    if "PKG-INFO" in files and (built := re.search(r"^Version: (\S+)", text_of(repo, "PKG-INFO"), re.M)):
+        return built[1]
+    names = ("__init__.py", "_version.py", "version.py", "__version__.py", "__about__.py")
+    for file in (*(_path(root, module, name) for name in names), f"{_path(root, module)}.py"):
+        if file in files and (found := _VERSION.search(text_of(repo, file))):
+            return found[1] or found[2].replace(", ", ".")
+    return ""

@@ -1,0 +1,167 @@
+"""Each way of declaring a Python package, read into the keys of pyproject.toml's `[project]` table."""
+
+import configparser
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from docagent.errors import InputError
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+Table = dict[str, Any]
+
+
+def table(value: object, *keys: str) -> Table:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def strings(value: object) -> list[str]:
+    """A list of strings, or one string that holds an item on each line."""
+    items = value.splitlines() if isinstance(value, str) else value if isinstance(value, list | tuple) else ()
+    return [text for item in items if isinstance(item, str) and (text := re.sub(r"(^|\s)#.*", "", item).strip())]
+
+
+def from_pyproject(text: str) -> Table:
+    """`roots` and `modules` are added: where the build backend is told to find the code."""
+    try:
+        data = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"pyproject.toml is not valid TOML: {error}.") from error
+    tool = table(data, "tool")
+    project = _from_flit(table(tool, "flit")) | _from_poetry(table(tool, "poetry")) | table(data, "project")
+    included = [item for item in table(tool, "poetry").get("packages") or () if isinstance(item, dict)]
+    wheel = strings(table(tool, "hatch", "build", "targets", "wheel").get("packages"))
+    roots = [
+        table(tool, "setuptools", "package-dir").get(""),
+        *strings(table(tool, "setuptools", "packages", "find").get("where")),
+        table(tool, "maturin").get("python-source"),
+        table(tool, "pdm", "build").get("package-dir"),
+        table(tool, "uv", "build-backend").get("module-root"),
+        *(item.get("from") for item in included),
+        *(folder.rpartition("/")[0] for folder in wheel),
+    ]
+    modules = [
+        table(tool, "flit", "module").get("name"),
+        *strings(table(tool, "uv", "build-backend").get("module-name")),
+        *strings(table(tool, "setuptools").get("packages")),
+        *strings(table(tool, "setuptools").get("py-modules")),
+        *(item.get("include") for item in included),
+        *(folder.rpartition("/")[2] for folder in wheel),
+    ]
+    requirements = table(tool, "setuptools", "dynamic", "dependencies").get("file")
+    found = {"roots": roots, "modules": modules, "requirements": requirements}
+    return project | found | {"workspace": table(tool, "uv", "workspace")}
+
+
+def _from_flit(flit: Table) -> Table:
+    metadata = table(flit, "metadata")
+    return {
+        "name": metadata.get("dist-name") or metadata.get("module"),
+        "dependencies": metadata.get("requires"),
+        "requires-python": metadata.get("requires-python"),
+        "scripts": flit.get("scripts"),
+    }
+
+
+def _from_poetry(poetry: Table) -> Table:
+    if not poetry:
+        return {}
+    wanted = table(poetry, "dependencies")
+    dependencies = []
+    for name, given in wanted.items():
+        spec = given if isinstance(given, dict) else {"version": given}
+        if name != "python" and not spec.get("optional"):
+            extras = f"[{','.join(strings(spec['extras']))}]" if spec.get("extras") else ""
+            marker = f"; {spec['markers']}" if spec.get("markers") else _python_marker(spec.get("python"))
+            dependencies.append(name + extras + _specifier(spec.get("version")) + marker)
+    return {key: poetry.get(key) for key in ("name", "version", "description", "scripts")} | {
+        "dependencies": dependencies,
+        "requires-python": _specifier(wanted.get("python")),
+        "urls": {key: poetry.get(key) for key in ("homepage", "documentation", "repository")},
+    }
+
+
+def _python_marker(constraint: object) -> str:
+    clauses = re.findall(r"([<>=!~]+)([\d.*]+)", _specifier(constraint))
+    return "; " + " and ".join(f'python_version {sign} "{version}"' for sign, version in clauses) if clauses else ""
+
+
+def _specifier(constraint: object) -> str:
+    """Poetry's constraint in the standard spelling. Alternatives have none, so they constrain nothing."""
+    if not isinstance(constraint, str) or "|" in constraint:
+        return ""
+    clauses = []
+    for sign, version in re.findall(r"([<>=!~^]*)\s*(\d[\w.*]*)", constraint):
+        if sign in ("^", "~"):
+            numbers = [int(number) for number in re.findall(r"\d+", version)[:3]]
+            first_nonzero = next((at for at, number in enumerate(numbers) if number), len(numbers) - 1)
+            at = first_nonzero if sign == "^" else min(1, len(numbers) - 1)
+            clauses += [f">={version}", "<" + ".".join(map(str, [*numbers[:at], numbers[at] + 1]))]
+        else:
+            clauses.append(("==" if sign in ("", "=") else sign) + version)
+    return ",".join(clauses)
+
+
+def from_setup_cfg(text: str) -> Table:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise InputError(f"setup.cfg cannot be read: {str(error).splitlines()[0]}") from error
+    sections = {name: {key.replace("-", "_"): value for key, value in parser[name].items()} for name in parser}
+    given: Table = sections.get("metadata", {}) | sections.get("options", {})
+    if given.get("install_requires", "").startswith("file:"):
+        given["requirements"] = given.pop("install_requires").removeprefix("file:").replace(",", "\n")
+    return _from_setuptools(
+        given
+        | {
+            "package_dir": _pairs(given.get("package_dir")),
+            "project_urls": _pairs(given.get("project_urls")),
+            "entry_points": sections.get("options.entry_points"),
+        }
+    )
+
+
+def from_setup_py(text: str) -> Table:
+    """The literal arguments of `setup()`, and those held in a variable. The file is never run."""
+    from docagent.languages.python import syntax
+
+    values = {}
+    for node in _descendants(syntax.parse(text)):
+        if node.type == "assignment":
+            values[syntax.field(node, "left")] = syntax.literal(syntax.field(node, "right"))
+        elif node.type == "keyword_argument" and node.parent and node.parent.parent:
+            if syntax.field(node.parent.parent, "function").endswith(("setup", "dict")):
+                written = syntax.field(node, "value")
+                values["setup", syntax.field(node, "name")] = values.get(written) or syntax.literal(written)
+    given = {key[1]: value for key, value in values.items() if isinstance(key, tuple)}
+    if "install_requires" in given and given["install_requires"] is None:
+        given["requirements"] = re.findall(r"[\w/]*requirements\.txt", text)[:1]
+    return _from_setuptools(given)
+
+
+def _descendants(root: "Node") -> Iterator["Node"]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += node.named_children[::-1]
+
+
+def _from_setuptools(given: Table) -> Table:
+    return {key: given.get(key) for key in ("name", "version", "description", "requirements")} | {
+        "dependencies": given.get("install_requires"),
+        "requires-python": given.get("python_requires"),
+        "scripts": _pairs(table(given, "entry_points").get("console_scripts")),
+        "urls": {"Homepage": given.get("url")} | table(given, "project_urls"),
+        "roots": [table(given, "package_dir").get("")],
+        "modules": strings(given.get("packages")) + strings(given.get("py_modules")),
+    }
+
+
+def _pairs(value: object) -> dict[str, str]:
+    return {key.strip(): rest.strip() for key, _, rest in (item.partition("=") for item in strings(value))}

@@ -1,0 +1,28 @@
+"""One definition, described for a prompt with little room."""
+
+from textwrap import dedent
+
+from docagent.languages.api import Definition
+from docagent.model import tokens
+from docagent.plan.excerpts import fenced
+from docagent.plan.index import entry
+from docagent.repo.secrets import mask
+from docagent.survey import Survey
+from docagent.templates import render
+
+_USAGES_TRIED = 6
+
+
+def brief(survey: Survey, definition: Definition, limit: int) -> str:
+    uses = [
+        dedent("\n".join(mask(survey.text(usage.file)).split("\n")[usage.start - 1 : usage.end]))
+        for usage in survey.usages_of(definition)[:_USAGES_TRIED]
+    ]
+    text = ""
+    for use in [*map(fenced, uses), ""]:
+        for full in (True, False):
+            declared = fenced(mask(entry(definition, full=full)))
+            text = render("reading_brief", path=definition.path, declared=declared, use=use)
+            if tokens.count(text) <= limit:
+                return text
+    return tokens.cut(text, limit)

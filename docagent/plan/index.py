@@ -1,0 +1,87 @@
+"""The index of the public API: a line for each name, under the module or class that users reach it through."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from docagent.languages.api import Definition
+from docagent.model import tokens
+from docagent.plan.excerpts import fenced
+from docagent.plan.reading import Part
+from docagent.repo.secrets import mask
+
+_BRIEF_SUMMARY, _FULL_SUMMARY = 44, 110
+_BRIEF_CONSTRUCTOR = 6
+_BRIEF_DEFAULT = 12
+_PIECE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[=-]>|.""")
+
+
+def index(definitions: Iterable[Definition], limit: int, detailed: int) -> Part | None:
+    """As many of the definitions as fit, in order. The first `detailed` keep their types."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    spent, listed = tokens.count(fenced("")), 0
+    for definition in definitions:
+        heading = f"# {definition.path.rpartition('.')[0] or definition.path} ({definition.file})"
+        line = entry(definition, full=listed < detailed)
+        spent += tokens.count(f"{line}\n" if heading in groups else f"{heading}\n{line}\n")
+        if spent > limit:
+            break
+        groups[heading].append(line)
+        listed += 1
+    text = mask(fenced("\n".join(line for heading in sorted(groups) for line in (heading, *groups[heading]))))
+    return Part("", 0, 0, "index", tokens.count(text), f"{listed} public names", text) if listed else None
+
+
+def entry(definition: Definition, *, full: bool) -> str:
+    signature = definition.signature if full else brief(definition)
+    spellings = (path.rpartition(".")[2] for path in (definition.path, *definition.aliases))
+    others = [name for name in dict.fromkeys(spellings) if not re.search(rf"\b{re.escape(name)}\b", signature)]
+    summary = _opening(definition.doc or definition.opening, full=full)
+    return signature + (f" as {', '.join(others)}" if others else "") + (f": {summary}" if summary else "")
+
+
+def _opening(doc: str, *, full: bool) -> str:
+    """The opening of a docstring, ended at a sentence or else at a word."""
+    paragraph, length = " ".join(mask(doc.partition("\n\n")[0]).split()), _FULL_SUMMARY if full else _BRIEF_SUMMARY
+    if len(paragraph) <= length + 10:
+        return paragraph
+    sentence = paragraph.find(". ", length * 2 // 3, length + 10)
+    word = paragraph.find(" ", length - 10, length + 10)
+    return paragraph[: sentence + 1] if sentence > 0 else f"{paragraph[: word if word > 0 else length]}…"
+
+
+def brief(definition: Definition) -> str:
+    """The signature without types, the receiver and long defaults."""
+    opening = re.search(rf"\b{re.escape(definition.name)}(?:\[.*?\]|<.*?>)?\(", definition.signature)
+    if not opening or definition.kind in ("constant", "type"):
+        return definition.signature
+    parameters, rest = _parameters(definition.signature[opening.end() :])
+    kept = [_untyped(parameter) for parameter in parameters if not re.match(r"(?:self|cls|/)(?::|$)", parameter)]
+    if definition.kind == "class" and len(kept) > _BRIEF_CONSTRUCTOR + 1:
+        kept = [*kept[:_BRIEF_CONSTRUCTOR], "…"]
+    head = definition.signature[: opening.start()] + definition.name
+    if definition.kind == "property":
+        return f"@property {head}"
+    returns = rest if re.fullmatch(r"\W*[A-Z]\w*", rest) and not rest.endswith(("None", "Any")) else ""
+    return f"{head}({', '.join(kept)}){returns}"
+
+
+def _parameters(text: str) -> tuple[list[str], str]:
+    """Splits what follows an opening bracket into the parameters and what follows them."""
+    parameters, depth, start = [], 0, 0
+    for piece in _PIECE.finditer(text):
+        depth += (piece[0] in "([{<") - (piece[0] in ")]}>")
+        if depth < 0 or (depth == 0 and piece[0] == ","):
+            parameters.append(text[start : piece.start()].strip())
+            start = piece.end()
+        if depth < 0:
+            break
+    return list(filter(None, parameters)), text[start:]
+
+
+def _untyped(parameter: str) -> str:
+    name = re.match(r"(?:\*+|\.\.\.)?\w+\??(?=:|=)", parameter)
+    if not name:
+        return parameter
+    default = re.search(r"(?: = |^\w+=)(.*)$", parameter)
+    return name[0] + (f"={default[1] if len(default[1]) <= _BRIEF_DEFAULT else '…'}" if default else "")

@@ -1,0 +1,68 @@
+"""The part of a README that says what the library is and shows how to use it."""
+
+import re
+from itertools import groupby
+
+from docagent.model import tokens
+from docagent.plan.excerpts import fenced, one_line
+from docagent.plan.reading import Part
+from docagent.repo.secrets import mask
+from docagent.survey import Survey
+from docagent.survey.pages import read_page
+
+_BOILERPLATE = re.compile(
+    r"licen[cs]e|contribut|donat|sponsor|backer|fund|support|change ?log|release|credit|acknowledg|thanks|author|conduct"
+    r"|security|links|contents|community|citation|citing|maintainer|enterprise|star history|develop|benchmark",
+    re.I,
+)
+_DECORATION = re.compile(
+    r"\s*(?:\[?!\[|</?(?:a|p|div|img|h\d|picture|source|br|details)\b|<!--|\[[^\]]+\]: |\.\. (?:_|\||image|figure|raw)"
+    r"|:(?:target|alt|align|width):|\|[\w -]+\|(?: \|[\w -]+\|)*\s*$|[-*] \[.*\]\(#|(?:src|alt|href)=)"
+)
+
+
+def readme_part(survey: Survey, limit: int) -> Part | None:
+    """The opening, then examples that use the API, then other prose, as far as they fit, in the page's order."""
+    if survey.readme is None:
+        return None
+    text = mask(survey.text(survey.readme))
+    lines = text.split("\n")
+    room = limit - tokens.count(f"{survey.readme}\n{fenced('')}\n") - 2
+    kept: list[range] = []
+    for passage in _passages(survey, survey.readme, text):
+        body = "\n".join(lines[passage.start - 1 : passage.stop - 1])
+        if len(body) <= 8 * room and (cost := tokens.count(f"{body}\n\n")) <= room:
+            kept.append(passage)
+            room -= cost
+    if not kept:
+        return None
+    kept.sort(key=lambda passage: passage.start)
+    body = "\n\n".join("\n".join(lines[passage.start - 1 : passage.stop - 1]).strip("\n") for passage in kept)
+    shown = f"{one_line(survey.readme)}\n{fenced(body)}\n"
+    return Part(survey.readme, kept[0][0], kept[-1][-1], "readme", tokens.count(shown), "purpose and first use", shown)
+
+
+def _passages(survey: Survey, file: str, text: str) -> list[range]:
+    """Blocks and paragraphs, as ranges of lines, most useful first."""
+    page = read_page(file, text, prose=True)
+    if page is None:
+        return []
+    lines = text.split("\n")
+    dropped: set[int] = set()
+    for at, heading in enumerate(page.headings):
+        if at and _BOILERPLATE.search(heading.text):
+            following = (later.line for later in page.headings[at + 1 :] if later.level <= heading.level)
+            dropped.update(range(heading.line, next(following, len(lines) + 1)))
+    blocks = [block for block in page.blocks if block.span and block.line not in dropped]
+    dropped.update(number for block in page.blocks for number in block.span)
+
+    def is_prose(number: int) -> bool:
+        return number not in dropped and bool(lines[number - 1].strip()) and not _DECORATION.match(lines[number - 1])
+
+    runs = [list(run) for prose, run in groupby(range(1, len(lines) + 1), is_prose) if prose]
+    paragraphs = [range(run[0], run[-1] + 1) for run in runs]
+    opening = [each for each in paragraphs if len(" ".join(lines[each.start - 1 : each.stop - 1]).split()) > 7][:1]
+    used = {definition.name for definition in survey.ranked if survey.uses(definition)["readme"]}
+    examples = [block.span for block in blocks if not used.isdisjoint(re.findall(r"\w+", block.code))]
+    rest = sorted([*paragraphs, *(block.span for block in blocks)], key=lambda passage: passage.start)
+    return list(dict.fromkeys([*opening, *examples, *rest]))

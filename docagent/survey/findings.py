@@ -1,0 +1,162 @@
+"""The survey as later stages see it."""
+
+import logging
+import re
+from collections import Counter
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from docagent import cache
+from docagent.languages import language_of
+from docagent.languages.api import Definition, Origin
+from docagent.languages.files import per_file, text_of
+from docagent.page.document import Block, Document
+from docagent.repo import Repo
+from docagent.settings import Options
+from docagent.survey import pages
+from docagent.survey.gather import Facts, gather
+from docagent.survey.names import Names, unique
+from docagent.survey.ranking import returned_by
+from docagent.survey.usages import Usage, UsageFinder
+
+TAUGHT = 12
+_PAGES_PARSED = 30
+_POPULAR = 40
+
+
+def survey(repo: Repo, options: Options) -> "Survey":
+    return Survey(repo, cache.remember(repo.root, "survey", repo.state(), lambda: gather(repo)), options)
+
+
+class Survey:
+    def __init__(self, repo: Repo, facts: Facts, options: Options) -> None:
+        self.library = facts.library
+        self.language = language_of(facts.library)
+        self.readme = facts.readme
+        self._repo = repo
+        self._facts = facts
+        self._options = options
+
+    @cached_property
+    def ranked(self) -> list[Definition]:
+        """Most used first, after those that the settings ask for and without those that they avoid."""
+        by_path = {definition.path: definition for definition in self.library.definitions}
+        ranked = [by_path[path] for path in self._facts.standings]
+        if avoided := tuple(f"{each.path}." for name in self._options.avoid for each in self._matching(name)):
+            ranked = [each for each in ranked if not f"{each.path}.".startswith(avoided) and self._allowed(each)]
+        return unique([*self._asked, *ranked]) if self._asked else ranked
+
+    @cached_property
+    def taught(self) -> list[Definition]:
+        """What a tutorial should cover: the README's names in its order, then by use, a class before its members."""
+        teachable = (each for each in self.ranked if each.kind != "property")
+        chosen = unique([*self._asked, *(each for _, each in zip(range(TAUGHT), teachable, strict=False))])
+        chosen = chosen[: max(TAUGHT, len(self._asked))]
+        readme = self.text(self.readme) if self.readme else ""
+
+        def first_use(definition: Definition) -> int:
+            used = (
+                re.search(rf"\b{re.escape(definition.name)}[(){{!<]", readme)
+                if self.uses(definition)["readme"]
+                else None
+            )
+            return used.start() if used else len(readme)
+
+        chosen.sort(key=first_use)
+        by_path = {definition.path: definition for definition in chosen}
+        return unique(each for member in chosen for each in (by_path.get(member.owner), member) if each)
+
+    def resolve(self, name: str) -> list[Definition]:
+        """By full path, alias, dotted suffix or bare name, following inheritance. The most used comes first."""
+        return sorted(self._names.resolve(_dotted(name)), key=lambda each: -self.score(each))
+
+    def nearest(self, name: str) -> list[Definition]:
+        return self._names.nearest(_dotted(name))
+
+    def named_in(self, document: Document) -> list[Definition]:
+        """What a page's code and prose use, by path."""
+        code = "\n".join(block.code for block in document.blocks if block.tag in self.language.tags)
+        quoted = [_dotted(mention.text) for mention in document.names]
+        meanings = list(self._names.meanings(self.language.names_used(code) | set(quoted)))
+        found = [each for meaning in meanings for each in meaning.certain if each.kind != "module"]
+        holders = [holder for each in found for holder in (each, *returned_by(each, self._names))]
+        members = {meaning.member for meaning in meanings if meaning.member}
+        members |= {name for name in quoted if name.isidentifier() and not self._names.named(name, members=False)}
+        for name in members:
+            owned = [member for holder in holders if (member := self._names.member_of(holder, name))]
+            if not owned and name not in self.library.everyday:
+                owned = sorted(self._names.named(name, members=True), key=lambda each: -self.score(each))[:1]
+            found += owned
+        return sorted(unique(found), key=lambda definition: definition.path)
+
+    def documented(self, repo: Repo) -> list[tuple[Origin, str, Block]]:
+        """The code blocks of the README, the first pages of the documentation, and notebooks."""
+        files = [file for file, origin in self._facts.teaching.items() if origin != "example"][:_PAGES_PARSED]
+        files += [file for file, origin in self._facts.teaching.items() if origin == "example"][:_PAGES_PARSED]
+        tag = self.language.tags[0]
+        blocks = per_file(repo, f"{tag}-blocks", files, lambda file, text: pages.blocks_of(file, text, tag))
+        return [(self._facts.teaching[file], file, block) for file in files for block in blocks[file]]
+
+    def usages_of(self, definition: Definition) -> list[Usage]:
+        """Best first. Lines are those of `text(file)`."""
+        standing = self._facts.standings.get(definition.path)
+        return self._usages.find(definition, standing.users) if standing else []
+
+    def text(self, file: str) -> str:
+        """A file without docagent's own sections; of a notebook, its code."""
+        return pages.authored(file, text_of(self._repo, file))
+
+    def score(self, definition: Definition) -> float:
+        standing = self._facts.standings.get(definition.path)
+        return standing.score if standing else 0
+
+    def uses(self, definition: Definition) -> Counter[Origin]:
+        """How many files of each origin use the definition."""
+        standing = self._facts.standings.get(definition.path)
+        return Counter(origin for origin, _ in standing.users) if standing else Counter()
+
+    def why(self, definition: Definition) -> str:
+        if definition in self._asked:
+            return "named in the settings"
+        uses = self.uses(definition)
+        nouns: dict[Origin, str] = {"doc": "page", "example": "example", "test": "test file"}
+        places = ["the README"] * uses["readme"]
+        places += [f"{uses[key]} {noun}{'s' * (uses[key] > 1)}" for key, noun in nouns.items() if uses[key]]
+        return f"used in {', '.join(places)}" if places else "exported" if definition.exported else "public"
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.library)
+
+    @cached_property
+    def _usages(self) -> UsageFinder:
+        return UsageFinder(self._repo, self.language, self.ranked[:_POPULAR])
+
+    @cached_property
+    def _asked(self) -> list[Definition]:
+        return unique(
+            each for name in self._options.teach for each in self._matching(name)[: None if "*" in name else 1]
+        )
+
+    def _allowed(self, definition: Definition) -> bool:
+        """An avoided module takes with it what it defines, wherever that is re-exported."""
+        return definition.file not in self._avoided_files
+
+    @cached_property
+    def _avoided_files(self) -> set[str]:
+        return {each.file for name in self._options.avoid for each in self.resolve(name) if each.kind == "module"}
+
+    def _matching(self, setting: str) -> list[Definition]:
+        if "*" in setting:
+            return [each for each in self.library.definitions if fnmatchcase(f".{each.path}", f"*.{setting}")]
+        found = self.resolve(setting)
+        if not found:
+            near = ", ".join(each.path for each in self.nearest(setting))
+            message = f"The settings name `{setting}`, which is not in the public API."
+            logging.getLogger(__name__).warning("%s", f"{message} Nearest: {near}." if near else message)
+        return found
+
+
+def _dotted(name: str) -> str:
+    """A name as prose writes it, such as `@app.route("/")` or `Version::parse`, as a dotted path."""
+    return re.sub("::|#", ".", name.strip().partition("(")[0]).lstrip("@~.")
