@@ -66,7 +66,9 @@ def _decoded(text: str) -> Any:
         return _decoder.decode(text)
     except json.JSONDecodeError as error:
         rest = text[error.pos :].strip()
-        unfinished = error.msg.startswith("Unterminated") or re.fullmatch(r"\w{0,5}|-", rest)
+        unfinished = error.msg.startswith("Unterminated") or (
+            error.msg != "Extra data" and re.fullmatch(r"-?\w{0,5}", rest)
+        )
         raise BadCall("cut_off" if unfinished and text.startswith(("{", '"')) else "broken_json", str(error)) from None
     except (ValueError, RecursionError):
         raise BadCall("broken_json", "too deep or too long a number") from None

@@ -112,7 +112,7 @@ def assemble(events: Iterable[Json]) -> Json:
     refusal, finish_reason, usage = "", None, None
     for event in events:
         if event.get("type") == "done":
-            finish_reason = finish_reason or "stop"
+            finish_reason = finish_reason or ("stop" if any(texts) or calls else None)
             break
         usage = event.get("usage") or usage
         choice = _choice(event)

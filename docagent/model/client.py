@@ -2,7 +2,6 @@
 
 import logging
 import random
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,10 +11,10 @@ from typing import TYPE_CHECKING, cast
 
 from docagent.cache import digest
 from docagent.model import accounting
-from docagent.model.calls import calls_in_text, whole_characters
 from docagent.model.endpoint import Endpoint
 from docagent.model.failures import Failure, Unreachable
 from docagent.model.protocol import Abilities, Message, Reply, Request, Tool
+from docagent.model.tidy import tidied
 from docagent.settings import Options, Wire
 
 if TYPE_CHECKING:
@@ -27,8 +26,6 @@ WIRE_FORMATS: dict[Wire, str] = {"responses": "docagent.model.responses", "chat"
 RETRIES = 4
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 120
-
-_THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
 
 log = logging.getLogger(__name__)
 
@@ -62,13 +59,14 @@ class ServedModel:
         temperature: float | None = None,
     ) -> Reply:
         accounting.check_fits(messages, tools, self.abilities().context)
-        reply = self._ask(Request(self.name, messages, tools, max_output, stop, temperature, self._cache_key))
+        request = Request(self.name, messages, tools, max_output, stop, temperature, self._cache_key)
+        reply = self._ask(request)
         if not self._endpoint.is_openai:
             if self._server.is_ollama and self.abilities().context is None:
                 self._abilities = None  # Ollama tells the context only once the model is loaded, as it now is.
                 accounting.check_fits(messages, tools, self.abilities().context)
             accounting.check_all_was_read(reply, messages, tools, self.abilities().context)
-        return _tidied(replace(reply, usage=accounting.completed(reply, messages, tools)), tools, stop)
+        return replace(tidied(reply, request), usage=accounting.completed(reply, messages, tools))
 
     def _ask(self, request: Request) -> Reply:
         retries = 0
@@ -118,20 +116,3 @@ class ServedModel:
         from docagent.model.transport import Transport
 
         return Transport(self._endpoint)
-
-
-def _tidied(reply: Reply, tools: Sequence[Tool], stop: Sequence[str]) -> Reply:
-    """The reply as a well-behaved server would have sent it."""
-    text = _THOUGHTS.sub("", whole_characters(reply.message.text))
-    for mark in filter(None, stop):
-        text, stopped, _ = text.partition(mark)
-        reply = replace(reply, cut_off=reply.cut_off and not stopped)
-    calls = [
-        replace(call, name=whole_characters(call.name), arguments=whole_characters(call.arguments))
-        for call in reply.message.calls
-    ]
-    if calls and reply.cut_off:
-        calls[-1] = replace(calls[-1], cut_off=True)
-    if tools and not calls and (written := calls_in_text(text, tools)):
-        return replace(reply, message=Message("assistant", calls=written))
-    return replace(reply, message=replace(reply.message, text=text, calls=tuple(calls)))

@@ -29,7 +29,7 @@ _OUTPUT_CAP = re.compile(r"max_(completion_|output_)?tokens|in the (completion|o
 _TOO_LARGE = re.compile(r"too large|at most|maximum|less than|exceed|range", re.I)
 _NO_TOOLS = re.compile(
     r"(not|n't|that) support (tool|function)|--jinja|enable-auto-tool-choice"
-    r"|\b(tools?|function)\W{0,2}( calling| use)? (is|are) not (supported|enabled)"
+    r"|\b(tools?|function)( calling| use)?\W? (is|are) not (supported|enabled)"
     r"|(unsupported|unknown|unrecognized)[\w ]*: \W?tools\b",
     re.I,
 )
@@ -106,7 +106,7 @@ class Failure(Exception):
             return ModelError(cause + "The account has no credit or quota left. Add some, or use another server.")
         if self.status == 413 or self.mentions(_OVERFLOW):
             return ContextOverflowError(cause + "Lower --budget, or give the model more context.", self._context())
-        if self.mentions(_NO_TOOLS) or self.details.get("param") == "tools":
+        if (self.mentions(_NO_TOOLS) or self.details.get("param") == "tools") and not self.wants_responses:
             return ToolsUnsupportedError(cause + "Use --writer guided, or a model that can call tools.")
         return ModelError(cause + self._remedy())
 
