@@ -50,6 +50,7 @@ def environment(home: Path, extra: Mapping[str, str]) -> dict[str, str]:
         "COLUMNS": "80",
         "LINES": "24",
         "NO_COLOR": "1",
+        "GIT_CONFIG_NOSYSTEM": "1",  # Git gives up on a settings file that it may not read.
         "USER": "user",
         "LOGNAME": "user",
         "PYTHONHASHSEED": "0",

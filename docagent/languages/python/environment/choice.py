@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -48,21 +48,24 @@ def choices(root: Path, manifest: Manifest, options: Options, *, may_run: bool, 
     complete = [each for each in ready if not sites.missing(_needs(manifest, each.interpreter), each.sites)]
     yield from complete
     base = ready[0] if ready else Choice(_installed(root, manifest, must_run))
+    # An environment that only lacks something keeps its optional packages; one that failed is left out.
+    kept = () if base in complete else base.sites
+    offered = bool(complete)
     try:
-        fetched = _fetched(_needs(manifest, base.interpreter), base.interpreter, options.install)
+        for folders in _supplies(_needs(manifest, base.interpreter), base.interpreter, options.install):
+            offered = True
+            yield Choice(base.interpreter, (*folders, *kept))
     except InputError as error:
-        if complete:  # Why the library fails with its dependencies there is the more useful message.
+        if offered:  # Why the library fails with its dependencies there is the more useful message.
             return
         problem = f"The dependencies of {manifest.name} are not at hand: {error}."
         if must_run:
-            remedy = (
-                "Install them in the project's .venv or in one named by --python; or use --no-run to check statically."
-            )
-            raise InputError(f"{problem}\n{remedy}") from error
+            raise InputError(
+                f"{problem}\nInstall them in the project's .venv, or in an environment named by --python; "
+                "or use --no-run to check statically."
+            ) from error
         log.warning("%s Names that come from them are not checked.", problem)
-        fetched = ()
-    # An environment that only lacked something keeps its optional packages; one that failed is left out.
-    yield Choice(base.interpreter, fetched if base in complete else (*fetched, *base.sites))
+        yield base
 
 
 def _needs(manifest: Manifest, interpreter: Interpreter) -> list[Requirement]:
@@ -85,28 +88,28 @@ def _installed(root: Path, manifest: Manifest, must_run: bool) -> Interpreter:
     return found or interpreters.own()
 
 
-def _fetched(wanted: list[Requirement], interpreter: Interpreter, install: bool) -> tuple[Path, ...]:
+def _supplies(wanted: list[Requirement], interpreter: Interpreter, install: bool) -> Iterator[list[Path]]:
+    """Cached folders that hold just these packages: copied from beside docagent if they are there, else fetched."""
     if not wanted:
-        return ()
-    folder = wheels.folder_for(wanted, interpreter)
-    if folder.exists():
-        return (folder,)
-    # A hook's `additional_dependencies` are installed beside docagent, whose own packages examples must not see.
-    beside = sites.of_prefix(Path(sys.prefix), interpreter) if interpreter == interpreters.own() else []
-    lacking = sites.missing(wanted, beside)
-    write: Callable[[Path], None]
-    if not lacking:
-        write = partial(sites.copy_needed, wanted, beside, interpreter)
-    elif install:
-        write = partial(wheels.download, wanted, interpreter)
-    else:
-        raise InputError(f"this run downloads nothing, and it needs {', '.join(each.name for each in lacking)}")
-    return (wheels.fill(folder, write),)
+        yield []
+        return
+    fetched = wheels.folder_for(interpreter, wanted)
+    if not fetched.exists():
+        # A hook's `additional_dependencies` are installed beside docagent, whose own packages examples must not see.
+        beside = sites.of_prefix(Path(sys.prefix), interpreter) if interpreter == interpreters.own() else []
+        lacking = sites.missing(wanted, beside)
+        if not lacking:
+            copied = wheels.folder_for(interpreter, [*wanted, *sites.versions_in(beside).items()])
+            yield [wheels.fill(copied, partial(sites.copy_needed, wanted, beside, interpreter))]
+        if not install:
+            raise InputError(f"this run downloads nothing, and it needs {', '.join(each.name for each in lacking)}")
+    yield [wheels.fill(fetched, partial(wheels.download, wanted, interpreter))]
 
 
 def _users_environments(root: Path, may_run: bool) -> Iterator[Choice]:
     active = [Path(os.environ[name]).absolute() for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-    for prefix in dict.fromkeys([*(root / name for name in _PROJECT_ENVIRONMENTS), *active]):
+    projects = [folder / name for folder in interpreters.checkout_folders(root) for name in _PROJECT_ENVIRONMENTS]
+    for prefix in dict.fromkeys([*projects, *active]):
         if interpreters.in_repository(prefix, root):
             found = _untrusted_environment(prefix, root) if may_run else None
         else:
@@ -154,12 +157,16 @@ def _named(name: str, root: Path) -> Choice:
         matching = (each for each in interpreters.installed(root) if f"{each.release}.".startswith(f"{name}."))
         found = next(map(Choice, matching), None)
     else:
-        path = Path(shutil.which(name) or name).expanduser()
-        prefix = (path if path.is_dir() else path.parent.parent).resolve()
-        if (prefix / "pyvenv.cfg").exists() and interpreters.in_repository(prefix, root):
-            found = _untrusted_environment(prefix, root)
-        else:
-            found = _trusted_environment(prefix, None if path.is_dir() else path.absolute())
+        given = Path(shutil.which(name) or name).expanduser()
+        path = Path(os.path.realpath(given)) if given.is_dir() else Path(os.path.realpath(given.parent), given.name)
+        prefix = path if path.is_dir() else path.parent.parent
+        if not interpreters.in_repository(path, root):
+            found = _trusted_environment(prefix, None if path.is_dir() else path)
+        elif not (found := _untrusted_environment(prefix, root)):
+            raise InputError(
+                f"--python {name} is in the repository, so it is never run: only its packages can be used, by an "
+                "installed Python of the same version. Install that version, or name an interpreter elsewhere."
+            )
     if not found:
         raise InputError(
             f"--python {name} is not a working Python 3.8 or newer. Give a path, a command or a version such as 3.12."

@@ -3,6 +3,7 @@
 import configparser
 import os
 import re
+import shutil
 import tempfile
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from docagent.languages.api import Manifest
 from docagent.languages.files import text_of
-from docagent.languages.python.environment import sites, wheels
+from docagent.languages.python.environment import wheels
 from docagent.languages.python.environment.choice import Choice
 from docagent.languages.python.metadata import table
 from docagent.repo import Repo
@@ -29,13 +30,9 @@ sys.exit(import_module("{}").{}())
 def install(repo: Repo, manifest: Manifest, version: str, choice: Choice, roots: list[Path], tools: Path) -> Path:
     """Builds a new virtual environment under `tools`, and returns its interpreter."""
     prefix = Path(tempfile.mkdtemp(prefix="python-", dir=tools))
-    wheels.run_uv(
-        ["venv", "--no-config", "--no-project", "--python", str(choice.interpreter.executable), str(prefix)], {}
-    )
+    shutil.copytree(wheels.bare_environment(choice.interpreter), prefix, symlinks=True, dirs_exist_ok=True)
     python = prefix / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    site = sites.of_prefix(prefix, choice.interpreter)[0]
-    for patch in site.glob("_virtualenv.*"):  # It serves only installers, and would slow every start.
-        patch.unlink()
+    site = next(prefix.rglob("site-packages"))
     _write_paths(site, roots, choice.sites)
     _write_metadata(site, manifest, version, _plugins(repo))
     _write_launchers(python.parent, _commands_in(choice.sites) | manifest.commands)

@@ -15,6 +15,7 @@ import platformdirs
 from docagent import cache
 
 EXECUTABLE = "python.exe" if os.name == "nt" else "bin/python3"
+_OLDEST = (3, 8)
 _DESCRIBE = "import json, sys; print(json.dumps([sys._base_executable, sys.base_prefix, sys.version_info[:3]]))"
 _NAME = re.compile(r"python(3(\.\d+)?)?(\.exe)?", re.IGNORECASE)
 _RUNTIME_PARTS = ("lib", "lib64", "Python", "Resources", "share/zoneinfo", "ssl/openssl.cnf", "ssl/cacert.pem")
@@ -56,9 +57,10 @@ def describe(executable: Path) -> Interpreter | None:
         reply = subprocess.check_output(argv, cwd=real.anchor, input=b"", stderr=subprocess.DEVNULL, timeout=20)
         base, prefix, version = json.loads(reply)
         found = Interpreter(Path(base).resolve(), Path(prefix), tuple(version))
-        if found.executable == real:  # What a shim starts can change while the shim does not.
-            cache.store(real, "interpreter", found, real.stat().st_mtime_ns)
-        return found if found.version >= (3, 8) else None
+        if found.version >= _OLDEST:
+            if found.executable == real:  # What a shim starts can change while the shim does not.
+                cache.store(real, "interpreter", found, real.stat().st_mtime_ns)
+            return found
     return None
 
 
@@ -74,19 +76,25 @@ def installed(root: Path) -> Iterator[Interpreter]:
                 yield interpreter
 
 
-def in_repository(path: Path, root: Path) -> bool:
-    """The whole checkout counts when the root is one package of it. A home folder under git does not."""
+def checkout_folders(root: Path) -> list[Path]:
+    """The root, then its parents up to the top of its checkout. A home folder under git is no checkout."""
     home = Path("~").expanduser()
-    checkouts = [folder for folder in root.parents if (folder / ".git").exists() and not home.is_relative_to(folder)]
-    places = (path, Path(os.path.realpath(path.parent)), Path(os.path.realpath(path)))
-    return any(place.is_relative_to(top) for place in places for top in (root, *checkouts))
+    folders = [root, *(folder for folder in root.parents if not home.is_relative_to(folder))]
+    top = max((at for at, folder in enumerate(folders) if os.path.lexists(folder / ".git")), default=0)
+    return folders[: top + 1]
+
+
+def in_repository(path: Path, root: Path) -> bool:
+    top = checkout_folders(root)[-1]
+    places = (path, os.path.realpath(path.parent), os.path.realpath(path))
+    return any(Path(place).is_relative_to(top) for place in places)
 
 
 def _on_path() -> Iterator[Path]:
     for folder in map(Path, os.get_exec_path()):
         if folder.is_absolute() and folder.name != "shims":  # Shims are slow, and lead to what `_managed` finds.
             with suppress(OSError):
-                yield from _newest_first([path for path in folder.glob("python*") if _NAME.fullmatch(path.name)])
+                yield from _nearest_first([path for path in folder.glob("python*") if _NAME.fullmatch(path.name)])
 
 
 def _managed() -> Iterator[Path]:
@@ -101,8 +109,14 @@ def _managed() -> Iterator[Path]:
         Path(os.environ.get("RUNNER_TOOL_CACHE") or "/opt/hostedtoolcache") / "Python",
     ):
         with suppress(OSError):
-            yield from _newest_first([*folder.glob(f"*/{EXECUTABLE}"), *folder.glob(f"*/*64/{EXECUTABLE}")])
+            yield from _nearest_first([*folder.glob(f"*/{EXECUTABLE}"), *folder.glob(f"*/*64/{EXECUTABLE}")])
 
 
-def _newest_first(paths: list[Path]) -> list[Path]:
-    return sorted(paths, key=lambda path: [int(number) for number in re.findall(r"\d+", str(path))], reverse=True)
+def _nearest_first(paths: list[Path]) -> list[Path]:
+    """By the version in the path. One near docagent's own is the likeliest to have wheels."""
+
+    def distance(path: Path) -> tuple[int, Path]:
+        minors = re.findall(r"(?<![\d.])3\.(\d+)", str(path))
+        return abs(int(minors[-1]) - sys.version_info.minor) if minors else sys.maxsize, path
+
+    return sorted(paths, key=distance)
