@@ -1,0 +1,87 @@
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from docagent.cli import flags, terminal
+
+if TYPE_CHECKING:
+    from docagent.refresh import Result
+
+log = logging.getLogger(__name__)
+
+# Set by pre-commit, and by git for any commit hook.
+_HOOK_VARIABLES = ("PRE_COMMIT", "GIT_INDEX_FILE")
+
+
+def command(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Pages, or folders.  [default: README.md]")
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Show the diff, call no model, and exit 1 if stale.")] = False,
+    dry_run: flags.DryRun = False,
+    force: flags.Force = False,
+    hook: Annotated[
+        bool, typer.Option("--hook", help="Download nothing, and call a model only if --model names one.")
+    ] = False,
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    wire: flags.Wire = None,
+    offline: flags.Offline = False,
+    budget: flags.Budget = None,
+    max_tokens: flags.MaxTokens = None,
+    language: flags.Language = None,
+    instructions: flags.Instructions = None,
+    python: flags.Python = None,
+    no_install: flags.NoInstall = False,
+    no_run: flags.NoRun = False,
+    unsandboxed: flags.Unsandboxed = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Fill and update the marked sections of a README."""
+    from docagent.refresh import Result, refresh
+    from docagent.refresh.locate import by_package
+    from docagent.settings import load_options
+
+    hook = hook or any(os.environ.get(name) for name in _HOOK_VARIABLES)
+    result = Result()
+    for root, pages in by_package(files or [Path()]).items():
+        options = load_options(
+            root,
+            model=model,
+            base_url=base_url,
+            wire=wire,
+            offline=offline or (hook and not model),
+            budget=budget,
+            max_tokens=max_tokens,
+            language=language,
+            instructions=instructions,
+            python=python,
+            install=not (no_install or hook),
+            run=not no_run,
+            unsandboxed=unsandboxed,
+            force=force,
+            dry_run=dry_run,
+        )
+        result += refresh(options, pages, check=check)
+    if as_json:
+        terminal.show_json(result.as_json())
+    else:
+        _show(result, wrote=not (check or dry_run), hook=hook)
+    raise typer.Exit(1 if result.findings or (check and result.stale) else 0)
+
+
+def _show(result: "Result", *, wrote: bool, hook: bool) -> None:
+    for note in (*result.notes, *result.skipped):
+        log.warning("%s", note)
+    lines = [
+        *([result.diff] if result.diff and not wrote else []),
+        *(f"{section} {'was updated' if wrote else 'is out of date'}." for section in result.updated),
+        *result.outdated,
+        *(f"{finding.file}:{finding.line}: {finding.message}" for finding in result.findings),
+        *map(str, result.spends),
+    ]
+    if lines or not hook:
+        terminal.show("\n".join(lines) or "Nothing to update.")

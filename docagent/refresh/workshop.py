@@ -1,0 +1,75 @@
+"""What sections are made with. Each part starts at its first use, since most runs need no sandbox and no model."""
+
+import logging
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from docagent.errors import InputError
+from docagent.repo import Repo
+from docagent.settings import Options
+from docagent.survey import Survey, survey
+
+if TYPE_CHECKING:
+    from docagent.check import Gate
+    from docagent.write.desk import Desk
+    from docagent.write.meter import Meter, Spend
+
+log = logging.getLogger(__name__)
+
+
+class CannotRunError(Exception):
+    """A section's examples cannot run here, so it stays as it is. The message says why."""
+
+
+class Workshop(ExitStack):
+    def __init__(self, repo: Repo, options: Options, *, may_call_model: bool) -> None:
+        super().__init__()
+        self.repo = repo
+        self.options = options
+        self._may_call_model = may_call_model
+
+    @cached_property
+    def survey(self) -> Survey:
+        return survey(self.repo, self.options)
+
+    @property
+    def gate(self) -> "Gate":
+        if isinstance(self._gate_or_reason, str):
+            raise CannotRunError(self._gate_or_reason)
+        return self._gate_or_reason
+
+    @cached_property
+    def desk(self) -> "Desk":
+        from docagent.write.desk import Desk
+        from docagent.write.transcript import Transcript
+
+        return Desk(self.repo, self.survey, self.gate, self.options, Transcript(self.options.root))
+
+    @cached_property
+    def meter(self) -> "Meter | None":
+        from docagent.model import connect
+
+        model = connect(self.options) if self._may_call_model else None
+        if model is None:
+            return None
+        from docagent.write.meter import Meter
+
+        self.desk.transcript.record("start", root=self.options.root, output="README sections")
+        return Meter(model, self.options.max_tokens, self.desk.transcript)
+
+    @property
+    def spends(self) -> list["Spend"]:
+        meter = vars(self).get("meter")
+        return [meter.spend] if meter else []
+
+    @cached_property
+    def _gate_or_reason(self) -> "Gate | str":
+        from docagent.check import Gate
+
+        try:
+            return self.enter_context(Gate(self.repo, self.survey, self.options))
+        except InputError as error:
+            if self.options.install:
+                raise
+            return " ".join(str(error).split())
