@@ -1,15 +1,16 @@
-"""The pieces of a reading, and a ledger that keeps them from overlapping."""
+"""Verbatim passages of a repository's files, and a ledger that keeps them from overlapping."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
 
-from docagent.languages.api import Definition
 from docagent.model import tokens
 from docagent.plan.reading import Part, PartKind
 from docagent.repo.secrets import mask
 from docagent.survey import Survey
 
-_CHARACTERS_PER_TOKEN = 8  # More than real text has: longer text is known not to fit without being counted.
+_CHARACTERS_PER_TOKEN = 8  # More than real text has, so that longer text need not be counted.
 
 
 def fenced(text: str) -> str:
@@ -18,16 +19,28 @@ def fenced(text: str) -> str:
     return f"{ticks}\n{text}\n{ticks}"
 
 
-def one_line(text: str) -> str:
-    """For a name or path that stands outside a fence."""
-    return " ".join(text.replace("`", "'").split())
+def quoted(file: str, text: str) -> str:
+    """The file's name is the repository's text too, so it goes inside the fence."""
+    return fenced(f"[{mask(file)}]\n{text}")
+
+
+def by_file(parts: Iterable[Part]) -> list[str]:
+    ordered = sorted(parts, key=lambda part: (part.file, part.start))
+    return [quoted(file, "\n".join(part.text for part in same)) for file, same in groupby(ordered, lambda p: p.file)]
+
+
+def count_within(text: str, limit: int) -> int | None:
+    """The text's tokens, or None if they are over the limit."""
+    if len(text) > limit * _CHARACTERS_PER_TOKEN:
+        return None
+    return cost if (cost := tokens.count(text)) <= limit else None
 
 
 class Excerpts:
-    """Cuts verbatim parts from a repository's files, and remembers which lines are in the reading."""
-
     def __init__(self, survey: Survey) -> None:
         self.parts: list[Part] = []
+        self.spent = 0
+        self.verbatim = 0  # The part of `spent` that is not headings and fences.
         self._survey = survey
         self._lines: dict[str, list[str]] = {}
         self._taken: dict[str, set[int]] = defaultdict(set)
@@ -37,24 +50,22 @@ class Excerpts:
             self._lines[file] = self._survey.text(file).rstrip("\n").split("\n")
         return self._lines[file]
 
-    def shows(self, definition: Definition) -> bool:
-        return definition.start in self._taken[definition.file]
+    def holds(self, file: str, line: int) -> bool:
+        return line in self._taken[file]
 
-    def spent(self, *kinds: PartKind) -> int:
-        return sum(part.tokens for part in self.parts if part.kind in kinds)
-
-    def cut(self, file: str, span: range, kind: PartKind, why: str, limit: int, label: str = "") -> Part | None:
-        """These lines as a part, unless that takes over `limit` tokens or repeats a line of the reading."""
+    def add(self, file: str, span: range, kind: PartKind, why: str, limit: int, label: str = "") -> bool:
+        """Takes these lines, unless they are over `limit` tokens or repeat a line of the reading."""
         body = "\n".join(self.lines(file)[span.start - 1 : span.stop - 1])
-        if not body.strip() or len(body) > limit * _CHARACTERS_PER_TOKEN or not self._taken[file].isdisjoint(span):
-            return None
-        if tokens.count(body) > limit:
-            return None
-        place = f"{file} (code cells)" if file.endswith(".ipynb") else f"{file}:{span[0]}-{span[-1]}"
-        text = f"{one_line(f'{place} {label}')}\n{fenced(mask(body))}\n"
-        cost = tokens.count(text)
-        return Part(file, span[0], span[-1], kind, cost, why, text) if cost <= limit else None
-
-    def add(self, part: Part) -> None:
-        self.parts.append(part)
-        self._taken[part.file].update(range(part.start, part.end + 1))
+        if not body.strip() or not self._taken[file].isdisjoint(span) or not (size := count_within(body, limit)):
+            return False
+        heading = "[code cells]" if file.endswith(".ipynb") else f"[line {span.start}] {label}".rstrip()
+        text = mask(f"{heading}\n{body}")
+        # The first excerpt of a file pays for its name and fence.
+        cost = tokens.count(f"{text if self._taken[file] else quoted(file, text)}\n")
+        if cost > limit:
+            return False
+        self.parts.append(Part(file, span[0], span[-1], kind, cost, why, text))
+        self._taken[file].update(span)
+        self.spent += cost
+        self.verbatim += size
+        return True

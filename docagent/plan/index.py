@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from docagent.languages.api import Definition
 from docagent.model import tokens
-from docagent.plan.excerpts import fenced
 from docagent.plan.reading import Part
 from docagent.repo.secrets import mask
 
@@ -17,18 +16,18 @@ _PIECE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[=-]>|.""")
 
 
 def index(definitions: Iterable[Definition], limit: int, detailed: int) -> Part | None:
-    """As many of the definitions as fit, in order. The first `detailed` keep their types."""
+    """As many of the definitions as fit, in order. The first `detailed` keep their types; if any do, files are named."""
     groups: dict[str, list[str]] = defaultdict(list)
-    spent, listed = tokens.count(fenced("")), 0
+    spent = listed = 0
     for definition in definitions:
-        heading = f"# {definition.path.rpartition('.')[0] or definition.path} ({definition.file})"
+        heading = f"# {definition.path.rpartition('.')[0]}" + (f" [{definition.file}]" if detailed else "")
         line = entry(definition, full=listed < detailed)
         spent += tokens.count(f"{line}\n" if heading in groups else f"{heading}\n{line}\n")
         if spent > limit:
             break
         groups[heading].append(line)
         listed += 1
-    text = mask(fenced("\n".join(line for heading in sorted(groups) for line in (heading, *groups[heading]))))
+    text = mask("\n".join(line for heading in sorted(groups) for line in (heading, *groups[heading])))
     return Part("", 0, 0, "index", tokens.count(text), f"{listed} public names", text) if listed else None
 
 

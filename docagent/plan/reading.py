@@ -18,7 +18,7 @@ class Part(NamedTuple):
     kind: PartKind
     tokens: int
     why: str
-    text: str  # With its heading and fence.
+    text: str  # Masked.
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,16 @@ import re
 from itertools import groupby
 
 from docagent.model import tokens
-from docagent.plan.excerpts import fenced, one_line
+from docagent.plan.excerpts import count_within, quoted
 from docagent.plan.reading import Part
 from docagent.repo.secrets import mask
 from docagent.survey import Survey
 from docagent.survey.pages import read_page
 
 _BOILERPLATE = re.compile(
-    r"licen[cs]e|contribut|donat|sponsor|backer|fund|support|change ?log|release|credit|acknowledg|thanks|author|conduct"
-    r"|security|links|contents|community|citation|citing|maintainer|enterprise|star history|develop|benchmark",
+    r"licen[cs]e|contribut|donat|sponsor|backer|fund|^support$|change ?log|release|credit|acknowledg|thanks"
+    r"|authors?$|conduct|^security$|^links|contents|community|citation|citing|maintainer|enterprise|star history"
+    r"|development|benchmark",
     re.I,
 )
 _DECORATION = re.compile(
@@ -27,19 +28,19 @@ def readme_part(survey: Survey, limit: int) -> Part | None:
         return None
     text = mask(survey.text(survey.readme))
     lines = text.split("\n")
-    room = limit - tokens.count(f"{survey.readme}\n{fenced('')}\n") - 2
-    kept: list[range] = []
+    room = limit - tokens.count(quoted(survey.readme, ""))
+    kept: dict[range, str] = {}
     for passage in _passages(survey, survey.readme, text):
-        body = "\n".join(lines[passage.start - 1 : passage.stop - 1])
-        if len(body) <= 8 * room and (cost := tokens.count(f"{body}\n\n")) <= room:
-            kept.append(passage)
+        body = "\n".join(lines[passage.start - 1 : passage.stop - 1]).strip("\n")
+        if cost := count_within(f"{body}\n\n", room):
+            kept[passage] = body
             room -= cost
     if not kept:
         return None
-    kept.sort(key=lambda passage: passage.start)
-    body = "\n\n".join("\n".join(lines[passage.start - 1 : passage.stop - 1]).strip("\n") for passage in kept)
-    shown = f"{one_line(survey.readme)}\n{fenced(body)}\n"
-    return Part(survey.readme, kept[0][0], kept[-1][-1], "readme", tokens.count(shown), "purpose and first use", shown)
+    order = sorted(kept, key=lambda passage: passage.start)
+    shown = "\n\n".join(kept[passage] for passage in order)
+    cost = tokens.count(quoted(survey.readme, shown))
+    return Part(survey.readme, order[0][0], order[-1][-1], "readme", cost, "purpose and first use", shown)
 
 
 def _passages(survey: Survey, file: str, text: str) -> list[range]:

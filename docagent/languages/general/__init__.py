@@ -132,5 +132,7 @@ class General:
         if self.name == "go" and "/" in file:  # Each folder is a package of its own.
             module = file.split("/")[-2]
         for name, kind, owner, start, end, signature, doc in found:
-            owner = owner and f"{module}.{owner}"
-            yield Definition(name, f"{owner or module}.{name}", kind, file, start, end, signature, doc, owner)
+            holder = f"{module}.{owner}" if owner else module
+            yield Definition(
+                name, f"{holder}.{name}", kind, file, start, end, signature, doc, holder if kind == "method" else ""
+            )

@@ -12,6 +12,7 @@ _ATTRIBUTE = re.compile(r"\s*(?:#\[|@\w|\[[A-Z]|template\b)")
 _CONTINUES = re.compile(r"[{)>\]]|where\b|public:|private:|protected:|rescue\b|ensure\b|else\b|#|private$|protected$")
 _CLOSES = re.compile(r"\}|end\b")
 _LONGEST_LINE = 400
+_LONGEST_COMMENT = 12  # A longer one would crowd the declaration itself out of an excerpt.
 
 
 class Declaration(NamedTuple):
@@ -45,10 +46,11 @@ def declarations(text: str, ecosystem: Ecosystem) -> Iterator[Declaration]:
         elif line in ("private", "protected") and scopes:
             resume = scopes[-1].end
         elif found := types.match(line):
-            scopes.append(_Scope(found["name"], last_row(lines, row), " trait " in line))
-            yield _declaration(lines, row, scopes[-1].end, found["name"], "class", "")
+            outer = scopes[-1].name if scopes else ""
+            scopes.append(_Scope(f"{outer}.{found['name']}".lstrip("."), last_row(lines, row), " trait " in line))
+            yield _declaration(lines, row, scopes[-1].end, found["name"], "class", outer)
         elif found := opens.match(line):
-            scopes.append(_Scope(found["name"], last_row(lines, row), bool(found.groupdict().get("trait"))))
+            scopes.append(_Scope(found["name"], last_row(lines, row)))
         elif found := functions.match(line):
             resume = last_row(lines, row) + 1
             owner = found.groupdict().get("owner") or (scopes[-1].name if scopes else "")
@@ -91,4 +93,5 @@ def _declaration(lines: list[str], row: int, last: int, name: str, kind: Kind, o
         if header.count("(") <= header.count(")"):
             break
     signature = re.sub(r"(?<=\() |,? (?=\))", "", re.split(r" \{(?: |$|\})|;$", header.strip())[0])
-    return Declaration(name, kind, owner, row + 1, last + 1, signature, doc)
+    start = first if row - first <= _LONGEST_COMMENT else row
+    return Declaration(name, kind, owner, start + 1, last + 1, signature, doc)

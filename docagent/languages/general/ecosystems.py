@@ -21,7 +21,10 @@ _KEYWORD_TYPE = rf"(?:public )?{_MODIFIERS}{_TYPES}"
 _KEYWORD_FUNCTION = rf"(?:public )?{_MODIFIERS}(?:fun|func|function|def) (?:<[^>]*> )?(?:\w+\.)?(?P<name>[^\W_]\w*)"
 _TYPED_FUNCTION = r"(?:public|default) [^=(]*?(?P<name>\w+)(?:<[\w, ]*>)?\("
 _C_TYPE = r"(?:typedef )?(?:class|struct|enum) (?:\w+ )?(?P<name>[^\W_]\w*)\s*(?:[{:]|$)"
-_C_FUNCTION = r"(?!static|return|else|typedef|throw|case|new)\w[\w:<>,]*(?:\([\w *]+\))?[ *&]+(?:[\w:<>]+[ *&]+)*(?P<name>[^\W_]\w*) ?\("
+_C_FUNCTION = (
+    r"(?!static|return|else|typedef|throw|case|new)\w[\w:<>,]*(?:\([\w *]+\))?[ *&]+"
+    r"(?:[\w:<>]+[ *&]+)*(?P<name>[^\W_]\w*) ?\("
+)
 _MAVEN = ("pom.xml", "build.gradle", "build.gradle.kts")
 _FROM_MAVEN = "mvn dependency:get -Dartifact={group}:{name}:{version}"
 _CMAKE = ("CMakeLists.txt", "meson.build")
@@ -43,7 +46,7 @@ ECOSYSTEMS = {
         "cargo add {name}",
         type=r"pub (?:unsafe )?(?:struct|enum|trait|type|union) (?P<name>\w+)",
         function=r"(?:(?:pub )?(?:(?:const|async|unsafe) )*fn|macro_rules!) (?P<name>[^\W_]\w*)",
-        scope=r"(?:unsafe )?impl(?:<.*?>)? (?P<trait>.* for )?&?(?:\w+::)*(?P<name>\w+)",
+        scope=r"(?:unsafe )?impl(?:<.*?>)? (?:.* for )?&?(?:\w+::)*(?P<name>\w+)",
         test=r"^\s*(?:async )?fn (?!main)\w+\(\)",
     ),
     "ruby": Ecosystem(

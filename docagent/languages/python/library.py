@@ -43,7 +43,9 @@ def _module_name(file: str, manifest: Manifest) -> str:
         name = ".".join(parts)
         if any(f"{name}.".startswith(f"{top}.") for top in manifest.modules):
             # A package's own `test` module is often API, but its `tests` never are.
-            is_test = "tests" in parts or (parts[-1].startswith("test_") and role_of(file) == "test")
+            is_test = (
+                "tests" in parts or "testsuite" in parts or (parts[-1].startswith("test_") and role_of(file) == "test")
+            )
             if not is_test and parts[-1] != "conftest" and all(map(str.isidentifier, parts)):
                 return name
     return ""

@@ -131,15 +131,14 @@ def from_setup_py(text: str) -> Table:
     """The literal arguments of `setup()`, and those held in a variable. The file is never run."""
     from docagent.languages.python import syntax
 
-    values = {}
+    values, given = Table(), Table()
     for node in _descendants(syntax.parse(text)):
         if node.type == "assignment":
             values[syntax.field(node, "left")] = syntax.literal(syntax.field(node, "right"))
-        elif node.type == "keyword_argument" and node.parent and node.parent.parent:
-            if syntax.field(node.parent.parent, "function").endswith(("setup", "dict")):
-                written = syntax.field(node, "value")
-                values["setup", syntax.field(node, "name")] = values.get(written) or syntax.literal(written)
-    given = {key[1]: value for key, value in values.items() if isinstance(key, tuple)}
+        elif node.type == "call" and syntax.field(node, "function").endswith(("setup", "dict")):
+            for argument in node.named_children[-1].named_children:
+                written = syntax.field(argument, "value")
+                given[syntax.field(argument, "name")] = values.get(written) or syntax.literal(written)
     if "install_requires" in given and given["install_requires"] is None:
         given["requirements"] = re.findall(r"[\w/]*requirements\.txt", text)[:1]
     return _from_setuptools(given)

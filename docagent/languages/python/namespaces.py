@@ -53,6 +53,10 @@ class Namespaces:
         # Instances of an unlisted class still reach users, who call its methods.
         names = {name: False for name, entry in outline.entries.items() if not closed or entry.kind == "class"}
         if not closed:
+            # `numpy = None`, where an import fails, is no part of the API.
+            names = {
+                name: False for name in names if name not in outline.imports or outline.entries[name].kind != "constant"
+            }
             names |= dict.fromkeys(self._from_stars(module), self.modules[module].is_package)
             if self.modules[module].is_package or outline.lists_more:
                 names |= dict.fromkeys(outline.imports, True)
