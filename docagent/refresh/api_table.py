@@ -10,14 +10,13 @@ from docagent.languages.api import Definition
 from docagent.page import parse
 from docagent.page.markdown import docstring_prose, inline_code, table
 from docagent.page.sections import Section
+from docagent.refresh.signatures import short_signature
 from docagent.refresh.workshop import Workshop
 from docagent.repo.secrets import mask
 
 DEFAULT_ROWS = 30
-LONGEST_SIGNATURE = 70
-LONGEST_CELL = 160
+LONGEST_CELL = 140
 _SMALLEST_DRIFT = 5
-_SIGNATURE_PIECE = re.compile(r"""[=-]>|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|.""")
 
 
 def api_table(workshop: Workshop, section: Section, page: str) -> str:
@@ -57,25 +56,9 @@ def _row(definition: Definition, page: str) -> list[str]:
     source = quote(posixpath.relpath(definition.file, posixpath.dirname(page) or "."))
     return [
         f"[{inline_code(definition.path)}]({source})",
-        inline_code(_shortened(mask(_call(definition)))),
+        inline_code(_shortened(mask(short_signature(definition)))),
         docstring_prose(_shortened(_first_sentence(mask(definition.doc)))),
     ]
-
-
-def _call(definition: Definition) -> str:
-    """The signature from the name on. One too long to read keeps only the names of its parameters."""
-    _, name, rest = re.split(rf"(?<![\w$])({re.escape(definition.name)})(?![\w$])|$", definition.signature, maxsplit=1)
-    call = (name or definition.signature) + re.sub(r"^\((?:self|cls)(?:, |(?=\)))", "(", rest)
-    if len(call) <= LONGEST_SIGNATURE or not rest.startswith(("(", "<", "[")):
-        return call
-    parameters, depth = "", 0
-    for piece in _SIGNATURE_PIECE.findall(call[call.find("(") + 1 :]):
-        depth += (piece in "([{<") - (piece in ")]}>")
-        if depth < 0:
-            break
-        if depth == 0 and piece[0] not in "\"'":
-            parameters += "{...}" if piece == "}" else piece
-    return f"{name}({', '.join(re.split('[:=]', each)[0].strip() for each in parameters.split(','))})"
 
 
 def _first_sentence(doc: str) -> str:
