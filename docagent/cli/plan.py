@@ -24,20 +24,22 @@ def command(
     json: flags.Json = False,
 ) -> None:
     """Show what would be read and taught, why, and the expected cost. Calls no model."""
+    from docagent.languages.background import in_background
     from docagent.plan import plan
-    from docagent.plan.estimate import estimate
+    from docagent.plan.estimate import estimate, rates
     from docagent.settings import load_options
 
     options = load_options(path, budget=budget, model=model, base_url=base_url, output=output)
-    reading = plan(options.open_repo(), options)
+    if print_reading and not json:
+        terminal.show(plan(options.open_repo(), options).text)
+        return
+    with in_background(lambda: rates(options)) as looked_up:
+        reading = plan(options.open_repo(), options)
+        expected = estimate(reading, options, looked_up())
     if json:
-        terminal.show_json(
-            _as_json(reading, estimate(reading, options)) | ({"text": reading.text} if print_reading else {})
-        )
-    elif print_reading:
-        terminal.show(reading.text)
+        terminal.show_json(_as_json(reading, expected) | ({"text": reading.text} if print_reading else {}))
     else:
-        terminal.show(describe(reading, estimate(reading, options)))
+        terminal.show(describe(reading, expected))
 
 
 def describe(reading: "Reading", expected: "Estimate") -> str:

@@ -2,13 +2,19 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import partial
 from typing import TypeVar
 
 from docagent import cache
 from docagent.errors import RefusedError
+from docagent.languages.background import cores, in_background
 from docagent.repo import Repo
 
 T = TypeVar("T")
+
+_FILES_PER_WORKER = 100
+_MOST_WORKERS = 4
 
 
 def text_of(repo: Repo, file: str) -> str:
@@ -16,7 +22,7 @@ def text_of(repo: Repo, file: str) -> str:
     try:
         return repo.read(file)
     except RefusedError as refusal:
-        logging.getLogger(__name__).info("Skipped: %s", refusal)
+        logging.getLogger(__name__).warning("Skipped: %s", refusal)
         return ""
 
 
@@ -25,7 +31,16 @@ def per_file(repo: Repo, name: str, files: Iterable[str], compute: Callable[[str
     known: dict[str, tuple[object, T]] = cache.load(repo.root, name) or {}
     stamps = {file: repo.stamp(file) for file in files}
     changed = [file for file, stamp in stamps.items() if file not in known or known[file][0] != stamp]
-    known |= {file: (stamps[file], compute(file, text_of(repo, file))) for file in changed}
+
+    def computed(share: list[str]) -> dict[str, tuple[object, T]]:
+        return {file: (stamps[file], compute(file, text_of(repo, file))) for file in share}
+
+    workers = min(cores(), _MOST_WORKERS, len(changed) // _FILES_PER_WORKER + 1)
+    with ExitStack() as stack:
+        shares = (partial(computed, changed[first::workers]) for first in range(1, workers))
+        others = [stack.enter_context(in_background(share)) for share in shares]
+        for result in (partial(computed, changed[::workers]), *others):
+            known |= result()
     if changed:
         cache.store(repo.root, name, {file: known[file] for file in stamps})
     return {file: known[file][1] for file in stamps}

@@ -24,6 +24,11 @@ _SMALLEST_PART = 25
 _TOKENS_PER_LINE = 5  # Fewer than code has, so that longer definitions need not be read.
 
 
+def load_tables() -> None:
+    """The vocabulary, the template and the secret patterns take about as long to load as a survey takes to make."""
+    tokens.count(mask(render("reading", facts="_" * 40, readme=(), index=(), source=(), uses=())))
+
+
 def compose(repo: Repo, survey: Survey, budget: int) -> Reading:
     usual = budget * 4 // 5  # The rest is for the model's own calls.
     frame = tokens.count(_text(survey, [Part("", 0, 0, kind, 0, "", "") for kind in ("index", "source", "usage")]))

@@ -1,6 +1,7 @@
 """What writing a tutorial from a reading is expected to cost."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 from docagent import cache
@@ -15,27 +16,40 @@ _REPLIES = (5_000, 3_000, 200)
 _VERDICT = 600
 
 
+class Rates(NamedTuple):
+    model: str
+    per_token: tuple[float, ...]  # Dollars for input, cached input and output. Empty with no published price.
+
+
 class Estimate(NamedTuple):
     model: str
     input_tokens: int
     output_tokens: int
-    dollars: float | None  # None where the model has no published price.
+    dollars: float | None
 
 
-def estimate(reading: Reading, options: Options) -> Estimate:
-    """With no model configured, it is for the default one."""
+def estimate(reading: Reading, options: Options, known: Rates | None = None) -> Estimate:
+    model, per_token = known or rates(options)
+    turns = [reading.tokens + _INSTRUCTIONS]
+    for reply in _REPLIES[:-1]:
+        turns.append(turns[-1] + reply + _VERDICT)
+    amounts = (turns[-1], sum(turns[:-1]), sum(_REPLIES))
+    dollars = sum(amount * rate for amount, rate in zip(amounts, per_token, strict=False))
+    return Estimate(model, sum(turns), sum(_REPLIES), round(dollars, 4) if per_token else None)
+
+
+def rates(options: Options) -> Rates:
+    """Prices at about the budget's length. With no model configured, they are the default one's."""
     server = options.base_url or os.environ.get("OPENAI_BASE_URL")
     model = model_name(options) or (None if server else DEFAULT_MODEL)
-    turns, sent, cached = [], reading.tokens + _INSTRUCTIONS, 0
-    for reply in _REPLIES:
-        turns.append(Usage(input=sent, output=reply, cached=cached))
-        sent, cached = sent + reply + _VERDICT, sent
 
-    def priced() -> Estimate:
+    def look_up() -> Rates:
         from docagent.model.prices import cost
 
-        costs = [dollars for turn in turns if (dollars := cost(model, turn, options.base_url)) is not None]
-        total = round(sum(costs), 4) if costs else None
-        return Estimate(model or "the server's model", sum(turn.input for turn in turns), sum(_REPLIES), total)
+        size = options.budget
+        samples = (Usage(input=size), Usage(input=size, cached=size), Usage(output=size))
+        costs = [cost(model, usage, options.base_url) for usage in samples]
+        return Rates(model or "the server's model", tuple(each / size for each in costs if each is not None))
 
-    return cache.remember(options.root, "estimate", (model, server, turns), priced)
+    # The price table is slow to load, and the same for every repository.
+    return cache.remember(Path(__file__), "rates", (model, server, options.budget), look_up)

@@ -40,11 +40,16 @@ class Reading:
 
 def plan(repo: Repo, options: Options, budget: int | None = None) -> Reading:
     tokens = options.budget if budget is None else budget
+    key = (repo.state(), tokens, options.teach, options.avoid)
+    return cache.remember(repo.root, "reading", key, lambda: _plan_afresh(repo, options, tokens))
 
-    def compose() -> Reading:
-        from docagent.plan.compose import compose
-        from docagent.survey import survey
 
-        return compose(repo, survey(repo, options), tokens)
+def _plan_afresh(repo: Repo, options: Options, budget: int) -> Reading:
+    from docagent.languages.background import in_background, without_collection
+    from docagent.survey import Survey, facts_of
 
-    return cache.remember(repo.root, "reading", (repo.state(), tokens, options.teach, options.avoid), compose)
+    with without_collection(), in_background(lambda: facts_of(repo)) as facts:
+        from docagent.plan.compose import compose, load_tables
+
+        load_tables()
+        return compose(repo, Survey(repo, facts(), options), budget)

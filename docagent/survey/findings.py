@@ -9,6 +9,7 @@ from functools import cached_property
 from docagent import cache
 from docagent.languages import language_of
 from docagent.languages.api import Definition, Origin
+from docagent.languages.background import without_collection
 from docagent.languages.files import per_file, text_of
 from docagent.page.document import Block, Document
 from docagent.repo import Repo
@@ -25,7 +26,12 @@ _POPULAR = 40
 
 
 def survey(repo: Repo, options: Options) -> "Survey":
-    return Survey(repo, cache.remember(repo.root, "survey", repo.state(), lambda: gather(repo)), options)
+    return Survey(repo, facts_of(repo), options)
+
+
+def facts_of(repo: Repo) -> Facts:
+    with without_collection():
+        return cache.remember(repo.root, "survey", repo.state(), lambda: gather(repo))
 
 
 class Survey:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from docagent.repo import Repo
 from docagent.survey import pages
 
 _FILES_SEARCHED = 4
+_PASSAGES_JUDGED = 10  # In each file: the first are the plain cases.
 _GOOD_LENGTH = range(4, 19)
 _PREFERENCE: dict[Origin, float] = {"readme": 4, "doc": 3, "example": 3, "test": 0}
 _DISTRACTION = re.compile(
@@ -38,12 +40,11 @@ class UsageFinder:
         mention = re.compile(rf"{lead}(?:{'|'.join(map(re.escape, spellings))})(?:[(.\[)<{{!:]| \{{|$)", re.M)
         users = [user for user in users if user[0] in _PREFERENCE]
         users.sort(key=lambda user: (-_PREFERENCE[user[0]] - _relevance(user[1], definition), len(user[1])))
-        merits = {
-            usage: _PREFERENCE[origin] + self._merit(code, definition)
-            for origin, file in users[:_FILES_SEARCHED]
-            for usage, code in self._passages_in(origin, file)
-            if mention.search(code)
-        }
+        merits = {}
+        for origin, file in users[:_FILES_SEARCHED]:
+            passages = (each for each in self._passages_in(origin, file) if any(word in each[1] for word in spellings))
+            for usage, code in islice((each for each in passages if mention.search(each[1])), _PASSAGES_JUDGED):
+                merits[usage] = _PREFERENCE[origin] + self._merit(code, definition)
         return sorted(merits, key=lambda usage: -merits[usage])
 
     def _passages_in(self, origin: Origin, file: str) -> list[tuple[Usage, str]]:

@@ -189,6 +189,8 @@ def _assigned(statement: Node, lines: list[str], in_class: bool) -> Iterator[Ent
     while node and node.type == "assignment":
         targets.append(syntax.field(node, "left"))
         node = node.child_by_field_name("right")
+    if in_class and not any(name.isidentifier() and name[0] != "_" for name in targets):
+        return
     value = _short_value(node)
     called = syntax.field(node, "function") if node and node.type == "call" else ""
     types = tuple(name for text in (annotation.strip('"'), called) if _DOTTED.fullmatch(name := text.split("[")[0]))
@@ -206,7 +208,8 @@ def _short_value(node: Node | None) -> str:
     if node is None:
         return ""
     text = syntax.source(node)
-    if len(text) < 20 * _LONGEST_VALUE and len(value := syntax.expression(text)) <= _LONGEST_VALUE:
+    may_fit = len("".join(text.split())) < 1.5 * _LONGEST_VALUE
+    if may_fit and len(value := syntax.expression(text)) <= _LONGEST_VALUE:
         return value
     return f"{syntax.expression(syntax.field(node, 'function'))}(...)" if node.type == "call" else "..."
 

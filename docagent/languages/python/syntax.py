@@ -11,11 +11,12 @@ import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
 _GRAMMAR = Language(tree_sitter_python.language())
-_PLAIN = re.compile(r"\((?:\*{0,2}\w+(?:=\w+)?(?:, (?=[\w*]))?)*+\)|[A-Za-z_][\w.]*")
+_PLAIN = re.compile(r"\((?:\*{0,2}\w+(?:=\w+)?(?:, (?=[\w*]))?)*+\)|[A-Za-z_][\w.]*|\d*")
 _TOKEN = re.compile(
     r"""\#.*|[A-Za-z]{0,2}(?:"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
     r"""|\.\.\.|[\w.]+|\*\*|//|<<|>>|[=!<>]=|[^\s\\]"""
 )
+_PLAIN_STRING = re.compile(r"""["'][ !#-&(-\[\]-~]*["']""")  # ASCII, with no quote or backslash.
 _OPEN, _CLOSE = ("(", "[", "{"), (")", "]", "}")
 _BEFORE_OPERAND = {*_OPEN, ",", "=", ":", "|", ""}
 _UNARY = ("*", "**", "-", "+", "~")
@@ -60,7 +61,7 @@ def normalized(code: str) -> str:
     """A parameter list or an expression on one line, without comments, trailing commas or wrapping brackets."""
     if _PLAIN.fullmatch(code):
         return code
-    tokens = [_respelled(token) for token in _TOKEN.findall(code) if token[0] != "#"]
+    tokens = [token if token.isidentifier() else _respelled(token) for token in _TOKEN.findall(code) if token[0] != "#"]
     return _joined(_without_redundant(tokens))
 
 
@@ -69,10 +70,12 @@ def expression(code: str) -> str:
 
 
 def _respelled(token: str) -> str:
+    if _PLAIN_STRING.fullmatch(token):
+        return f'"{token[1:-1]}"'
     if token[-1] in "'\"" and isinstance(value := literal(token), str | bytes):
         spelled = repr(value)
         return spelled if '"' in spelled or "\\'" in spelled else spelled.replace("'", '"')
-    if re.match(r"\.?\d", token) and (number := literal(token)) is not None:
+    if token.lstrip(".")[:1].isdigit() and not token.isdigit() and (number := literal(token)) is not None:
         return repr(number) if isinstance(number, float) else token.lower()
     return token
 

@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import sys
 
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import +(?:\(([^)]*)\)|(.*))")
 _IMPORT = re.compile(r"\n[ \t>.]*import +([\w., ]+)")
@@ -23,7 +24,8 @@ def names_used(code: str) -> set[str]:
     written.update(_DECORATOR.findall(code))
     written.update(base for _, bases in classes for base in re.findall(r"(?<![=\w.])[\w.]++(?!=)", bases))
     for name, path in imported.items():
-        if "." not in path and f"{name}." in code:  # `flask.request` is a use, though nothing calls it.
+        # `package.constant` is a use, though nothing calls it.
+        if "." not in path and path not in sys.stdlib_module_names and f"{name}." in code:
             written.update(f"{name}.{member}" for member in set(re.findall(rf"{name}\.(?<![\w.]{name}.)(\w+)", code)))
     own = {*_FUNCTION.findall(code), *(name for name, _ in classes)}
     used = {*imported.values(), *(path.partition(".")[0] for path in imported.values())}
