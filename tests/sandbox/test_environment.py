@@ -138,20 +138,21 @@ def test_a_generated_version_file_is_supplied_from_the_tag(make_repo, code, more
     assert value(root, "demo_lib.__version__") == "3.4.5"
 
 
-def test_an_extension_must_be_built_and_is_then_copied(make_repo):
+@pytest.mark.parametrize("place", ["src", f".venv/{SITE}"])
+def test_an_extension_must_be_built_and_is_then_copied(make_repo, place):
     files = project(code="from . import _speed") | {"src/demo_lib/_speed.c": "", ".gitignore": "*.so\n"}
     root = make_repo(files)
     assert "compiled extension does not seem to be built" in refusal(root)
-    built = f"src/demo_lib/_speed{sysconfig.get_config_var('EXT_SUFFIX')}"
-    write_files(root, {built: "not a real library"})
-    assert built in refusal(root)  # The loader now finds it in the copy.
+    built = f"demo_lib/_speed{sysconfig.get_config_var('EXT_SUFFIX')}"
+    write_files(root / place, {built: "not a real library"})
+    assert f"ImportError: src/{built}" in refusal(root)  # The loader now finds it in the copy.
 
 
 @pytest.mark.parametrize(
     ("code", "expected"),
     [
         ("\n1 / 0", "src/demo_lib/__init__.py:2: ZeroDivisionError: division by zero"),
-        ("import undeclared", "Declare that dependency"),
+        ("import undeclared", "Declare the dependency that provides undeclared"),
         ("def broken(:", "SyntaxError"),
     ],
 )
@@ -206,14 +207,21 @@ def test_the_registry_is_the_users_never_the_repositorys(make_repo, tmp_path, mo
         server.shutdown()
 
 
-@pytest.mark.parametrize("requirement", ["built", "built @ file://{registry}/built-1.0.zip", "built-1.0.zip"])
-def test_no_build_code_runs(make_repo, registry, tmp_path, requirement):
+@pytest.mark.parametrize(
+    ("requirement", "reason"),
+    [
+        ("built", "has no wheel"),
+        ("built @ file://{registry}/built-1.0.zip", "only named packages"),
+        ("built-1.0.zip", "built-1-0-zip was not found"),
+    ],
+)
+def test_no_build_code_runs(make_repo, registry, tmp_path, requirement, reason):
     with zipfile.ZipFile(registry / "built-1.0.zip", "w") as archive:
         backend = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']"
         archive.writestr("built-1.0/pyproject.toml", backend)
         archive.writestr("built-1.0/backend.py", f"open('{tmp_path}/ran', 'w')")
     root = make_repo(project(requirement.format(registry=registry)))
-    assert "are not at hand" in refusal(root)
+    assert reason in refusal(root)
     assert not (tmp_path / "ran").exists()
 
 

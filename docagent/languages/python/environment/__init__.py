@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +49,7 @@ def prepare(repo: Repo, library: Library, options: Options, sandbox: Sandbox) ->
         environment = Environment(python, choice.interpreter.version, [*roots, *choice.sites], env, runs)
         if not runs:
             return environment
-        generated.supply_extensions(repo, library, sandbox.library)
+        generated.supply_extensions(repo, library, sandbox.library, choice.sites)
         with ThreadPoolExecutor(1) as pool:
             compiling = pool.submit(bytecode.supply, repo, library.sources, choice.interpreter, sandbox)
             failure = _import_failure(repo, library.manifest, choice, environment, sandbox)
@@ -89,16 +88,14 @@ def _error_in(output: str) -> str:
 
 
 def _explain(failure: str, repo: Repo, manifest: Manifest) -> str:
-    module = manifest.modules[0]
-    missing = re.search(r"No module named '(\w+)", failure)
-    if missing and missing[1] not in manifest.modules and not any(_compiled_sources(repo, missing[1])):
-        remedy = "Declare that dependency, or pass --python with an environment that has it"
-    elif re.search("ImportError|ModuleNotFoundError", failure) and any(_compiled_sources(repo)):
+    missing = re.search(r"(?:No module named|cannot import name .* from(?: \w+)*) '(\w+)", failure)
+    compiled = [file for file in repo.files if file.endswith(_COMPILED_SOURCES)]
+    own = {module.partition(".")[0] for module in manifest.modules} | {Path(file).stem for file in compiled}
+    if missing and missing[1] not in own:
+        remedy = f"Declare the dependency that provides {missing[1]}, or pass --python with an environment that has it"
+    elif missing and compiled:
         remedy = "Its compiled extension does not seem to be built for this Python. Build it with `pip install -e .`"
     else:
         remedy = "Make it import, or pass --python with an environment in which it does"
+    module = manifest.modules[0]
     return f"`import {module}` fails in the sandbox: {failure}.\n{remedy}; or use --no-run to check statically."
-
-
-def _compiled_sources(repo: Repo, name: str = "") -> Iterator[str]:
-    return (file for file in repo.files if file.endswith(_COMPILED_SOURCES) and name.lstrip("_") in file)

@@ -96,7 +96,7 @@ def _supplies(wanted: list[Requirement], interpreter: Interpreter, install: bool
     fetched = wheels.folder_for(interpreter, wanted)
     if not fetched.exists():
         # A hook's `additional_dependencies` are installed beside docagent, whose own packages examples must not see.
-        beside = sites.of_prefix(Path(sys.prefix), interpreter) if interpreter == interpreters.own() else []
+        beside = sites.docagents() if interpreter == interpreters.own() else []
         lacking = sites.missing(wanted, beside)
         if not lacking:
             copied = wheels.folder_for(interpreter, [*wanted, *sites.versions_in(beside).items()])

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -52,11 +52,14 @@ def _version_files(repo: Repo, library: Library) -> Iterator[str]:
                     yield f"{package}/{''.join(names)}.py"
 
 
-def supply_extensions(repo: Repo, library: Library, copy: Path) -> None:
-    """Copies extension modules that were built in place, beside the library's source."""
+def supply_extensions(repo: Repo, library: Library, copy: Path, sites: Sequence[Path]) -> None:
+    """Copies the library's built extension modules, from beside its source or from where it is installed."""
+    roots = library.manifest.source_roots
     for folder in {PurePosixPath(source).parent for source in library.sources}:
-        for built in (repo.root / folder).glob("*.pyd" if os.name == "nt" else "*.*.so"):
-            target = copy / folder / built.name
-            if built.is_file() and built.resolve() == built and not target.exists():
+        packages = [folder.relative_to(root) for root in roots if PurePosixPath(root) in folder.parents]
+        for origin in (repo.root / folder, *(site / package for site in sites for package in packages)):
+            for built in origin.glob("*.pyd" if os.name == "nt" else "*.*.so"):
+                target = copy / folder / built.name
                 with suppress(OSError):
-                    shutil.copy(built, target)
+                    if built.is_file() and built.resolve() == built and not target.exists():
+                        shutil.copy(built, target)

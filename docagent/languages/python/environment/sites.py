@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -53,6 +54,10 @@ def of_prefix(prefix: Path, interpreter: Interpreter) -> list[Path]:
     layouts = ["Lib/site-packages"] if os.name == "nt" else [f"lib/{name}/site-packages", f"lib64/{name}/site-packages"]
     debian = [f"local/lib/{name}/dist-packages", "lib/python3/dist-packages"]
     return [prefix / layout for layout in (*layouts, *debian) if (prefix / layout).is_dir()]
+
+
+def docagents() -> list[Path]:
+    return [folder for folder in map(Path, sys.path) if folder.name in ("site-packages", "dist-packages")]
 
 
 def copy_needed(wanted: Sequence[Requirement], sites: Sequence[Path], interpreter: Interpreter, target: Path) -> None:

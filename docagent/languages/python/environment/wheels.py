@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -88,4 +89,6 @@ def _run_uv(arguments: list[str], env: dict[str, str]) -> None:
     if done.returncode:
         words = done.stderr.decode(errors="replace").partition("hint:")[0].split()
         reason = " ".join(word for word in words if word.isascii())
+        if unbuilt := re.search(r"(\S+) ha(?:s|ve) no usable wheels", reason):
+            raise InputError(f"{unbuilt[1]} has no wheel for this Python, and docagent runs no build code")
         raise InputError(f"uv says: {reason.removeprefix('error: ')[:400].rstrip('.')}")
