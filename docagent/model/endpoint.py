@@ -9,6 +9,8 @@ from docagent.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"
 
+_withheld: dict[str, str] = {}
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -42,9 +44,14 @@ class Endpoint:
         return text
 
 
+def withhold(*names: str) -> None:
+    """Moves secrets out of the environment, where git and installers would inherit them. `setting` still has them."""
+    _withheld.update({name: os.environ.pop(name) for name in names if name in os.environ})
+
+
 def setting(name: str) -> str:
     """CI systems pass an unset secret as an empty value, and a pasted one often ends in a newline."""
-    return os.environ.get(name, "").strip()
+    return os.environ.get(name, _withheld.get(name, "")).strip()
 
 
 def configured_endpoint(base_url: str | None) -> Endpoint:
