@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from docagent.languages.api import Definition, Origin, Snippet
 from docagent.page import parse
@@ -43,7 +44,7 @@ class Material:
 
     def page(self, file: str) -> Document:
         if file not in self._pages:
-            self._pages[file] = parse(self.repo.read(file), "." + file.rpartition(".")[2].lower())
+            self._pages[file] = parse(self.survey.text(file), PurePosixPath(file).suffix, file=file)
         return self._pages[file]
 
     def candidates(self) -> list[Candidate]:
@@ -79,6 +80,11 @@ class Material:
         if snippet.origin not in {"docstring", "tour"}:
             return None
         return self._defined_at.get((snippet.file, snippet.line))
+
+
+def is_error(definition: Definition) -> bool:
+    names = (definition.name, *definition.bases)
+    return definition.kind == "class" and any(name.endswith(("Error", "Exception")) for name in names)
 
 
 def _is_named_in(title: str, definition: Definition) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 
 from docagent.languages.api import Definition, Origin
-from docagent.write.offline.candidates import Candidate
+from docagent.write.offline.candidates import Candidate, is_error
 
 _ORIGIN: dict[Origin, float] = {"readme": 10, "example": 4, "doc": 4, "docstring": 4, "test": 0, "tour": -20}
 _FEWEST_LINES, _MOST_LINES, _NEVER_MORE_LINES = 4, 14, 45
@@ -13,6 +13,7 @@ _WIDEST = 100
 _WELL_KNOWN_RANK = 40
 _PLACEHOLDER = re.compile(r"\b(foo|bar|baz|dummy|fake|stub|mock|x{3,})", re.IGNORECASE)
 _TEST_TALK = re.compile(r"__file__|\bexpected|\b[Tt]est(?:_|ing|\b)(?![._ ](?:client|import|request))|\\x|\\u")
+_CATCHES = re.compile(r"\b(except|catch)\b")
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]{6,}|Traceback \(most|Warning: |\[object Object\]|\[Function|<class '|/tmp/")
 _SAYS_NOTHING = re.compile(r"(True|False|None|true|false|null|undefined|b?''|\[\]|\{\}|\(\)|set\(\)|\d)")
 
@@ -41,7 +42,9 @@ def of_subject(candidate: Candidate, subject: Definition | None) -> float:
         return -11 if candidate.snippet.origin == "readme" else -16
     is_explained = candidate.snippet.origin in {"readme", "doc", "example"}
     in_passing = 0 if subject.path in candidate.about else 1 if is_explained else 4
-    return -1.3 * math.log2(4 + candidate.uses[subject]) - in_passing - (not subject.doc and not is_explained)
+    goes_wrong = not is_explained and not is_error(subject) and bool(_CATCHES.search(candidate.snippet.code))
+    unexplained = not is_explained and not subject.doc
+    return -1.3 * math.log2(4 + candidate.uses[subject]) - in_passing - 2 * goes_wrong - unexplained
 
 
 def of_output(output: str) -> float:

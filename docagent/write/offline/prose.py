@@ -5,29 +5,29 @@ import re
 from docagent.page.markdown import docstring_prose
 from docagent.repo.secrets import mask
 
-_LONGEST = 320
+_LONGEST, _MOST_READ = 320, 2000
+_CODE = r"(?P<code>(?P<ticks>`{1,2})[^`]+(?P=ticks))"
+# Each of these gives way to its `text`, unless it stands inside inline code.
 _MARKUP = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r":(?:ref|doc|term|pep|rfc|abbr):`([^`<]*?)\s*(?:<[^`]*>)?`", r"\1"),
-        (r"(?<!`)`([^`<]+?)\s*(?:<[^`]*>)?`__?(?!\w)", r"\1"),
-        (r"!\[[^\]]*\]\([^)]*\)|\s*\[(?:#\w*|\d+|\*)\]_|\[\^\w+\]", ""),
-        (r"(?<![\w`])\[([^\]]+)\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])", r"\1"),
-        (r"(?<![\w`])\[(`[^`]+`|[A-Za-z][\w ]*)\](?!`)", r"\1"),
-        (r"</?code>", "`"),
-        (r"</?(?:a|b|i|em|strong|br|p|sup|sub|span|img|kbd)\b[^>]*>", ""),
-        (r"(?<![\w*`])\*(\w+_\w+)\*(?![\w*`])", r"`\1`"),
-        (r"(?<![\w*`])(\*{1,3})(?=[\w`])([^*]+?)(?<=\S)\1(?![\w*])", r"\2"),
-        (r"(?<![\w`])_([A-Za-z][A-Za-z ]*)_(?![\w`])", r"\1"),
-        (r"(?<![\w`.])([A-Za-z]+)_(?=[\s,.])", r"\1"),
+    re.compile(f"{pattern}|{_CODE}")
+    for pattern in (
+        r"(?::(?:ref|doc|term|abbr):|\{(?:ref|doc|term)\})`(?P<text>[^`<]*?)\s*(?:<[^`]*>)?`",
+        r"`(?P<text>\w[^`<]*?)\s*(?:<[^`]*>)?`__?(?!\w)",
+        r"(?P<text>)(?:!\[[^\]]*\]\([^)]*\)|\s*\[(?:#\w*|\d+|\*)\]_|\[\^\w+\])",
+        r"(?<!\w)\[(?P<text>[^\]]+)\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])",
+        r"(?<!\w)\[(?P<text>`[^`]+`|[A-Za-z][\w ]*)\]",
+        r"(?P<text>)</?(?:a|b|i|em|strong|br|p|sup|sub|span|img|kbd|code)\b[^>]*>",
+        r"(?<![\w*])(?P<stars>\*{1,3})(?P<text>[\w`][^*]*?)(?<=\S)(?P=stars)(?![\w*])",
+        r"(?<!\w)_(?P<text>[A-Za-z][A-Za-z ]*)_(?!\w)",
+        r"(?<![\w.])(?P<text>[A-Z][A-Za-z]+)_(?=[\s,.])",
     )
 ]
 _NOT_PROSE = re.compile(
     r"\s*(?:[-*+] |\d+[.)] |#|\.\. |>|:\w[^`]*?:(?!`)|@\w|<|\||!!!|:::|```|~~~|\$ |\[.*\]:|!\[|\[!)"
 )
 _FIELD_OR_SECTION = re.compile(
-    r"^\s*(?::\w[^`\n]*?:(?!`)|@\w|>>>|\.\. |```|[-*+] |(?:Args|Arguments|Parameters|Returns?|Raises|Examples?|Usage)\b:*$"
-    r"|.+\n\s*(?:-{3,}|={3,}|~{3,})$)",
+    r"^\s*(?::\w[^`\n]*?:(?!`)|@\w|>>>|\.\. |```|[-*+] |(?:Args|Arguments|Parameters|Returns?|Raises|Examples?|Usage)"
+    r":*$|.+\n\s*(?:-{3,}|={3,}|~{3,})$)",
     re.MULTILINE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)(?<!\.\.\.)\s+(?=[A-Z`])")
@@ -45,10 +45,15 @@ def inert(text: str) -> str:
 
 def plain(text: str) -> str:
     """One line without links, emphasis or HTML. Inline code stays."""
-    text = " ".join(text.split())
-    for pattern, replacement in _MARKUP:
-        text = pattern.sub(replacement, text)
+    text = " ".join(text[:_MOST_READ].split())
+    for pattern in _MARKUP:
+        text = pattern.sub(_unmarked, text)
     return text
+
+
+def _unmarked(match: re.Match[str]) -> str:
+    is_parameter = match[0].startswith("*") and re.fullmatch(r"\w+_\w+", match["text"])
+    return match["code"] or (f"`{match['text']}`" if is_parameter else match["text"])
 
 
 def opening(docstring: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from docagent.languages.api import Definition, Snippet
 from docagent.page.markdown import inline_code
 from docagent.write.offline import prose
-from docagent.write.offline.candidates import Material
+from docagent.write.offline.candidates import Material, is_error
 from docagent.write.offline.choice import Choice
 from docagent.write.offline.step import Step
 
@@ -43,7 +43,7 @@ class Wording:
         if snippet.origin == "readme":
             position = _README, snippet.line
         elif subject:
-            position = _ERRORS if _is_error(subject) else _MAIN, candidate.uses[subject]
+            position = _ERRORS if is_error(subject) else _MAIN, candidate.uses[subject]
         else:
             position = _MAIN, len(self._material.ranked)
         return Step(title, text, snippet.code, candidate.tag, position=position, output=choice.output)
@@ -54,14 +54,15 @@ class Wording:
         if snippet.origin in {"readme", "doc"}:
             heading, sentences = self._surroundings(snippet)
         own = [] if self._is_generic(heading) else [_capitalized(prose.inert(heading))]
-        named = list(_headings_for(topic)) if topic else []
+        name = inline_code(_short_name(topic, snippet.code)) if topic else ""
+        named = list(_headings_for(topic, name)) if topic else []
         if snippet.origin == "readme" and not self._titles:
             titles = [*own, "A first example"]
         elif snippet.origin in {"readme", "doc", "example"} or not is_new:
             titles = [*own, *named]
         else:
             titles = [*named[:-1], *(own if _reads_well(heading) else []), *named[-1:]]
-        text = " ".join(map(prose.inert, sentences)) or (_description(topic) if topic else "")
+        text = " ".join(map(prose.inert, sentences)) or (_description(topic, name) if topic else "")
         return self._unused(titles or ["Another example"]), text
 
     def _surroundings(self, snippet: Snippet) -> tuple[str, list[str]]:
@@ -86,10 +87,9 @@ class Wording:
         return title
 
 
-def _headings_for(definition: Definition) -> Iterator[str]:
+def _headings_for(definition: Definition, name: str) -> Iterator[str]:
     """What its docstring says that it does, if that is short; then just its name."""
-    name = inline_code(_short_name(definition))
-    if _is_error(definition):
+    if is_error(definition):
         yield f"Handle {name}"
     elif action := _action(definition):
         yield prose.inert(action)
@@ -109,18 +109,15 @@ def _action(definition: Definition) -> str:
     return f"{'Get' if verb == 'return' else verb.capitalize()} {rest}"
 
 
-def _description(definition: Definition) -> str:
-    name = inline_code(_short_name(definition))
+def _description(definition: Definition, name: str) -> str:
     sentences = " ".join(map(prose.inert, prose.opening(definition.doc)))
     return f"{name}: {sentences}" if sentences else f"This example uses {name}."
 
 
-def _short_name(definition: Definition) -> str:
-    return f"{definition.owner.rpartition('.')[2]}.{definition.name}" if definition.owner else definition.name
-
-
-def _is_error(definition: Definition) -> bool:
-    return definition.kind == "class" and definition.name.endswith(("Error", "Exception"))
+def _short_name(definition: Definition, code: str) -> str:
+    """A method goes with its class only if the reader meets that class in the code."""
+    owner = definition.owner.rpartition(".")[2]
+    return f"{owner}.{definition.name}" if owner and owner in code else definition.name
 
 
 def _reads_well(title: str) -> bool:

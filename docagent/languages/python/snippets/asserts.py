@@ -11,7 +11,7 @@ _UNITTEST_EQUALITY = re.compile(r"assert_?\w*(Equals?|_equals?)|eq_")
 _UNITTEST_TRUTH = {"assertTrue", "assertFalse", "assertIs"}
 _EXPECTS_ERROR = {"raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage"}
 _CHECKS_ONLY = {"isinstance", "issubclass", "hasattr", "callable", "all", "any", "type", "id", "isclose", "bool"}
-_LONGEST_LINE = 100
+_LONGEST_EXPRESSION = 80
 
 
 def with_prints(source: Source) -> Source:
@@ -81,15 +81,29 @@ def _shown(source: Source, value: ast.expr, *, labelled: bool = False) -> str:
     """A bare number or truth value means little in a column of output, so it is `labelled` with its name."""
     if is_literal(value) or last_name(value) in _CHECKS_ONLY:
         return ""
-    if isinstance(value, ast.Call) and dotted(value) == "str" and len(value.args) == 1:
-        value = value.args[0]
-    expression, name = source.segment(value), last_name(value)
-    if "\n" in expression and len(ast.unparse(value)) < _LONGEST_LINE - 20:
-        expression = re.sub(r",?\n\s*(?=[)\]}])|(?<=[(\[{])\n\s*", "", expression)
-        expression = expression if "#" in expression else re.sub(r"\n\s*", " ", expression)
-    if labelled and name and not isinstance(value, ast.Subscript):
-        return printed(f'"{"length" if name == "len" else " ".join(words(name))}:", {expression}')
-    return printed(expression)
+    match value:
+        case ast.Call(func=ast.Name(id="str"), args=[inner], keywords=[]):
+            return _shown(source, inner)
+        case ast.Subscript(value=ast.Name() | ast.Subscript() as whole, slice=ast.Constant(value=str())):
+            return _shown(source, whole)
+        case ast.Subscript(slice=ast.Constant(value=str() as key)) if key.isalnum():
+            label = key
+        case ast.Call() | ast.Attribute() if labelled:
+            label = "length" if dotted(value) == "len" else " ".join(words(last_name(value)))
+        case _:
+            label = ""
+    expression = _on_one_line(source.segment(value))
+    if "\n" in expression and not re.search(r"\bresult\b", source.text):
+        return f"result = {expression}\n{source.indent_of(value)}{printed('result')}"
+    return printed(f'"{label}:", {expression}' if label else expression)
+
+
+def _on_one_line(expression: str) -> str:
+    """Without its expected value beside it, an expression that was wrapped often fits."""
+    joined = re.sub(r"\n\s*", " ", re.sub(r"\n\s*(?=[)\]}])|(?<=[(\[{])\n\s*", "", expression))
+    return (
+        joined if len(joined) <= _LONGEST_EXPRESSION and not re.search(r"#|,[)\]}]|\"{3}|'{3}", joined) else expression
+    )
 
 
 def _caught(source: Source, node: ast.With, error: ast.expr) -> str:

@@ -75,10 +75,14 @@ class Case:
             raise UnfitError
         source = Source(self.file.source.block(without_docstring(self.function.body)))
         source = self._without_self(with_prints(_without_captures(source)))
-        if re.search(r"\bassert", source.text):
+        is_silent = "print(" not in source.text and not _CAPTURES & set(_parameters(self.function))
+        if is_silent or re.search(r"\bassert", source.text):
             raise UnfitError
-        program = Program.of(source).shortened(_LONGEST)
-        return _up_to_last_print(program).standalone(self.file.context + self._arranged(), importer)
+        program, arranged = _up_to_last_print(Program.of(source).shortened(_LONGEST)), self._arranged()
+        attributes = set(re.findall(r"\bself\.(\w+)", self.text))
+        if attributes & (arranged + program).free_names:  # A base class or a plugin would have set them.
+            raise UnfitError
+        return program.standalone(self.file.context + arranged, importer)
 
     def _arranged(self) -> Program:
         """Everything that the test runner would have done before calling the test."""

@@ -87,6 +87,10 @@ class Program:
     def __add__(self, later: "Program") -> "Program":
         return Program(self.imports + later.imports, self.statements + later.statements)
 
+    @property
+    def free_names(self) -> set[str]:
+        return _free_names(self.statements)
+
     def standalone(self, context: "Program", importer: Importer, *, extras: bool = False) -> str:
         """The text of this program, with whatever it needs from the code that came before it."""
         written = context.imports + self.imports

@@ -35,7 +35,7 @@ class Source:
     def rest_of_line(self, node: ast.stmt) -> str:
         return self.lines[last_line(node) - 1].encode()[node.end_col_offset :].decode()
 
-    def indent_of(self, node: ast.stmt) -> str:
+    def indent_of(self, node: ast.stmt | ast.expr) -> str:
         line = self.lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
 

@@ -12,7 +12,7 @@ from docagent.languages.python.snippets.program import Program
 from docagent.languages.python.snippets.source import Source, UnfitError, is_literal, words
 
 _CALLS_SHOWN = 3
-_CALL = re.compile(r"\b(\w+)(\((?:[^()\n]|\([^()\n]*\)){1,70}\))")
+_CALL = re.compile(r"\b(\w+)(?=(\((?:[^()\n]|\([^()\n]*\)){1,70}\)))")
 
 
 def tour(ranked: Sequence[Definition], texts: Iterable[str], importer: Importer) -> Iterator[Snippet]:
