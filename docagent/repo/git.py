@@ -52,6 +52,22 @@ def finished_git(root: Path, *args: str, env: Mapping[str, str] | None = None) -
         raise GitError(f"Git failed in {root}: {' '.join(error.stderr.decode(errors='replace').split())}") from error
 
 
+def tracked_files(root: Path, *, ignored: bool = False) -> list[str]:
+    """What the index holds under `root`: in a hook, the index being committed. Empty where git cannot say."""
+    top = work_tree(root)
+    if top is None:
+        return []
+    env = {"GIT_ALLOW_PROTOCOL": ""}  # A partial clone must not fetch.
+    index = (top / os.environ.get("GIT_INDEX_FILE", "")).resolve()
+    if index.is_file() and index.is_relative_to(git_folder(top).resolve()):
+        env["GIT_INDEX_FILE"] = str(index)
+    choice = ("--ignored", "--exclude-standard") if ignored else ("--recurse-submodules",)
+    try:
+        return run_git(root, "ls-files", "-zc", *choice, env=env).decode(errors="replace").split("\0")[:-1]
+    except GitError:
+        return []
+
+
 def work_tree(folder: Path) -> Path | None:
     """The top of the checkout that holds `folder`, found without running git."""
     return next((top for top in (folder, *folder.parents) if is_checkout(top)), None)

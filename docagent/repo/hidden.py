@@ -11,7 +11,7 @@ _CREDENTIAL_FILE = re.compile(
         \.env(?:[._-].*|rc)? | \.flaskenv | \.dev\.vars | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|s3cfg|boto)
       | \.(?:git-credentials|dockercfg|my\.cnf|vault[-_](?:token|pass.*)|\w+_history) | kubeconfig
       | id_(?:rsa|dsa|ecdsa|ed25519)(?![\w-]*\.(?:pub|py|[jt]s)\b).*
-      | \.?(?:credentials?|secrets?)(?:(?:\.\w+)?\.{_DATA})? | \.?(?:token|auth)\.(?:json|toml|txt)
+      | \.?(?:credentials?|secrets?)(?:(?:\.\w+)?\.{_DATA})? | \.?token\.(?:json|txt) | auth\.(?:json|toml)
       | (?:client[-_]secrets?|service[-_]?account).*\.json
       | (?!ca-?(?:certs?|bundle)\.).*(?:
             \.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate) | [-_.](?:credentials|secrets)\.{_DATA}

@@ -4,27 +4,29 @@ import hashlib
 import marshal
 import os
 import posixpath
-import shutil
 from bisect import bisect_left
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from docagent.errors import InputError, RefusedError
-from docagent.repo.git import GitError, run_git, work_tree
-from docagent.repo.scan import Scan, Stamp, resolve_inside, stamp_of
+from docagent.repo.git import tracked_files
+from docagent.repo.scan import NOT_TEXT, Scan, Stamp, resolve_inside, stamp_of
 from docagent.repo.text import read_text
 
 _OWN_FIRST_LINE = b"<!-- docagent:begin intro -->"
 _MAX_PATH = 4096
+_MAX_COPIED_BYTES = 100_000_000
 
 
 class Repo:
     """A snapshot: which files are visible is decided once, when first asked. Paths are relative, with `/`."""
 
-    def __init__(self, root: Path, output: str = "tutorial.md") -> None:
+    def __init__(self, root: Path, output: str = "tutorial.md", *, tracked_only: bool = False) -> None:
+        """With `tracked_only`, files that git has not been given are left out, as they are from a commit."""
         self.root = Path(os.path.realpath(root))
         self.output = output
+        self._tracked_only = tracked_only
 
     @cached_property
     def files(self) -> tuple[str, ...]:
@@ -70,11 +72,11 @@ class Repo:
     def copy_to(self, folder: Path) -> None:
         """Copies the visible files. A linked file becomes a plain one; a linked folder points into the copy."""
         try:
-            for parent in sorted({"", *map(posixpath.dirname, (*self.files, *self._folder_links))}):
-                (folder / parent).mkdir(parents=True, exist_ok=True)
+            for parent in sorted({"", *(path.rpartition("/")[0] for path in (*self.files, *self._folder_links))}):
+                os.makedirs(f"{folder}/{parent}", exist_ok=True)  # noqa: PTH103 (pathlib is too slow for every folder)
             for path in self.files:
                 with suppress(RefusedError, FileNotFoundError, PermissionError):  # What cannot be read is left out.
-                    shutil.copy(self._file_on_disk(path), f"{folder}/{path}")
+                    _copy(self._file_on_disk(path), f"{folder}/{path}")
             for link, target in self._folder_links.items():
                 (folder / link).symlink_to(os.path.relpath(folder / target, (folder / link).parent), True)
         except OSError as error:
@@ -82,11 +84,7 @@ class Repo:
 
     def tracked_but_ignored(self) -> list[str]:
         """Committed files that an ignore rule hides, which their owner may not expect."""
-        with suppress(GitError):
-            if work_tree(self.root):
-                listed = run_git(self.root, "ls-files", "-zci", "--exclude-standard", env={"GIT_ALLOW_PROTOCOL": ""})
-                return listed.decode(errors="replace").split("\0")[:-1]
-        return []
+        return tracked_files(self.root, ignored=True)
 
     @cached_property
     def _scan(self) -> Scan:
@@ -99,8 +97,10 @@ class Repo:
 
     @cached_property
     def _stamps(self) -> dict[str, Stamp]:
-        own = self._own_pages
-        files = {path: stamp for path, stamp in self._scan.files.items() if path not in own}
+        left_out = self._own_pages
+        if self._tracked_only and (tracked := tracked_files(self.root)):
+            left_out = left_out | self._scan.files.keys() - set(tracked)
+        files = {path: stamp for path, stamp in self._scan.files.items() if path not in left_out}
         return files | {link: files[target] for link, target in self._scan.links.items() if target in files}
 
     @cached_property
@@ -118,7 +118,7 @@ class Repo:
         """The path as `files` spells it, however a person or a model did, without touching the disk."""
         if path in self._stamps:
             return path
-        if len(path) > _MAX_PATH or "\0" in path:
+        if len(path) > _MAX_PATH or NOT_TEXT.search(path):
             raise RefusedError(f"{path[:80]!r} is not a path.")
         tidy = posixpath.normpath(path if self._under(path.rstrip("/")) else path.replace("\\", "/"))
         tidy = f"{tidy}/".removeprefix(f"{self.root.as_posix()}/")
@@ -148,8 +148,7 @@ class Repo:
         return full_path
 
     def _refusal(self, path: str) -> str:
-        shown = path.encode(errors="replace").decode()
-        return f"{shown} {self._why_invisible(path) if shown == path else 'has a name that is not text'}."
+        return f"{path} {self._why_invisible(path)}."
 
     def _why_invisible(self, path: str) -> str:
         real = resolve_inside(self.root, path)
@@ -166,6 +165,15 @@ class Repo:
         if not (self.root / path).is_file():
             return "is not a regular file"
         return self._scan.why_hidden(path) or "is ignored by git"
+
+
+def _copy(source: str, target: str) -> None:
+    """`shutil.copy` asks the system twice as much about each file."""
+    with open(source, "rb", buffering=0) as original:  # noqa: PTH123
+        status = os.fstat(original.fileno())
+        if status.st_size <= _MAX_COPIED_BYTES:
+            with open(target, "wb", 8192, opener=partial(os.open, mode=status.st_mode & 0o777)) as copy:
+                copy.write(original.readall())
 
 
 def _is_own(page: str) -> bool:

@@ -17,7 +17,7 @@ MAX_FILES = 1_000_000
 
 Stamp = tuple[int, int, int]
 
-_UNDECODED_BYTE = re.compile("[\ud800-\udfff]")
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -55,7 +55,7 @@ class Scan:
             return ""
         if folder.count("/") > MAX_DEPTH:
             return f"is more than {MAX_DEPTH} folders deep"
-        if _UNDECODED_BYTE.search(folder):
+        if NOT_TEXT.search(folder):
             return "has a name that is not text"
         parent = folder[: folder.rfind("/", 0, -1) + 1]
         return self._why_folder(parent) or why_folder_is_hidden(str(self._root), folder)
@@ -80,7 +80,7 @@ def resolve_inside(root: Path, path: str | Path) -> str | None:
 def _judge_name(name: str) -> str:
     if is_credential_file(name):
         return "is a credential file"
-    return "has a name that is not text" if _UNDECODED_BYTE.search(name) else ""
+    return "has a name that is not text" if NOT_TEXT.search(name) else ""
 
 
 def _to_utf8(data: bytes) -> bytes:

@@ -11,11 +11,16 @@ MASK = "REDACTED"
 
 # These match ordinary text, or need the text around a value, which the patterns below look at in one pass.
 _UNUSED_PLUGINS = ("Artifactory", "BasicAuth", "Cloudant", "Ibm", "IPPublic", "Npm", "PrivateKey", "Softlayer")
-_NEWER_TOKENS = (
+# Some patterns match only a token's start, so the rest of the word goes with it.
+_WHOLE_TOKEN = r"(?<![A-Za-z0-9])(?:{})[\w-]*"
+_OTHER_TOKENS = (
     r"sk-(?=[\w-]{0,40}\d)(?=[\w-]*[A-Za-z0-9]{16})[\w-]{20,}",
-    r"github_pat_\w{22,}|gh[pousr]_[A-Za-z0-9]{20,}|AIza[\w-]{35}|AKCp[A-Za-z0-9]{40,}",
-    r"(?:hf|npm|gsk|whsec|[rs]k_(?:live|test))_[A-Za-z0-9]{24,}|xapp-\d-|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+",
+    r"github_pat_\w{22}|gh[pousr]_[A-Za-z0-9]{20}|glpat-[\w-]{20}|AIza[\w-]{35}|AKCp[A-Za-z0-9]{40}",
+    r"(?:hf|npm|gsk|whsec|[rs]k_(?:live|test))_[A-Za-z0-9]{24}|(?:xapp|xox[a-z])-\d|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+",
 )
+_OTHER_TOKEN = re.compile(_WHOLE_TOKEN.format("|".join(_OTHER_TOKENS)), re.ASCII)
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{16,}")
+_CAMEL_CASE = re.compile(r"[a-z]{0,20}+(?:[A-Z]{1,6}+[a-z]{1,20}+\d{0,3}+)*+[A-Z]{0,6}")
 _LONG_WORD = re.compile(r"[\w+/=.:-]{20,4096}", re.ASCII)
 _PRIVATE_KEY = re.compile(
     r"(BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-*|PuTTY-User-Key-File-\d)((?:(?!-{4} ?(?:END|BEGIN) ).){0,20000})",
@@ -37,7 +42,8 @@ _PLACEHOLDER = re.compile(
     r"|^[$%<{\[]|\{\w*\}|\$\{|%[s(]|://"
 )
 _STAND_IN_PASSWORD = re.compile(
-    r"(?i)(?:my|db|the)?[_-]?(?:p|pw|pwd|pass|passwd|password|secret|token|bar|test|\d{1,5})"
+    r"(?i)(?:my|db|new|old)?[_-]?(?:p|pwd?|pass(?:wd|word)?|secret|token|bar|test|abc)?\d{0,5}"
+    r"|(?=.*(?:password|secret))[a-z]+(?:[_-](?:[a-z]+|\d+)){4,}"  # A description of what to put there.
 )
 _NAME_OR_PATH = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[~.]*/[a-z_./-]+")
 _LETTER_MEETS_DIGIT = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])")
@@ -48,17 +54,23 @@ def mask(text: str) -> str:
     """Keeps the line count. Mask a whole file before cutting it: half a private key cannot be recognised."""
     if "PRIVATE KEY" in text or "PuTTY-" in text:
         text = _PRIVATE_KEY.sub(_mask_private_key, text)
-    text = _LONG_WORD.sub(lambda word: _tokens().sub(MASK, word[0]), text)
+    text = _LONG_WORD.sub(_mask_tokens, text)
     text = _URL_PASSWORD.sub(lambda url: url[0] if _is_stand_in(url[2]) else url[1] + MASK, text)
     text = _AUTHORIZATION.sub(lambda header: header[1] + MASK if _looks_random(header[2]) else header[0], text)
     return _ASSIGNMENT.sub(_mask_assignment, text)
 
 
+def _mask_tokens(word: re.Match[str]) -> str:
+    """detect-secrets is slow to load, so it is not asked about plain names and paths."""
+    text = _OTHER_TOKEN.sub(MASK, word[0])
+    is_plain = all(map(_CAMEL_CASE.fullmatch, _LONG_RUN.findall(text))) and len(_LETTER_MEETS_DIGIT.findall(text)) < 3
+    return text if is_plain and not re.search(r"\d{8}", text) else _vendors_token().sub(MASK, text)
+
+
 @cache
-def _tokens() -> re.Pattern[str]:
-    """Some plugins match only a token's prefix, so the rest of the word goes with it."""
+def _vendors_token() -> re.Pattern[str]:
     patterns = remember(Path(__file__), "secret-patterns", None, _plugin_patterns)
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join([*_NEWER_TOKENS, *patterns])})[\w-]*", re.ASCII)
+    return re.compile(_WHOLE_TOKEN.format("|".join(patterns)), re.ASCII)
 
 
 def _plugin_patterns() -> list[str]:

@@ -52,7 +52,7 @@ def decode(data: bytes, name: str) -> Decoded:
         threshold=math.inf,  # Source can look like noise. It is still text.
         preemptive_behaviour=False,  # A README that mentions `encoding=latin-1` is not in it.
     )
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
+    match = min(matches, key=lambda it: (it.encoding != "utf_8", it.chaos - it.multi_byte_usage / 4), default=None)
     if match is None or "\0" in str(match):
         raise RefusedError(f"{name} is binary, not text.")
     return Decoded(str(match), "utf_8" if is_ascii else match.encoding)

@@ -1,5 +1,6 @@
 """The paths that git would not ignore: git's own answer in a checkout, and the same rules anywhere else."""
 
+import functools
 import logging
 import os
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from docagent.repo.ignore import IgnoreFiles, Rules, read_rules
 
 MAX_DEPTH = 100
 
-log = logging.getLogger(__name__)
+_warn_once = functools.cache(logging.getLogger(__name__).warning)
 
 
 def unignored(root: Path) -> Iterator[str]:
@@ -50,7 +51,7 @@ def _ask_git(root: Path, top: Path) -> list[str]:
         done = finished_git(root, f"--work-tree={top}", "ls-files", "-zo", "--exclude-standard", env=no_index)
     except GitError as error:
         if not isinstance(error.__cause__, OSError):
-            log.warning("%s\nReading its ignore files without git.", error)
+            _warn_once(f"{error}\nIts ignore rules still apply: they are read without git.")
         return []
     if b"unable to access" in done.stderr:  # Git goes on without an ignore file that is a link or is unreadable.
         return []
@@ -84,6 +85,8 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def _gitignores(top: Path) -> IgnoreFiles:
     shared = git_folder(top)
+    if os.access(shared, os.F_OK) and not os.access(shared, os.R_OK):
+        raise InputError(f"{shared} is closed to you, and may hold ignore rules. Run as its owner, or on a clone.")
     outer: Rules = read_rules(shared / "info" / "exclude") + read_rules(top / _excludes_file(shared / "config"))
     return IgnoreFiles(top, ".gitignore", outer)
 

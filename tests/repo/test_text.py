@@ -1,0 +1,79 @@
+import random
+import subprocess
+import sys
+
+import pytest
+
+from docagent.errors import RefusedError
+from docagent.repo import read_setting_file
+from docagent.repo.text import decode
+from tests.support import PROJECT
+
+SOURCE = (PROJECT / "examples/splitbill/splitbill/money.py").read_text(encoding="utf-8")
+WESTERN = ["café", "© 2024 José", "it’s €5", "São Paulo, ação", "élève", "5 µs ± 1°"]
+JAPANESE = ["日本語", "使い方", "インストール", "設定ファイルを読み込みます。"]
+SAVED = [
+    *(("cp1252", text) for text in WESTERN),
+    *(("cp932", text) for text in JAPANESE),
+    *((encoding, "café 日本語") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+    ("euc-jp", JAPANESE[-1]),
+    ("gbk", "这是一个测试文件，用于读取配置。"),
+    ("cp1251", "Привет, мир! Это тестовый файл."),
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def through_a_file(data):
+        (tmp_path / "file").write_bytes(data)
+        return read_setting_file(tmp_path, "file")
+
+    return through_a_file
+
+
+@pytest.mark.parametrize(("encoding", "words"), SAVED)
+def test_text_is_read_as_it_was_saved(read, encoding, words):
+    for text in (f"# {words}\n", f"{SOURCE}# {words}\n"):
+        for ending in ("\n", "\r\n", "\r"):
+            assert read(text.replace("\n", ending).encode(encoding)) == text
+
+
+def test_utf8_is_never_misread():
+    rng = random.Random(0)
+    pieces = [
+        "é",
+        "Ã©",
+        "€",
+        "─",
+        "🙂",
+        "\x1b[0m",
+        "\x85",
+        "\u200b",
+        "語",
+        "ｱ",
+        "!",
+        " ",
+        "a",
+        "+/v8",
+        "# coding: cp1252\n",
+    ]
+    for _ in range(500):
+        text = "".join(rng.choices(pieces, k=rng.choice([0, 1, 2, 5, 200])))
+        assert decode(text.encode(), "file") == (text, "utf_8")
+
+
+def test_utf8_is_read_under_the_c_locale(tmp_path):
+    (tmp_path / "a.py").write_text("é", encoding="utf-8")
+    code = "import pathlib, docagent.repo; print(ascii(docagent.repo.Repo(pathlib.Path()).read('a.py')))"
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "HOME": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env).strip() == rb"'\xe9'"
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"), (b"x" * 2**20, "line of more than"), (b"x\n" * 5_000_001, "limit")],
+    ids=["binary", "one long line", "too big"],
+)
+def test_what_is_not_source_is_refused_with_the_reason(read, data, reason):
+    with pytest.raises(RefusedError, match=reason):
+        read(data)
