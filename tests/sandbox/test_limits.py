@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
@@ -98,8 +99,10 @@ def test_runs_in_several_threads_keep_apart(sandbox):
         assert list(pool.map(echo, texts)) == texts
 
 
-def test_closing_cancels_runs_and_removes_even_awkward_folders(repo):
-    code = "os.mkdir('locked', 0o300); open('locked/f', 'w')\nfor _ in range(1200): os.mkdir('d'); os.chdir('d')"
+def test_closing_cancels_runs_and_removes_even_awkward_folders(repo, request):
+    request.addfinalizer(partial(sys.setrecursionlimit, sys.getrecursionlimit()))
+    sys.setrecursionlimit(150)  # So that a folder too deep for `shutil.rmtree` is quick to make.
+    code = "os.mkdir('locked', 0o300); open('locked/f', 'w')\nfor _ in range(160): os.mkdir('d'); os.chdir('d')"
     with ThreadPoolExecutor(1) as pool:
         with Sandbox(repo) as sandbox:
             sandbox.allow(*PYTHON.files)

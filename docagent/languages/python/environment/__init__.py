@@ -80,11 +80,12 @@ def _error_in(output: str) -> str:
     """The exception that ends a traceback, with the line of the library that led to it."""
     from docagent.repo.secrets import mask
 
+    output = mask(output[-20_000:])
     last_frame = re.split(r'^  File ".*\n', output, flags=re.MULTILINE)[-1]
     message = " ".join(line for line in last_frame.splitlines() if not line.startswith("    "))
     places = re.findall(r'^  File "(?![/<]|\w:)(.+)", line (\d+)', output, flags=re.MULTILINE)
     place = "{}:{}: ".format(*places[-1]) if places else ""
-    return mask(place + message.strip())[:300].rstrip(".")
+    return (place + message.strip())[:300].rstrip(".")
 
 
 def _explain(failure: str, repo: Repo, manifest: Manifest) -> str:

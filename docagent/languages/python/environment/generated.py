@@ -26,8 +26,9 @@ def version_of(repo: Repo, manifest: Manifest) -> str:
     if manifest.version:
         return manifest.version
     with suppress(InputError):
-        tag = run_git(repo.root, "describe", "--tags", "--abbrev=0").decode(errors="replace")
-        if number := re.search(r"\d+(\.\d+)+", tag):
+        # With no protocol allowed, a partial clone cannot run its remote's helper to fetch a missing commit.
+        tag = run_git(repo.root, "describe", "--tags", "--abbrev=0", env={"GIT_ALLOW_PROTOCOL": ""})
+        if number := re.search(r"\d+(\.\d+)+", tag.decode(errors="replace")):
             return number[0]
     return "0.0.0"
 
