@@ -65,7 +65,7 @@ def command(
             force=force,
             dry_run=dry_run,
         )
-        result += refresh(options, pages, check=check)
+        result += refresh(options, pages, check=check, tracked_only=hook)
     if as_json:
         terminal.show_json(result.as_json())
     else:

@@ -7,14 +7,18 @@ from pathlib import Path
 from docagent import cache
 from docagent.refresh.locate import open_page, readme_in
 from docagent.refresh.result import Result
+from docagent.repo import Repo
 from docagent.settings import Options
 
 __all__ = ["Result", "refresh"]
 
 
-def refresh(options: Options, files: Sequence[Path] = (), *, check: bool = False) -> Result:
-    """Bring pages of one library up to date; by default its README. `check` calls no model and writes nothing."""
-    repo = options.open_repo()
+def refresh(options: Options, files: Sequence[Path] = (), *, check: bool = False, tracked_only: bool = False) -> Result:
+    """Bring pages of one library up to date; by default its README.
+
+    `check` calls no model and writes nothing. `tracked_only` leaves out files that a commit would not hold.
+    """
+    repo = Repo(options.root, options.output, tracked_only=tracked_only)
     pages = [open_page(file, options.root) for file in files or [readme_in(options.root)]]
     memo = f"refresh-{cache.digest([page.path for page in pages])}"
     key = (repo.state(), [page.text for page in pages], replace(options, dry_run=False))

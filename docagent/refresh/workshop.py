@@ -56,7 +56,7 @@ class Workshop(ExitStack):
         from docagent.write.meter import Meter
 
         self.desk.transcript.record("start", root=self.options.root, output="README sections")
-        return Meter(model, self.options.max_tokens, self.desk.transcript)
+        return Meter(model, self.options, self.desk.transcript)
 
     @property
     def spends(self) -> list["Spend"]:
