@@ -94,7 +94,7 @@ def refusal(root, **chosen):
     return str(raised.value)
 
 
-def test_a_source_tree_looks_installed(make_repo):
+def test_a_source_tree_looks_installed(make_repo, caplog):
     code = (
         "from importlib.metadata import entry_points, version\n"
         "def main(): print(version('demo-lib'), *entry_points(group='demo.parts').names); return 4"
@@ -103,6 +103,7 @@ def test_a_source_tree_looks_installed(make_repo):
     root = make_repo(project(code=code, more=more + '[project.entry-points."demo.parts"]\ncsv = "demo_lib"'))
     assert shell(root, "demo; echo $?") == "1.2 csv\n4"
     assert git(root, "status", "--porcelain", "--ignored") == ""
+    assert not caplog.text
 
 
 def test_the_type_checker_finds_the_copy_and_its_dependencies(make_repo, registry):

@@ -43,12 +43,13 @@ def supply_version_files(repo: Repo, library: Library, copy: Path, version: str)
 
 
 def _version_files(repo: Repo, library: Library) -> Iterator[str]:
-    for file in ("pyproject.toml", "setup.py"):
+    for file in filter(repo.exists, ("pyproject.toml", "setup.py")):
         yield from _CONFIGURED.findall(text_of(repo, file))
     for root in library.manifest.source_roots:
         for module in library.manifest.modules:
             package = PurePosixPath(root, *module.split("."))
-            for origin, *names in _IMPORTED.findall(text_of(repo, f"{package}/__init__.py")):
+            opening = f"{package}/__init__.py"
+            for origin, *names in _IMPORTED.findall(text_of(repo, opening) if repo.exists(opening) else ""):
                 if origin.rstrip(".") in ("", module):
                     yield f"{package}/{''.join(names)}.py"
 

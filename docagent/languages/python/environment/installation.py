@@ -67,7 +67,7 @@ def _write_metadata(site: Path, manifest: Manifest, version: str, plugins: Mappi
 
 def _plugins(repo: Repo) -> dict[str, dict[str, str]]:
     """Entry points other than commands, through which some libraries find their own parts."""
-    settings = tomllib.loads(text_of(repo, "pyproject.toml"))
+    settings = tomllib.loads(text_of(repo, "pyproject.toml")) if repo.exists("pyproject.toml") else {}
     groups = table(settings, "project", "entry-points") or table(settings, "tool", "poetry", "plugins")
     return {group: table(groups, group) for group in groups}
 
