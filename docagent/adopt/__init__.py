@@ -1,0 +1,107 @@
+"""Sets a repository up for docagent: README markers, the pre-commit hooks and the workflow."""
+
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from pathlib import Path
+
+from docagent.adopt.hook import CONFIG, with_hooks
+from docagent.adopt.readme import with_markers
+from docagent.adopt.source import Source, find_source
+from docagent.adopt.workflow import VARIABLE, has_workflow, workflow_path, workflow_text
+from docagent.page.syntax import lines_of
+from docagent.refresh.locate import readme_in
+from docagent.repo.git import work_tree
+from docagent.repo.userfile import UserFile
+
+
+@dataclass(frozen=True)
+class Wishes:
+    hook: bool = True
+    workflow: bool = True
+    offline: bool = False  # The workflow uses no model.
+    source: str | None = None
+    revision: str | None = None
+
+
+@dataclass
+class Adoption:
+    """Every change, worked out before any is made, so that one bad file leaves them all as they were."""
+
+    top: Path
+    changes: list[tuple[UserFile, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def files(self) -> list[str]:
+        return [file.path.relative_to(self.top).as_posix() for file, _ in self.changes]
+
+    @property
+    def diff(self) -> str:
+        return "".join(
+            line.removesuffix("\n") + "\n"
+            for name, (file, text) in zip(self.files, self.changes, strict=True)
+            for line in unified_diff(lines_of(file.text), lines_of(text), f"a/{name}", f"b/{name}")
+        )
+
+    def propose(self, file: UserFile, text: str, *notes: str) -> None:
+        if text != file.text:
+            self.changes.append((file, text))
+            self.notes += filter(None, notes)
+
+    def apply(self) -> None:
+        for file, text in self.changes:
+            file.replace(text)
+
+
+def adopt(root: Path, wishes: Wishes) -> Adoption:
+    top = work_tree(root)
+    adoption = Adoption(top or root)
+    has_markers = _add_markers(adoption, root)
+    if not (wishes.hook or wishes.workflow):
+        return adoption
+    if top is None:
+        adoption.notes.append("Added no hook or workflow: this is not a git repository.")
+    elif (source := find_source(wishes.source, wishes.revision)) is None:
+        adoption.notes.append("Added no hook or workflow: docagent was not installed from git. Give --source URL.")
+    else:
+        library = root.relative_to(top).as_posix()
+        if wishes.hook:
+            _add_hooks(adoption, source, library, has_markers)
+        if wishes.workflow and not has_workflow(top, library):
+            _add_workflow(adoption, source, library, wishes.offline)
+    return adoption
+
+
+def _add_markers(adoption: Adoption, root: Path) -> bool:
+    readme = UserFile(readme_in(root), root)
+    others = [path.name for path in root.iterdir() if path.name.lower() in ("readme", "readme.rst", "readme.txt")]
+    if others and not readme.exists:  # GitHub would show a new README.md in place of theirs.
+        adoption.notes.append(f"Added no markers: {others[0]} is not Markdown.")
+        return False
+    text = with_markers(readme.text, readme.path.name, title=readme.escaped(root.name))
+    adoption.propose(readme, text, "Run `docagent refresh` to fill the README's new sections.")
+    return True
+
+
+def _add_hooks(adoption: Adoption, source: Source, library: str, has_markers: bool) -> None:
+    config = UserFile(Path(CONFIG), adoption.top)
+    hooks = ["docagent-readme", "docagent-check"] if has_markers else ["docagent-check"]
+    adoption.propose(
+        config,
+        with_hooks(config.text, source, hooks, library),
+        "Run `pre-commit install` to turn the hooks on.",
+        "The hooks name docagent by a path that only this machine has. Change `repo` before you share them."
+        * source.is_local,
+    )
+
+
+def _add_workflow(adoption: Adoption, source: Source, library: str, offline: bool) -> None:
+    adoption.propose(
+        UserFile(workflow_path(library), adoption.top),
+        workflow_text(adoption.top, source, library, offline=offline),
+        "In the repository's settings on GitHub, let Actions create pull requests.",
+        "" if offline else "Add your key there as the secret OPENAI_API_KEY.",
+        ""
+        if source.github_repository
+        else f"The workflow waits for the variable {VARIABLE}: set it to the OWNER/NAME of docagent's copy on GitHub.",
+    )

@@ -1,0 +1,66 @@
+"""The workflow file that runs the Action on each push."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import jinja2
+
+from docagent.adopt.source import Source
+from docagent.adopt.yaml_text import scalar
+from docagent.errors import InputError
+from docagent.repo.git import GitError, run_git
+from docagent.repo.userfile import UserFile
+
+VARIABLE = "DOCAGENT_REPOSITORY"
+
+_FOLDER = Path(".github", "workflows")
+_TEMPLATE = Path(__file__).with_name("workflow.yml.jinja")
+
+
+def workflow_path(library: str) -> Path:
+    name = "-".join(["docagent", *re.findall(r"\w+", library)])
+    return _FOLDER / f"{name}.yml"
+
+
+def has_workflow(top: Path, library: str) -> bool:
+    """Ours, even if it was renamed, or one that people wrote for this library."""
+    texts = (UserFile(path, top).text for path in (top / _FOLDER).glob("*.y*ml"))
+    using = [text for text in texts if re.search(r"(?m)^[^#\n]*uses:.*/docagent(?![\w-])", text)]
+    names_it = re.compile("" if library == "." else rf"(?<![\w-]){re.escape(library)}(?![\w-])")
+    return (top / workflow_path(library)).exists() or any(map(names_it.search, using))
+
+
+def workflow_text(top: Path, source: Source, library: str, *, offline: bool) -> str:
+    branch = _default_branch(top)
+    if "${{" in library:
+        raise InputError(f"GitHub would read the folder name {library} as an expression. Use --no-workflow.")
+    # Double braces are GitHub's.
+    environment = jinja2.Environment(
+        variable_start_string="<<",
+        variable_end_string=">>",
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["scalar"] = scalar
+    return environment.from_string(_TEMPLATE.read_text("utf-8")).render(
+        name=workflow_path(library).stem,
+        branch=re.sub(r"[+!]", r"\\\g<0>", branch),  # The filter is a pattern.
+        source=source,
+        variable=VARIABLE,
+        library=library,
+        offline=offline,
+    )
+
+
+def _default_branch(top: Path) -> str:
+    """People often set docagent up on a side branch, so the current one is the last resort."""
+    with suppress(GitError):
+        return _branch(top, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    usual = _branch(top, "branch", "--list", "--format=%(refname:lstrip=2)", "main", "master")
+    return usual or _branch(top, "branch", "--show-current") or "main"
+
+
+def _branch(top: Path, *arguments: str) -> str:
+    return run_git(top, *arguments).decode(errors="replace").partition("\n")[0]
