@@ -73,10 +73,14 @@ def commands(block: Block) -> list[Command]:
     return [command for command in found if session or command.text.strip()[:1] not in ("", "#")]
 
 
+def runnable(block: Block) -> list[Command]:
+    return [command for command in commands(block) if command.runnable]
+
+
 def shell_argv(command: Command, state: Path) -> list[str]:
     """Runs one command. The folder and exported variables that it leaves are kept in the file `state` for the next."""
     file = shlex.quote(state.as_posix())
-    save = f"{{ export -p; printf 'cd %q\\n' \"$PWD\"; }} > {file}"
+    save = f"{{ unset ${{!DOCAGENT_*}}; export -p; printf 'cd %q\\n' \"$PWD\"; }} > {file}"
     return ["bash", "-c", f"[ -f {file} ] && . {file} 2>/dev/null; trap {shlex.quote(save)} EXIT; {command.text}"]
 
 
@@ -90,8 +94,8 @@ def outcome(block: Block, manifest: Manifest, results: Mapping[int, Finished], r
         if not is_setup(command.text) and command.text.strip():
             why = why or (result.reason if result else reason or Reason.NETWORK)
         printed = last_lines(result.output) if result and result.exit_code else result and result.output
-        if result and not why and (result.exit_code or result.stopped):
-            problems.append(_failure(command, result))
+        if result and not why and (result.stopped or (result.exit_code and not _shows_error(command, result))):
+            problems.append(_failure(command, result, manifest))
         exchanges.append(Exchange(command.line, command.source, command.shown, None if why else printed))
     if why:
         status = Status.NOT_RUN
@@ -123,7 +127,12 @@ def hide_paths(text: str, stand_ins: Mapping[Path, str]) -> str:
     return text
 
 
-def _failure(command: Command, result: Finished) -> Problem:
+def _shows_error(command: Command, result: Finished) -> bool:
+    last = result.output.strip().rpartition("\n")[2]
+    return bool(last) and last in command.shown and result.exit_code != _NOT_FOUND
+
+
+def _failure(command: Command, result: Finished, manifest: Manifest) -> Problem:
     if result.stopped:
         return Problem(command.line, f"the command was stopped: {result.stopped}", Cause.LIMIT)
     last = result.output.strip().rpartition("\n")[2]
@@ -131,7 +140,7 @@ def _failure(command: Command, result: Finished) -> Problem:
     if result.exit_code == _NOT_FOUND:
         return Problem(command.line, message, Cause.INCOMPLETE)
     unknown = re.search(r"(?i)no such option|unrecognized arguments|unknown option|invalid choice", result.output)
-    cause = Cause.ARGUMENT if unknown else Cause.INCOMPLETE
+    cause = Cause.ARGUMENT if unknown and command.text.split()[0] in manifest.commands else Cause.INCOMPLETE
     return Problem(command.line, message, cause, traceback=result.output, raised=True)
 
 

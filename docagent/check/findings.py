@@ -1,0 +1,29 @@
+"""What the gate reports."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    line: int
+    message: str
+    file: str = ""
+    detail: str = ""  # A traceback, a difference in output, the real signature, or the nearest names.
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.file else f"line {self.line}"
+        return "\n    ".join([f"{place}: {self.message}", *self.detail.splitlines()])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str  # The step with its true output, and the labels that are due.
+    findings: tuple[Finding, ...] = ()  # Their lines count within the step.
+    ran: int = 0
+    not_run: int = 0
+    printed: bool = False
+    output_only: bool = False  # Its only fault is shown output that differs, which `text` corrects.
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings

@@ -1,0 +1,117 @@
+"""Whether links lead somewhere. Nothing is fetched."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from docagent.check.findings import Finding
+from docagent.errors import InputError
+from docagent.languages.files import text_of
+from docagent.languages.layout import role_of
+from docagent.page import parse
+from docagent.page.document import Mention
+from docagent.repo import Repo
+from docagent.repo.userfile import UserFile
+from docagent.survey import Survey
+
+_EXTERNAL = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+_NEEDS_NO_SOURCE = re.compile(r"(?:localhost|127\.0\.0\.1|(?:[\w-]+\.)*example\.(?:com|org|net))(?:[:/]|$)")
+_LINE_ANCHOR = re.compile(r"L(\d+)(?:C\d+)?(?:-L(\d+)(?:C\d+)?)?")
+# A site generator adds headings to such a page.
+_GENERATED = re.compile(
+    r"(?m)^(?::::+ \w|\s*\.\. (?:auto|include|py:|class|function)|```\{(?:include|eval-rst)|-+8<-+)"
+)
+_SITE_SUFFIXES = (".md", ".rst", ".txt", ".mdx", "/index.md", "/index.rst")
+
+
+class LinkCheck:
+    def __init__(self, repo: Repo, survey: Survey) -> None:
+        self._repo = repo
+        self._survey = survey
+
+    def findings(
+        self, links: Iterable[Mention], page: str, anchors: Collection[str], lenient: bool
+    ) -> Iterator[Finding]:
+        """`page` is the path that links start from, and `anchors` are those of its new text."""
+        for link in links:
+            if _EXTERNAL.match(link.text):
+                message = "" if lenient or self._is_known(link.text) else "is not an address that the repository gives"
+                near = ""
+            else:
+                message, near = self._fault(link.text, page, anchors, lenient)
+            if message:
+                yield Finding(link.line, f"the link `{unquote(link.text)}` {message}", detail=near)
+
+    def _fault(self, link: str, page: str, anchors: Collection[str], lenient: bool) -> tuple[str, str]:
+        path, _, anchor = link.partition("#")
+        path, anchor = unquote(path.partition("?")[0]), unquote(anchor)
+        target = posixpath.normpath(path[1:] if path[:1] == "/" else posixpath.join(posixpath.dirname(page), path))
+        if not path or target == page:
+            return ("", "") if anchor.lower() in anchors else self._anchor_fault(page, anchor, lenient, anchors)
+        if self._repo.exists(target):
+            return self._anchor_fault(target, anchor, lenient)
+        if lenient and self._may_exist(path, target, page):
+            return "", ""
+        return "leads to no file in the repository", _suggest(target, self._repo.files)
+
+    def _may_exist(self, path: str, target: str, page: str) -> bool:
+        """People also link out of the package, into their forge, and to pages that their site generator makes."""
+        if re.search(r"[{}<>$]", path) or target.startswith("../") or self._is_on_disk(target):
+            return not target.startswith("../") or self._is_on_disk(target) or not PurePosixPath(target).suffix
+        in_site = role_of(page) == "doc" and "/" in page
+        generated = path.startswith("/") or not re.search(r"\.(?:md|rst|mdx|txt|py|png|jpe?g|gif|svg|pdf)$", path)
+        return (in_site and generated) or any(self._repo.exists(target + suffix) for suffix in _SITE_SUFFIXES)
+
+    def _is_on_disk(self, target: str) -> bool:
+        try:
+            return (self._repo.root / target).exists()
+        except (OSError, ValueError):
+            return False
+
+    def _anchor_fault(self, file: str, anchor: str, lenient: bool, others: Collection[str] = ()) -> tuple[str, str]:
+        if anchor.lower() in ("", "top", "readme") or self._repo.is_dir(file):
+            return "", ""
+        text, suffix = self._read(file), PurePosixPath(file).suffix.lower()
+        if lines := _LINE_ANCHOR.fullmatch(anchor):
+            count = len(text.splitlines())
+            inside = all(1 <= int(number) <= count for number in lines.groups() if number)
+            return "" if inside else f"points past the end of a file of {count} lines", ""
+        if suffix not in (".md", ".markdown", ".rst") or (lenient and _GENERATED.search(text)):
+            return "", ""
+        anchors = {*others, *(known.lower() for known in parse(text, suffix, file=file).anchors)}
+        spell = _collapsed if lenient else str.lower
+        if spell(anchor.removeprefix("user-content-")) in map(spell, anchors):
+            return "", ""
+        return "leads to no heading", _suggest(anchor, anchors)
+
+    def _read(self, file: str) -> str:
+        try:
+            return UserFile(self._repo.root / file, self._repo.root).text
+        except InputError:
+            return ""
+
+    def _is_known(self, url: str) -> bool:
+        address = unquote(url).partition("#")[0].rpartition("://")[2].removeprefix("mailto:").rstrip("/")
+        whole = re.compile(re.escape(address) + r"(?![\w-])")
+        texts = (text_of(self._repo, file) for file in self._files_with_links)
+        return bool(_NEEDS_NO_SOURCE.match(address)) or any(address in text and whole.search(text) for text in texts)
+
+    @cached_property
+    def _files_with_links(self) -> list[str]:
+        """The likeliest first."""
+        library = self._survey.library
+        pages = (file for file in self._repo.files if file.lower().endswith((".md", ".rst", ".txt", ".mdx")))
+        return [*filter(None, [library.manifest.file, self._survey.readme]), *pages, *library.sources]
+
+
+def _collapsed(anchor: str) -> str:
+    """Site generators disagree about punctuation in a heading."""
+    return re.sub(r"[\W_]+", "", anchor.lower())
+
+
+def _suggest(wanted: str, known: Iterable[str]) -> str:
+    return "".join(f"Did you mean `{near}`" for near in get_close_matches(wanted, list(known), n=1, cutoff=0.75))

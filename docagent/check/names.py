@@ -1,0 +1,97 @@
+"""Whether the names that prose puts in code font exist."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+
+from docagent.check.advice import nearest_to
+from docagent.check.findings import Finding
+from docagent.languages.api import Definition
+from docagent.page.document import Mention
+from docagent.survey import Survey
+
+_NAME = re.compile(r"(?:@|new |await )?\.?(?P<path>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?P<call>\(.*\))?", re.ASCII)
+_LIKE_AN_IDENTIFIER = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]|^[A-Z][a-z]{2}")
+_FILE_OR_HOST = re.compile(
+    r"\.(?:py[ciw]?|[cm]?[jt]sx?|json|toml|ya?ml|ini|cfg|conf|txt|md|rst|html?|css|csv|xml|log|db|sqlite3?|lock|env|sh"
+    r"|exe|png|svg|[mp]o|com|org|net|io|go|rs)$"
+)
+
+
+def words_of(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in re.findall(r"\w+", text)}
+
+
+class NameCheck:
+    def __init__(self, survey: Survey, builtins: Collection[str]) -> None:
+        self._survey = survey
+        self._builtins = builtins
+        self._text = cache(survey.text)
+
+    def findings(self, mentions: Iterable[Mention], own_words: Collection[str], lenient: bool) -> Iterator[Finding]:
+        """`own_words` are those of the page's code and output. People are held only to names with a library prefix."""
+        for mention in dict.fromkeys(mentions):
+            match = _NAME.fullmatch(mention.text.strip())
+            if not match or (_FILE_OR_HOST.search(match["path"]) and not match["call"]):
+                continue
+            path = match["path"]
+            missing = self._missing_member(path, own_words, lenient)
+            if missing is None:
+                missing = self._invented(path, bool(match["call"]), own_words, lenient)
+            if missing:
+                message = f"`{missing}` is not in the public API of {self._survey.library.manifest.name}"
+                yield Finding(mention.line, message, detail=nearest_to(self._survey, missing))
+
+    def _missing_member(self, path: str, own_words: Collection[str], lenient: bool) -> str | None:
+        """The part of a path that its module or class lacks. None if it starts from neither."""
+        first, *rest = path.split(".")
+        is_top = first in self._survey.library.manifest.modules
+        owners = [each for each in self._survey.resolve(first) if is_top or (each.kind == "class" and not each.owner)]
+        if not (owners and rest) or (first in self._builtins and not is_top):
+            return None
+        for name in rest:
+            first += f".{name}"
+            members = self._survey.resolve(first)
+            if not members:
+                excused = name in own_words and not (is_top and lenient)
+                return "" if excused or self._may_have(owners, name, lenient) else first
+            if not (owners := [each for each in members if each.kind in ("module", "class")]):
+                break
+        return ""
+
+    def _may_have(self, owners: list[Definition], name: str, lenient: bool) -> bool:
+        """The survey misses what is made at run time or inherited from outside, and people mention private names."""
+        if name.startswith("_"):
+            return name.endswith("__") or (lenient and self._in_library(name))
+        for owner in owners:
+            bases = [each for base in owner.bases for each in self._survey.resolve(base) if each not in owners]
+            if owner.kind == "module":
+                folder = owner.file.rpartition("/")[0]
+                below = (f"{folder}/{name}.", f"{folder}/{name}/")
+                dynamic = re.search(r"import \*|def __getattr__", self._text(owner.file)) and self._in_library(name)
+                if dynamic or any(file.startswith(below) for file in self._survey.library.sources):
+                    return True
+            elif (lenient or len(bases) < len(owner.bases)) and (name in self._builtins or self._in_library(name)):
+                return True
+            if self._in_files(name, [owner.file]) or (bases and self._may_have(bases, name, lenient)):
+                return True
+        return False
+
+    def _invented(self, path: str, called: bool, own_words: Collection[str], lenient: bool) -> str:
+        """A name that neither the page's code nor the library's has anywhere."""
+        first, name = path.partition(".")[0], path.rpartition(".")[2]
+        if lenient or name in own_words or first in self._builtins or name in self._builtins:
+            return ""
+        if first != name and first not in own_words:  # Another package's, or a setting.
+            return ""
+        if not (called or first != name or _LIKE_AN_IDENTIFIER.search(name)):
+            return ""
+        return "" if self._survey.resolve(name) or self._in_library(name) else path
+
+    def _in_library(self, word: str) -> bool:
+        library = self._survey.library
+        return self._in_files(word, [*filter(None, [self._survey.readme, library.manifest.file]), *library.sources])
+
+    def _in_files(self, word: str, files: Iterable[str]) -> bool:
+        whole = re.compile(rf"\b{re.escape(word)}\b")
+        return any(word in text and whole.search(text) for text in map(self._text, files))

@@ -1,0 +1,64 @@
+"""A step's blocks as the gate takes them, and the rules that hold only for what docagent itself puts on a page."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from docagent.check.findings import Finding
+from docagent.check.trial import Result
+from docagent.languages.protocol import Status
+from docagent.page.document import Block, Document, Mark, Mention, ShownOutput
+
+_LIKE_OUTPUT = {"", "text", "txt", "plain", "plaintext", "none", "output", "log", "json", "console"}
+_CODE = re.compile(r">>>|\$ ")
+_BARE_URL = re.compile(r"`[^`]*`|(?<![(<\"'])\b(https?://[^\s<>)\]`\u3000-\u30ff]*[\w/])", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Step:
+    document: Document
+    lenient: bool  # A person wrote it.
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        if self.lenient:
+            return [block for block in self.document.blocks if Mark.SKIP not in block.marks]
+        blocks: list[Block] = []
+        for block in self.document.blocks:
+            if blocks and _is_prediction(block, blocks[-1], self.document.text):
+                blocks[-1] = replace(blocks[-1], shown=ShownOutput(block.code, block.line, block.span))
+            else:
+                blocks.append(block)
+        return blocks
+
+    @property
+    def links(self) -> list[Mention]:
+        """With addresses that stand bare in a model's prose, since GitHub makes links of those too."""
+        fenced = {line for block in self.blocks for part in (block, block.shown) if part for line in part.span}
+        lines = [] if self.lenient else self.document.text.split("\n")
+        prose = [(number, line) for number, line in enumerate(lines, 1) if number not in fenced]
+        bare = [Mention(url, number) for number, line in prose for url in _BARE_URL.findall(line) if url]
+        return list(dict.fromkeys([*self.document.links, *bare]))
+
+    def faults(self, results: list[Result]) -> Iterator[Finding]:
+        for word in self.document.unknown_marks:
+            yield Finding(word.line, f"`{word.text}` is not a mark: use {', '.join(Mark)}, file= or stdin=")
+        for result in [] if self.lenient else results:
+            block = result.block
+            if Mark.SETUP in block.marks:
+                yield Finding(block.line, "readers cannot see hidden setup: put this code in an ordinary block")
+            elif result.outcome.status is Status.IGNORED and _is_unproven(block):
+                message = "nothing ran to produce this block: give it a language that runs or a file name, or remove it"
+                yield Finding(block.line, message)
+
+
+def _is_unproven(block: Block) -> bool:
+    return block.tag in _LIKE_OUTPUT and not block.filename and not _CODE.match(block.code.lstrip())
+
+
+def _is_prediction(block: Block, before: Block, text: str) -> bool:
+    """Whether a plain fence stands where the output of the block before it belongs."""
+    between = text.split("\n")[before.span.stop - 1 : block.span.start - 1]
+    after_code = not (before.shown or before.filename or before.tag in _LIKE_OUTPUT)
+    return _is_unproven(block) and after_code and len(list(filter(str.strip, between))) <= 1

@@ -1,0 +1,54 @@
+"""A clock that starts from the same moment in every run with the same seed."""
+
+from __future__ import annotations
+
+import datetime
+import gc
+import time
+from typing import Any
+
+_START = 1_768_469_400  # 2026-01-15 09:30:00 UTC
+_PER_SEED = ((400 * 24 + 5) * 60 + 17) * 60 + 23  # Changes every field of a date, and the weekday.
+
+
+def clock_offset(seed: int) -> float:
+    return _START + seed * _PER_SEED - time.time()
+
+
+class _Clock:
+    """It runs at the true speed, so timeouts still expire. Bound methods, like C functions, suit class attributes."""
+
+    def __init__(self, offset: float) -> None:
+        self._offset = offset
+        self._real = dict(vars(time))
+
+    def time(self) -> Any:
+        return self._real["time"]() + self._offset
+
+    def time_ns(self) -> int:
+        return int(self.time() * 1e9)
+
+    def gmtime(self, seconds: float | None = None) -> Any:
+        return self._real["gmtime"](self.time() if seconds is None else seconds)
+
+    def localtime(self, seconds: float | None = None) -> Any:
+        return self._real["localtime"](self.time() if seconds is None else seconds)
+
+    def ctime(self, seconds: float | None = None) -> Any:
+        return self._real["ctime"](self.time() if seconds is None else seconds)
+
+    def strftime(self, pattern: str, moment: Any = None) -> Any:
+        return self._real["strftime"](pattern, moment or self.localtime())
+
+
+def set_clock(offset: float) -> None:
+    clock = _Clock(offset)
+    for name in ("time", "time_ns", "gmtime", "localtime", "ctime", "strftime"):
+        setattr(time, name, getattr(clock, name))
+    # A subclass would show in output and upset compiled extensions, so the built-in types are changed in place.
+    # Python has not looked these methods up yet, so it has none of them cached.
+    moments, days = (gc.get_referents(vars(kind))[0] for kind in (datetime.datetime, datetime.date))
+    utc = datetime.timezone(datetime.timedelta())
+    moments["now"] = classmethod(lambda kind, tz=None: kind.fromtimestamp(time.time(), tz))
+    moments["utcnow"] = classmethod(lambda kind: kind.fromtimestamp(time.time(), utc).replace(tzinfo=None))
+    days["today"] = classmethod(lambda kind: kind.fromtimestamp(time.time()))

@@ -1,0 +1,46 @@
+"""Prepares each Python process that runs example code, including those that a console command starts."""
+
+from __future__ import annotations
+
+import atexit
+import builtins
+import json
+import os
+import random
+import sys
+
+from .clock import set_clock
+from .watch import Watch
+
+SETTINGS = "DOCAGENT_RUN"  # The variable that tells a command's processes how to prepare.
+
+
+def echo_typing() -> None:
+    """A terminal shows what the reader types, and a pipe does not."""
+    read = builtins.input
+
+    def input(prompt: object = "") -> str:
+        line = read(prompt)
+        if sys.stdin is sys.__stdin__:
+            print(line)
+        return line
+
+    builtins.input = input
+
+
+def in_command() -> None:
+    if SETTINGS not in os.environ:
+        return
+    settings = json.loads(os.environ[SETTINGS])
+    set_clock(settings["offset"])
+    random.seed(settings["seed"])
+    if settings["typing"]:
+        echo_typing()
+    watch = Watch(settings["folder"], settings["library"])
+
+    def save_report() -> None:
+        with open(settings["reports"], "a", encoding="utf-8") as file:
+            print(json.dumps(watch.report(getattr(sys, "last_value", None))), file=file)
+
+    atexit.register(save_report)
+    watch.start()
