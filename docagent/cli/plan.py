@@ -8,8 +8,11 @@ from typer import Option
 from docagent.cli import flags, terminal
 
 if TYPE_CHECKING:
-    from docagent.plan import Reading
+    from docagent.plan import Part, Reading
     from docagent.plan.estimate import Estimate
+
+_ORDER = ("readme", "index", "source", "usage")
+_NAMED = 3
 
 Print = Annotated[bool, Option("--print", help="Write the reading itself, as the model gets it.")]
 
@@ -46,10 +49,7 @@ def describe(reading: "Reading", expected: "Estimate") -> str:
     title = f"{reading.manifest.name} {reading.manifest.version}".strip()
     extent = "all of the source" if reading.whole else "the most used source"
     lines = [f"{title}: {reading.tokens:,} of {reading.budget:,} tokens, with {extent}", "", "Read"]
-    places = [f"{part.file}:{part.start}-{part.end}" if part.file else "" for part in reading.parts]
-    width = min(max(map(len, places), default=0), 60)
-    for part, place in zip(reading.parts, places, strict=True):
-        lines.append(f"  {part.kind:<6} {part.tokens:>6,}  {place:<{width}}  {part.why}")
+    lines += _rows(reading)
     lines += ["", "Teach" if reading.taught else "No public names were found to teach."]
     width = max((len(definition.path) for definition in reading.taught), default=0)
     lines += [f"  {definition.path:<{width}}  {reading.reasons[definition.path]}" for definition in reading.taught]
@@ -58,6 +58,21 @@ def describe(reading: "Reading", expected: "Estimate") -> str:
     price = "no published price" if expected.dollars is None else f"about ${expected.dollars:.2f}"
     tokens = f"about {expected.input_tokens:,} tokens in and {expected.output_tokens:,} out"
     return "\n".join([*lines, "", f"Expected cost with {expected.model}: {price} ({tokens})"])
+
+
+def _rows(reading: "Reading") -> list[str]:
+    """One for each file of each kind."""
+    groups: dict[tuple[str, str], list[Part]] = {}
+    for part in reading.parts:
+        groups.setdefault((part.kind, part.file), []).append(part)
+    width = max((len(file) for _, file in groups), default=0)
+    rows = []
+    for (kind, file), parts in sorted(groups.items(), key=lambda group: _ORDER.index(group[0][0])):
+        about = [*dict.fromkeys((part.name or part.why).rpartition(".")[2] for part in parts)]
+        more = f" and {len(about) - _NAMED} more" if len(about) > _NAMED else ""
+        tokens = sum(part.tokens for part in parts)
+        rows.append(f"  {kind:<6} {tokens:>6,}  {file:<{width}}  {', '.join(about[:_NAMED])}{more}")
+    return rows
 
 
 def _as_json(reading: "Reading", expected: "Estimate") -> dict[str, Any]:

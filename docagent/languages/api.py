@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["module", "class", "function", "method", "property", "constant", "type"]
 Origin = Literal["readme", "example", "doc", "docstring", "test", "tour"]
+CALLABLE: tuple[Kind, ...] = ("class", "function", "method")
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,8 @@ def per_file(repo: Repo, name: str, files: Iterable[str], compute: Callable[[str
     with ExitStack() as stack:
         shares = (partial(computed, changed[first::workers]) for first in range(1, workers))
         others = [stack.enter_context(in_background(share)) for share in shares]
-        for result in (partial(computed, changed[::workers]), *others):
+        known |= computed(changed[::workers])
+        for result in others:
             known |= result()
     if changed:
         cache.store(repo.root, name, {file: known[file] for file in stamps})

@@ -1,8 +1,10 @@
 """Shares a budget among the README, an index of the API, real source and real uses."""
 
+import re
 from itertools import islice
+from typing import NamedTuple
 
-from docagent.languages.api import Definition
+from docagent.languages.api import CALLABLE, Definition
 from docagent.model import tokens
 from docagent.plan.excerpts import Excerpts, by_file, fenced, quoted
 from docagent.plan.index import index
@@ -13,14 +15,24 @@ from docagent.repo.secrets import mask
 from docagent.survey import Survey
 from docagent.templates import render
 
-# Shares of the reading. The index gets what they leave.
-README = 0.06
-USAGE = 0.12
-LEADING_SOURCE = 0.2  # For the definitions that are taught.
-VERBATIM = 0.505  # Source and uses together, not counting their headings.
 
-_ROOMY = 10_000  # From here on, the index can afford types and file names, and the README more prose.
+class Shares(NamedTuple):
+    """Of a reading. The index gets what they leave."""
+
+    readme: float
+    usage: float
+    taught: float  # The source of the definitions that are taught.
+    verbatim: float  # All source and uses together, not counting their headings.
+
+
+TIGHT = Shares(readme=0.06, usage=0.12, taught=0.2, verbatim=0.505)
+ROOMY = Shares(readme=0.09, usage=0.15, taught=0.3, verbatim=0.62)
+
+_ROOMY_FROM = 12_000  # Here the index already reaches names that few people use, and can afford types.
 _SMALLEST_PART = 25
+_SMALLEST_LIMIT = 90  # Enough for a signature and the first paragraph of a docstring.
+_LARGEST_EXTRA = 220
+_INTRODUCES = re.compile(r"^\s*$|:\s*$|:: \w+$")
 _TOKENS_PER_LINE = 5  # Fewer than code has, so that longer definitions need not be read.
 
 
@@ -79,40 +91,48 @@ def _whole(survey: Survey, most: int, usual: int) -> list[Part]:
     for file in survey.library.sources:
         lines = excerpts.lines(file)
         span = range(1, len(lines) + 1)
-        if any(map(str.strip, lines)) and not excerpts.add(file, span, "source", "whole", most - excerpts.spent):
+        if any(map(str.strip, lines)) and not excerpts.add(
+            file, span, "source", "the whole file", most - excerpts.spent
+        ):
             return []
     sources = list(excerpts.parts)
     if not sources:
         return []
-    room = max(usual - excerpts.spent, min(most - excerpts.spent, int(usual * (README + USAGE))))
-    readme = readme_part(survey, min(room // 2, max(excerpts.spent // 2, _ROOMY // 10)))
+    room = max(usual - excerpts.spent, min(most - excerpts.spent, int(usual * (ROOMY.readme + ROOMY.usage))))
+    readme = readme_part(survey, room // 2)
     room -= readme.tokens if readme else 0
-    listing = index(survey.ranked, min(room, excerpts.spent) // 3, detailed=0)
+    listing = index(survey, survey.ranked, min(room, excerpts.spent) // 3, detailed=0)
     room -= listing.tokens if listing else 0
     _add_usages(excerpts, survey, min(room, usual // 3))
     return [*sources, *filter(None, (readme, listing)), *excerpts.parts[len(sources) :]]
 
 
 def _selection(survey: Survey, total: int, frame: int) -> list[Part]:
+    shares = ROOMY if total >= _ROOMY_FROM else TIGHT
     excerpts = Excerpts(survey)
-    readme = readme_part(survey, int(total * README * (1.5 if total > _ROOMY else 1)))
+    readme = readme_part(survey, int(total * shares.readme))
     room = total - frame - (readme.tokens if readme else 0)
-    _add_usages(excerpts, survey, min(int(total * USAGE), room))
-    each = max(int(total * LEADING_SOURCE / max(len(survey.taught), 1)), 90)
-    in_readme = [definition for definition in survey.ranked[: total // 400] if survey.uses(definition)["readme"]]
+    _add_usages(excerpts, survey, min(int(total * shares.usage), room))
+    each = max(int(total * shares.taught / max(len(survey.taught), 1)), _SMALLEST_LIMIT)
+    others = [definition for definition in survey.ranked[: total // 30] if definition.kind in CALLABLE]
+    in_readme = [definition for definition in others[: total // 400] if survey.uses(definition)["readme"]]
     # Members go before classes, whose excerpts would otherwise stop in the middle of them.
-    leading = sorted(survey.taught, key=lambda definition: not definition.owner) + in_readme
-    short = [each for each in survey.ranked[: total // 30] if each.kind in ("class", "function", "method")]
-    wanted = int(total * VERBATIM)
-    for definitions, abridge in ((leading, True), (short, False), (short, True)):
+    leading = sorted([*survey.taught, *in_readme], key=lambda definition: not definition.owner)
+    for definitions, abridge in ((leading, True), (others, shares is ROOMY), (others, True)):
         for definition in definitions:
-            if excerpts.verbatim < wanted:
-                _add_source(excerpts, survey, definition, min(each, room - excerpts.spent), abridge=abridge)
+            if excerpts.verbatim < total * shares.verbatim:
+                limit = each if definitions is leading else min(each, _LARGEST_EXTRA)
+                _add_source(excerpts, survey, definition, min(limit, room - excerpts.spent), abridge=abridge)
     unseen = (definition for definition in survey.ranked if _adds_to(definition, excerpts))
-    listing = index(unseen, room - excerpts.spent, detailed=max(total - _ROOMY, 0) // 150)
+    listing = index(survey, unseen, room - excerpts.spent, detailed=total // 400 if shares is ROOMY else 0)
     room -= listing.tokens if listing else 0
-    for definition in short:
+    # A small API leaves room over.
+    for definition in others:
         _add_source(excerpts, survey, definition, min(4 * each, room - excerpts.spent), abridge=True)
+    if readme and (spare := (room - excerpts.spent) // 2) > _SMALLEST_LIMIT:
+        room -= spare
+        readme = readme_part(survey, readme.tokens + spare)
+    _add_usages(excerpts, survey, room - excerpts.spent)
     return [*filter(None, (readme, listing)), *excerpts.parts]
 
 
@@ -148,9 +168,14 @@ def _add_source(excerpts: Excerpts, survey: Survey, definition: Definition, limi
     ends = [end] if end <= furthest else []
     if abridge:
         lines = excerpts.lines(file)
-        ends += [number for number in range(min(end, furthest, len(lines)) - 1, start, -1) if not lines[number].strip()]
+        ends += [last for last in range(min(end, furthest, len(lines)) - 1, start, -1) if _ends_paragraph(lines, last)]
     name = ".".join(definition.path.split(".")[-2:]) if definition.owner else definition.path
     for last in ends:
         label = name if last == end else f"{name} …"
         if excerpts.add(file, range(start, last + 1), "source", survey.why(definition), limit, label):
             return
+
+
+def _ends_paragraph(lines: list[str], number: int) -> bool:
+    """Not one that only introduces what follows it."""
+    return not lines[number].strip() and not _INTRODUCES.search(lines[number - 1])

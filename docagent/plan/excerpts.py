@@ -64,7 +64,7 @@ class Excerpts:
         cost = tokens.count(f"{text if self._taken[file] else quoted(file, text)}\n")
         if cost > limit:
             return False
-        self.parts.append(Part(file, span[0], span[-1], kind, cost, why, text))
+        self.parts.append(Part(file, span[0], span[-1], kind, cost, why, text, label.removesuffix(" …")))
         self._taken[file].update(span)
         self.spent += cost
         self.verbatim += size

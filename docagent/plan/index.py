@@ -8,19 +8,23 @@ from docagent.languages.api import Definition
 from docagent.model import tokens
 from docagent.plan.reading import Part
 from docagent.repo.secrets import mask
+from docagent.survey import Survey
 
 _BRIEF_SUMMARY, _FULL_SUMMARY = 44, 110
 _BRIEF_CONSTRUCTOR = 6
 _BRIEF_DEFAULT = 12
+_WELL_KNOWN = 60
 _PIECE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[=-]>|.""")
 
 
-def index(definitions: Iterable[Definition], limit: int, detailed: int) -> Part | None:
-    """As many of the definitions as fit, in order. The first `detailed` keep their types; if any do, files are named."""
+def index(survey: Survey, definitions: Iterable[Definition], limit: int, detailed: int) -> Part | None:
+    """As many definitions as fit, in order. The first `detailed` keep their types; if any do, files are named."""
     groups: dict[str, list[str]] = defaultdict(list)
+    heirs = _heirs(survey)
     spent = listed = 0
     for definition in definitions:
-        heading = f"# {definition.path.rpartition('.')[0]}" + (f" [{definition.file}]" if detailed else "")
+        holder = definition.path.rpartition(".")[0]
+        heading = f"# {holder}{heirs.get(holder, '')}" + (f" [{definition.file}]" if detailed else "")
         line = entry(definition, full=listed < detailed)
         spent += tokens.count(f"{line}\n" if heading in groups else f"{heading}\n{line}\n")
         if spent > limit:
@@ -29,6 +33,16 @@ def index(definitions: Iterable[Definition], limit: int, detailed: int) -> Part 
         listed += 1
     text = mask("\n".join(line for heading in sorted(groups) for line in (heading, *groups[heading])))
     return Part("", 0, 0, "index", tokens.count(text), f"{listed} public names", text) if listed else None
+
+
+def _heirs(survey: Survey) -> dict[str, str]:
+    """For a base class, a note of the better known classes through which users call its members."""
+    names: dict[str, list[str]] = defaultdict(list)
+    for heir in survey.ranked[:_WELL_KNOWN]:
+        for base in survey.lineage(heir):
+            if heir.kind == "class" and survey.score(base) < survey.score(heir):
+                names[base.path].append(heir.name)
+    return {path: f", base of {', '.join(heirs[:2])}" for path, heirs in names.items()}
 
 
 def entry(definition: Definition, *, full: bool) -> str:
@@ -55,7 +69,9 @@ def brief(definition: Definition) -> str:
     if not opening or definition.kind in ("constant", "type"):
         return definition.signature
     parameters, rest = _parameters(definition.signature[opening.end() :])
-    kept = [_untyped(parameter) for parameter in parameters if not re.match(r"(?:self|cls|/)(?::|$)", parameter)]
+    if definition.kind in ("method", "property") and parameters and re.match(r"(?:self|cls)\b", parameters[0]):
+        del parameters[0]
+    kept = [_untyped(parameter) for parameter in parameters if parameter != "/"]
     if definition.kind == "class" and len(kept) > _BRIEF_CONSTRUCTOR + 1:
         kept = [*kept[:_BRIEF_CONSTRUCTOR], "…"]
     head = definition.signature[: opening.start()] + definition.name

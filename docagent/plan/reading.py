@@ -19,6 +19,7 @@ class Part(NamedTuple):
     tokens: int
     why: str
     text: str  # Masked.
+    name: str = ""  # The definition that it is the source of.
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import islice
 
 from docagent import cache
 from docagent.languages import language_of
-from docagent.languages.api import Definition, Origin
+from docagent.languages.api import CALLABLE, Definition, Origin
 from docagent.languages.background import without_collection
 from docagent.languages.files import per_file, text_of
 from docagent.page.document import Block, Document
@@ -55,8 +56,7 @@ class Survey:
     @cached_property
     def taught(self) -> list[Definition]:
         """What a tutorial should cover: the README's names in its order, then by use, a class before its members."""
-        teachable = (each for each in self.ranked if each.kind != "property")
-        chosen = unique([*self._asked, *(each for _, each in zip(range(TAUGHT), teachable, strict=False))])
+        chosen = unique([*self._asked, *islice(filter(self._is_teachable, self.ranked), TAUGHT)])
         chosen = chosen[: max(TAUGHT, len(self._asked))]
         readme = self.text(self.readme) if self.readme else ""
 
@@ -78,6 +78,10 @@ class Survey:
 
     def nearest(self, name: str) -> list[Definition]:
         return self._names.nearest(_dotted(name))
+
+    def lineage(self, definition: Definition) -> list[Definition]:
+        """A class or an instance, then the library's classes that it inherits from."""
+        return list(self._names.lineage(definition))
 
     def named_in(self, document: Document) -> list[Definition]:
         """What a page's code and prose use, by path."""
@@ -143,6 +147,10 @@ class Survey:
         return unique(
             each for name in self._options.teach for each in self._matching(name)[: None if "*" in name else 1]
         )
+
+    def _is_teachable(self, definition: Definition) -> bool:
+        """A value or a type is worth a step only where it is seen in use."""
+        return definition.kind in CALLABLE or (not definition.owner and bool(self.uses(definition)))
 
     def _allowed(self, definition: Definition) -> bool:
         """An avoided module takes with it what it defines, wherever that is re-exported."""

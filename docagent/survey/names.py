@@ -8,6 +8,7 @@ from typing import NamedTuple
 from docagent.languages.api import Definition, Library
 
 _NEAREST = 5
+_SHORTEST_HINT = 3
 
 
 class Meaning(NamedTuple):
@@ -84,9 +85,25 @@ class Names:
         found = _likeliest(self.resolve(name))
         if not found and head in self._tops and holder.islower():  # Imported from a module that only imports it.
             found = _likeliest(self.named(last, members=False))
+        if not found and (hinted := self._hinted(holder.rpartition(".")[2], last)):
+            return Meaning((hinted, self.by_path[hinted.owner]))
         owners = [owner for owner in _likeliest(self.resolve(holder)) if owner.kind in ("class", "constant")]
         named_owners = [owner for owner in owners if not owner.owner and (head in self._tops or head[0].isupper())]
         return Meaning((*found, *named_owners), "" if found else last)
+
+    def _hinted(self, variable: str, name: str) -> Definition | None:
+        """People name a variable after its class: `runner.invoke` is `CliRunner`'s, and `ctx.invoke` is `Context`'s."""
+        hint = variable.lower().replace("_", "")
+        if len(hint) < _SHORTEST_HINT:
+            return None
+        fitting = []
+        for member in self.named(name, members=True):
+            owner = member.owner.rpartition(".")[2].lower()
+            letters = iter(owner)
+            abbreviates = len(hint) == _SHORTEST_HINT and hint[0] == owner[0] and all(each in letters for each in hint)
+            if (owner.endswith(hint) or abbreviates) and member.owner in self.by_path:
+                fitting.append(member)
+        return fitting[0] if len(fitting) == 1 else None
 
 
 def unique(definitions: Iterable[Definition]) -> list[Definition]:

@@ -18,7 +18,7 @@ DOCUMENTED = 0.4
 MEMBER_OF_USED_CLASS = 0.6
 EVERYDAY = 0.25  # The share of calls like `.get(` or `.format(` that are taken to be the library's.
 BY_KIND = {"class": 1.0, "function": 1.0, "method": 1.0, "type": 0.6, "constant": 0.7, "property": 0.6}
-INCIDENTAL = 0.7  # For errors and test helpers, which tests use far more than a newcomer does.
+INCIDENTAL = 0.7  # For errors, test helpers and a class's constants, which a newcomer seldom writes.
 DEPRECATED = 0.4
 CROWDING = 0.08  # Each name chosen from a module or class makes the next from it less urgent.
 
@@ -66,7 +66,7 @@ def _score(definition: Definition, users: dict[User, float], prominence: float) 
             totals[origin] += share * (INTRODUCTORY if origin == "doc" and is_introductory(file) else 1)
         score += sum(WEIGHTS[origin] * log1p(total) for origin, total in totals.items())
     score += MEMBER_OF_USED_CLASS * prominence * (1 if users else 0.3)
-    if users and _INCIDENTAL.search(definition.path):
+    if (definition.owner and definition.kind == "constant") or (users and _INCIDENTAL.search(definition.path)):
         score *= INCIDENTAL
     return score * BY_KIND[definition.kind] * (DEPRECATED if _DEPRECATED.match(definition.doc) else 1)
 
@@ -101,7 +101,7 @@ def _reach(names: Names, certain: Users, loose: Users) -> dict[str, set[User]]:
 
 
 def _likely_users(names: Names, loose: Users, reach: Users) -> dict[str, set[User]]:
-    """`thing.save()` names no class. It goes to the class that most of its callers hold, unless a file holds another."""
+    """`thing.save()` names no class. It goes to the class that most callers hold, unless a file holds another."""
     likely: dict[str, set[User]] = defaultdict(set)
     for name, users in loose.items():
         members = _callable_members(names, name)

@@ -22,22 +22,8 @@ _PARSED_SUFFIXES = {"python": (".py",), "typescript": (".ts", ".tsx", ".js", ".j
 _USE = re.compile(r"(?<![\w.:])(?:[\w.]|::|->)++(?:(?=[(!<]| ?\{)|(?<=\w))")
 _INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/|^build\.rs$")
 _EVERYDAY = frozenset(
-    {
-        "new",
-        "from",
-        "into",
-        "clone",
-        "len",
-        "next",
-        "fmt",
-        "to_s",
-        "each",
-        "map",
-        "String",
-        "Error",
-        "toString",
-        "equals",
-    }
+    {"from", "into", "clone", "len", "next", "fmt", "to_s", "each", "map", "inspect", "read", "size", "format"}
+    | {"String", "Error", "Result", "Option", "toString", "equals", "isEmpty"}
 )
 
 
@@ -93,7 +79,11 @@ class General:
         for found in _USE.finditer(code):
             name = re.sub("::|->", ".", found[0])
             called = code.startswith(("(", "!", "<"), found.end())
-            if called or "." in name or (name[0].isupper() and not name.isupper()):
+            if (
+                (called and name not in _EVERYDAY)
+                or "." in name
+                or (name[0].isupper() and not name.isupper() and name not in _EVERYDAY)
+            ):
                 used.add(name)
         return used
 

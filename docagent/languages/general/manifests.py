@@ -35,7 +35,7 @@ def read_manifest(repo: Repo, ecosystem: Ecosystem) -> Manifest:
         file=file,
         version=usable.get("version", ""),
         description=" ".join(facts.get("description", "").split()),
-        install=ecosystem.install.format(**usable) if complete else "",
+        install=re.sub(r":[^:]*SNAPSHOT$", ":RELEASE", ecosystem.install.format(**usable)) if complete else "",
         runtime=f"{ecosystem.title} {usable['runtime']} or newer" if "runtime" in usable else ecosystem.title,
         source_roots=("",),
         modules=(re.sub(r"\W", "_", re.sub(r"^.*/(?:go-)?", "", re.sub(r"[/.]v\d+$", "", name))),),

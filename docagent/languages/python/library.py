@@ -11,7 +11,7 @@ from docagent.languages.python.namespaces import Module, Namespaces, Target
 from docagent.languages.python.outline import Entry, outline
 from docagent.repo import Repo
 
-_EVERYDAY = frozenset(name for kind in (str, list, dict, set, io.TextIOBase) for name in dir(kind))
+_EVERYDAY = frozenset(name for kind in (str, list, dict, set, io.StringIO) for name in dir(kind))
 
 
 def read_library(repo: Repo, manifest: Manifest) -> Library:

@@ -181,7 +181,7 @@ def _with_body(entry: Entry, node: Node, decorators: str, lines: list[str]) -> E
 
 
 def _assigned(statement: Node, lines: list[str], in_class: bool) -> Iterator[Entry]:
-    node = statement.child(0)
+    node: Node | None = statement.child(0)
     if node is None or node.type != "assignment":
         return
     annotation = syntax.expression(syntax.field(node, "type"))

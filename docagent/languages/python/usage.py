@@ -57,7 +57,9 @@ def _imports(code: str) -> dict[str, str]:
 def usages(text: str) -> list[range]:
     """Each test function; in a file with none, the whole program."""
     lines = text.rstrip().split("\n")
-    found, row, offset = [], 0, 0
+    found: list[range] = []
+    parametrized: list[range] = []
+    row = offset = 0
     for test in _TEST.finditer(text):
         row, offset = row + text.count("\n", offset, test.start()), test.start()
         end = row + 1
@@ -66,5 +68,7 @@ def usages(text: str) -> list[range]:
             end += 1
         while not lines[end - 1].strip():
             end -= 1
-        found.append(range(row + 1, end + 1))
-    return found or [range(1, len(lines) + 1)]
+        # A parametrized test makes no sense without its table.
+        is_parametrized = row and (lines[row - 1].strip() == ")" or "parametrize" in lines[row - 1])
+        (parametrized if is_parametrized else found).append(range(row + 1, end + 1))
+    return found or parametrized or [range(1, len(lines) + 1)]
