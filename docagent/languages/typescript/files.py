@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from docagent.errors import RefusedError
+from docagent.languages.layout import role_of
 from docagent.repo import Repo
 
 TYPED = (".ts", ".tsx", ".mts", ".cts")
@@ -20,8 +21,6 @@ _SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _FLAVOUR = re.compile(r"([.-](min|esm?|cjs|umd|module|modern|common|node|production|development))+$")
 _BUILT = re.compile(r"(dist|distribution|build|out|esm?|cjs|umd)([-_.].*)?")
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
-_TEST = re.compile(r"(^|/)(tests?|specs?|__tests__)(/|\.[cm]?[jt]sx?$)|[._-](test|spec)\.[cm]?[jt]sx?$", re.I)
-_EXAMPLE = re.compile(r"(^|/)(examples?|demos?|samples?)(/|\.[cm]?[jt]sx?$)", re.I)
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/|,(?=(?:\s|//.*\n)*[}\]])')
 
 
@@ -30,11 +29,11 @@ def stem(path: str) -> str:
 
 
 def is_test(path: str) -> bool:
-    return path.endswith(SCRIPTS) and bool(_TEST.search(path))
+    return path.endswith(SCRIPTS) and (role_of(path) == "test" or stem(path) == "test")
 
 
 def is_example(path: str) -> bool:
-    return path.endswith(SCRIPTS) and bool(_EXAMPLE.search(path))
+    return path.endswith(SCRIPTS) and role_of(path) == "example"
 
 
 def package_of(specifier: str) -> str:

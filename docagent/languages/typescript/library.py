@@ -12,6 +12,7 @@ from docagent.languages.typescript.declarations import Declaration
 from docagent.languages.typescript.files import is_example, is_test
 from docagent.languages.typescript.imports import WHOLE, Link
 from docagent.languages.typescript.module import Module, read_module
+from docagent.languages.typescript.names import EVERYDAY, usual_name
 from docagent.languages.typescript.package import Entry, Package, package_at
 from docagent.repo import Repo
 
@@ -46,9 +47,10 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
         manifest=manifest,
         definitions=tuple(definitions.values()),
         sources=tuple(sorted(graph.modules)),
-        tests=tuple(file for file in others if is_test(file) and not is_example(file)),
+        tests=tuple(file for file in others if is_test(file)),
         examples=tuple(filter(is_example, others)),
         imports={file: graph.imports(file) for file in graph.modules},
+        everyday=EVERYDAY,
     )
 
 
@@ -168,12 +170,6 @@ class _Api:
             if base and base.local != WHOLE and base not in self._paths and base not in seen:
                 yield from self._members(base, self._graph.modules[base.file].declarations[base.local], seen)
         yield from ((target.file, member) for member in found.members)
-
-
-def usual_name(specifier: str) -> str:
-    """The name that people give a module when they import it: pLimit for "p-limit"."""
-    first, *others = re.findall(r"[^\W_]+", specifier.split("/")[-1].removesuffix(".js")) or ["library"]
-    return first + "".join(word.capitalize() for word in others)
 
 
 def _parsed(repo: Repo, file: str) -> Module:

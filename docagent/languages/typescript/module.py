@@ -112,8 +112,7 @@ def _export_object(module: Module, value: Node) -> None:
         if part.type == "spread_element":
             link = imports.required_link(parts(part)[0]) or module.bindings.get(text(parts(part)[0]))
             module.stars += [link.specifier] if link else []
-        else:
-            name = string(field(part, "key") or field(part, "name") or part)
+        elif (name := string(field(part, "key") or field(part, "name") or part)) != "default":
             _export_value(module, name, field(part, "value") or part, part)
 
 

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from docagent.errors import InputError
 from docagent.languages.api import Manifest
+from docagent.languages.files import text_of
+from docagent.languages.layout import role_of
 from docagent.languages.typescript.files import (
     DECLARED,
     SCRIPTS,
     TYPED,
     Files,
-    is_example,
     is_test,
     package_of,
     stem,
@@ -35,7 +36,7 @@ class Entry(NamedTuple):
 
 class Package:
     def __init__(self, repo: Repo, fields: dict[str, Any]) -> None:
-        self.fields = fields
+        self._repo, self.fields = repo, fields
         self.files = Files(repo, table(fields.get("imports")))
         name = self._text("name")
         self.name = name if name and package_of(name) == name else re.sub(r"\W+", "-", repo.root.name).strip("-")
@@ -48,6 +49,10 @@ class Package:
     def declared(self, *groups: str) -> dict[str, str]:
         """Package names and version ranges in the given dependency groups; an earlier group wins."""
         return {name: str(wanted) for group in groups[::-1] for name, wanted in table(self.fields.get(group)).items()}
+
+    def is_commonjs(self, entry: Entry) -> bool:
+        is_module = re.search(r"^\s*(export|import)[\s{*]", text_of(self._repo, entry.source), re.M)
+        return not is_module and not entry.source.endswith(TYPED)
 
     def manifest(self) -> Manifest:
         wanted = str(table(self.fields.get("engines")).get("node", ""))
@@ -163,7 +168,7 @@ def workspace_packages(repo: Repo) -> list[str]:
     members = GitIgnoreSpec.from_lines(lines)
     manifests = (file for file in repo.files if file.endswith("/package.json") and "node_modules/" not in file)
     folders = [posixpath.dirname(file) for file in manifests if members.match_file(file)]
-    return [folder for folder in folders if not is_example(f"{folder}/index.js")] or folders
+    return [folder for folder in folders if role_of(f"{folder}/") == "source"] or folders
 
 
 def _workspace_patterns(repo: Repo) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cache
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
+REMOVED = "/*removed*/"  # Holds the place of a statement, so that its line can go with it.
 FUNCTIONS = frozenset(
     {"arrow_function", "function_expression", "generator_function", "method_definition"}
     | {"function_declaration", "generator_function_declaration", "function_signature"}

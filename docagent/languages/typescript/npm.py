@@ -1,0 +1,94 @@
+"""Finds npm packages in the project's own node_modules, or downloads them into docagent's cache."""
+
+import json
+import logging
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from docagent import cache
+from docagent.errors import InputError
+from docagent.languages.typescript.files import package_of
+
+log = logging.getLogger(__name__)
+
+_VERSION_RANGE = re.compile(r"(?!\.)[\w\s.^~<>=|*+-]*(?<!\.tgz)(?<!\.tar)(?<!\.gz)")
+_TIME_LIMIT = 600
+_SAFE_FLAGS = (
+    *("--ignore-scripts", "--no-bin-links", "--no-audit", "--no-fund", "--no-update-notifier", "--no-global"),
+    # Packages come from the registry alone. An npm without the `allow` options is at least left without git.
+    *("--allow-git=none", "--allow-remote=none", "--allow-file=none", "--allow-directory=none", "--git=no-git"),
+    *("--legacy-peer-deps", "--include=optional", "--no-workspaces", "--loglevel=error"),
+)
+
+
+def program(name: str, root: Path) -> Path:
+    found = shutil.which(name)
+    if not found or Path(found).resolve().is_relative_to(root):
+        raise InputError(f"This package needs `{name}`, which is not on PATH. Install Node.js 20 or newer, with npm.")
+    return Path(found)
+
+
+def in_project(root: Path, name: str) -> tuple[Path, Path] | None:
+    """An installed package and the node_modules that holds it, which in a workspace may lie above the root."""
+    for folder in (root, *root.parents):
+        modules = folder / "node_modules"
+        if (folder / "package.json").is_file() and (modules / name / "package.json").is_file():
+            package = (modules / name).resolve()
+            # A link may lead to a workspace's store, but never to somewhere that is not an installation.
+            stores = (above / "node_modules" for above in (folder, *folder.parents))
+            return next(((package, store) for store in stores if package.is_relative_to(store)), None)
+    return None
+
+
+def registry_range(declared: str) -> str | None:
+    """None for a git, file or URL dependency. A workspace sibling stands for its published release."""
+    if declared.startswith(("workspace:", "catalog:")):
+        return "*"
+    return declared if _VERSION_RANGE.fullmatch(declared) else None
+
+
+def downloaded(wanted: Mapping[str, str], root: Path, *, may_install: bool) -> Path:
+    """A node_modules in the cache with these packages. npm runs there, so it never sees the repository's .npmrc."""
+    wanted = {name: version for name, version in sorted(wanted.items()) if package_of(name) == name}
+    folder = cache.folder("npm") / cache.digest(wanted)
+    if folder.is_dir():
+        return folder / "node_modules"
+    names = ", ".join(wanted)
+    if not may_install:
+        raise InputError(f"Checking examples needs {names} from npm. Run once without --no-install, or install them.")
+    log.warning("Downloading %s from your npm registry into docagent's cache", names)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
+        project = Path(staging, "project")
+        project.mkdir()
+        (project / "package.json").write_text(json.dumps({"private": True, "dependencies": wanted}), encoding="utf-8")
+        if failure := _install(program("npm", root), project):
+            raise InputError(
+                f"npm could not download {names}: {failure}\nRun `npm install` in the project, or pass --no-run."
+            )
+        with suppress(OSError):  # Another run got there first.
+            project.rename(folder)
+    return folder / "node_modules"
+
+
+def _install(npm: Path, project: Path) -> str:
+    """What went wrong, or ""."""
+    argv = [str(npm), "install", "--prefix", str(project), *_SAFE_FLAGS]
+    try:
+        done = subprocess.run(
+            argv,
+            cwd=project,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_TIME_LIMIT,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return type(error).__name__
+    code = re.search(r"\bcode (\w+)", done.stderr)
+    return (code[1] if code else f"exit status {done.returncode}") if done.returncode else ""

@@ -1,0 +1,28 @@
+"""Calls made up from a function's parameter types, for names that nothing in the repository shows in use."""
+
+from collections.abc import Iterator, Sequence
+
+from docagent.languages.api import Definition
+from docagent.languages.typescript import syntax
+from docagent.languages.typescript.syntax import field, parts, text
+
+_MOST_NAMES = 30
+_SAMPLES = {
+    "string": ('"Hello, world"', '"world"'),
+    "number": ("12", "3"),
+    "boolean": ("true", "false"),
+    "string[]": ('["one", "two", "three"]', '["two"]'),
+    "number[]": ("[3, 1, 2]", "[2, 4]"),
+}
+
+
+def tour(ranked: Sequence[Definition]) -> Iterator[tuple[Definition, str]]:
+    for definition in [each for each in ranked if each.kind == "function"][:_MOST_NAMES]:
+        declared = syntax.walk(syntax.parse(definition.signature))
+        listed = next((node for node in declared if node.type == "formal_parameters"), None)
+        needed = [each for each in parts(listed) if each.type == "required_parameter" and not field(each, "value")]
+        types = [text(field(each, "type")).lstrip(": ").removeprefix("readonly ").split(" | ")[0] for each in needed]
+        if listed and all(name in _SAMPLES for name in types):
+            values = ", ".join(_SAMPLES[name][number % 2] for number, name in enumerate(types))
+            waits = "await " * ("async " in definition.signature or "): Promise<" in definition.signature)
+            yield definition, f"console.log({waits}{definition.name}({values}));"
