@@ -18,7 +18,7 @@ def rewritten(text: str, results: Sequence[Result], language: str) -> str:
     edits = [edit for result in results for edit in _output_edits(lines, result)]
     edits += _label_edits(text, lines, results, language)
     # From the end, so that lines keep their numbers. Of two insertions at one place, the later goes below.
-    for span, new in reversed(sorted(edits, key=lambda edit: (edit[0].start, edit[0].stop))):
+    for span, new in sorted(edits, key=lambda edit: (edit[0].start, edit[0].stop))[::-1]:
         lines[span.start - 1 : span.stop - 1] = new
     return "\n".join(lines)
 

@@ -20,8 +20,7 @@ _USUAL_MODULES = {
 _USUAL_NAMES = {
     **dict.fromkeys(("date", "datetime", "timedelta"), "datetime"),
     **dict.fromkeys(("Any", "Dict", "List", "Optional", "Union"), "typing"),
-    **{"Decimal": "decimal", "Path": "pathlib", "dataclass": "dataclasses", "pprint": "pprint", "wraps": "functools"},
-}
+} | {"Decimal": "decimal", "Path": "pathlib", "dataclass": "dataclasses", "pprint": "pprint", "wraps": "functools"}
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ _CONTINUATION = re.compile(r" *\.\.\.(?: |$)")
 _SKIP = re.compile(r"#\s*doctest:.*\+SKIP")
 _MOST_LINES_JOINED = 60
 
+warnings.filterwarnings("ignore", module="<example>")  # A bad escape in an example is not the user's concern here.
+
 
 class Kind(Enum):
     SCRIPT = auto()
@@ -99,8 +101,7 @@ def read_example(index: int, block: Block, fragment: bool) -> Example:
 
 def parse(source: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+        return ast.parse(source, "<example>")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

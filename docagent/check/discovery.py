@@ -1,0 +1,96 @@
+"""Which pages to check, and which package each belongs to."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from docagent.errors import InputError
+from docagent.languages import detect
+from docagent.languages.layout import role_of
+from docagent.repo import Repo
+from docagent.settings import Options
+
+_MARKUP = (".md", ".markdown", ".mdx", ".rst", ".rest")
+# Such pages show old versions on purpose.
+_HISTORY = re.compile(
+    r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release(?:s|.?notes)|whats.?new|upgrad[\w-]*|migration.?guides?"
+    r"|migrating[\w-]*|deprecations?)(?:\.\w+$|/)"
+)
+
+
+def find_pages(options: Options, named: Sequence[Path]) -> list[Path]:
+    """Absolute paths. With nothing named: the README, the tutorial and the documentation."""
+    if not named:
+        pages = _pages_in(options.root, everything=False)
+        pages += [tutorial for tutorial in [options.root / options.output] if tutorial.is_file()]
+    else:
+        pages = [page for path in named for page in _pages_at(path)]
+    if not pages:
+        raise InputError(f"{options.root} has no README, tutorial or docs folder. Name the pages to check.")
+    return list(dict.fromkeys(pages))
+
+
+class Packages:
+    def __init__(self, base: Path) -> None:
+        self._base = base
+        self._declared: dict[Path, bool] = {}
+
+    def root_of(self, page: Path) -> Path:
+        """The nearest folder above the page that declares a package, or else the top of its project."""
+        top = next((folder for folder in page.parents if (folder / ".git").exists()), None)
+        if top is None:
+            top = self._base if page.is_relative_to(self._base) else _above_docs(page)
+        inside = (folder for folder in page.parents if folder.is_relative_to(top) and folder != top)
+        return next(
+            (folder for folder in inside if not _is_docs(folder.relative_to(top)) and self._declares(folder)), top
+        )
+
+    def _declares(self, folder: Path) -> bool:
+        if folder not in self._declared:
+            try:
+                self._declared[folder] = bool(detect(Repo(folder))[1].file)
+            except InputError:
+                self._declared[folder] = False
+        return self._declared[folder]
+
+
+def _pages_at(path: Path) -> Iterator[Path]:
+    if path.is_dir():
+        pages = _pages_in(path.resolve(), everything=True)
+        if not pages:
+            raise InputError(f"{path} holds no Markdown or reStructuredText page.")
+        yield from pages
+    elif not path.is_file():
+        raise InputError(f"{path} does not exist." if not path.exists() else f"{path} is not a regular file.")
+    elif path.suffix.lower() not in (*_MARKUP, ".txt", ""):
+        raise InputError(f"{path} is not a page. Give Markdown or reStructuredText files, or folders that hold them.")
+    else:
+        yield path.parent.resolve() / path.name
+
+
+def _pages_in(folder: Path, everything: bool) -> list[Path]:
+    repo = Repo(folder)
+    pages = []
+    for file in sorted({*repo.files, *filter(repo.exists, (path.name for path in folder.glob("*.*")))}):
+        role = role_of(file)
+        sphinx_text = file.endswith(".txt") and _is_sphinx_text(folder / file)
+        wanted = (
+            role == "doc" or re.fullmatch(r"(?i)readme\.\w+", file) or (everything and role not in ("other", "test"))
+        )
+        if wanted and (file.lower().endswith(_MARKUP) or sphinx_text) and not _HISTORY.search(file):
+            pages.append(folder / file)
+    return pages
+
+
+def _is_sphinx_text(path: Path) -> bool:
+    """Some Sphinx projects give their pages the ending `.txt`."""
+    return any((folder / "conf.py").exists() and (folder / "index.txt").exists() for folder in path.parents[:4])
+
+
+def _is_docs(folder: Path) -> bool:
+    """A documentation site may have a manifest of its own, but its pages are about the package above it."""
+    return role_of(f"{folder.as_posix()}/") == "doc" or folder.name in ("site", "website")
+
+
+def _above_docs(page: Path) -> Path:
+    return next((folder.parent for folder in page.parents if _is_docs(Path(folder.name))), page.parent)
