@@ -1,5 +1,6 @@
 """A run's options: the command line first, then the repository's settings, then the defaults."""
 
+import os
 import tomllib
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -14,6 +15,7 @@ WriterName = Literal["agent", "guided"]
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 SMALLEST_BUDGET = 500
+_MARKDOWN = (".md", ".markdown")
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,21 @@ def load_options(path: Path, **given: Any) -> Options:
         raise InputError(f"{path} is not a folder. Give the folder that holds the library.")
     root = path.resolve()
     chosen = {name: value for name, value in given.items() if value is not None}
+    if "output" in chosen:
+        chosen["output"] = _inside(root, chosen["output"])
     options = Options(root, **(_repository_settings(root) | chosen))
     if options.budget < SMALLEST_BUDGET:
         raise InputError(f"A budget of {options.budget} tokens holds no source. Use {SMALLEST_BUDGET} or more.")
     if options.max_tokens < 1:
         raise InputError(f"max-tokens is {options.max_tokens}. Use a positive number.")
     return options
+
+
+def _inside(root: Path, output: str) -> str:
+    path = Path(os.path.normpath(root / output))
+    if not path.is_relative_to(root) or path.suffix.lower() not in _MARKDOWN:
+        raise InputError(f"--output {output} is not a Markdown file inside {root}. Name one, such as docs/tutorial.md.")
+    return path.relative_to(root).as_posix()
 
 
 def _repository_settings(root: Path) -> dict[str, Any]:
@@ -96,7 +107,7 @@ def _checked(file: str, key: str, value: Any) -> tuple[str, Any]:
     kind, wanted = _REPOSITORY_SETTINGS[name]
     if type(value) is not kind or (kind is list and not all(isinstance(item, str) for item in value)):
         raise InputError(f"{file}: `{key}` must be {wanted}.")
-    if name == "output" and (set(value) & set("/\\:") or not value.lower().endswith((".md", ".markdown"))):
+    if name == "output" and (set(value) & set("/\\:") or not value.lower().endswith(_MARKDOWN)):
         raise InputError(f"{file}: `output` must name a Markdown file in the root. Use --output for another place.")
     if name == "max_tokens":
         value = min(value, Options.max_tokens)

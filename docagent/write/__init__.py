@@ -1,0 +1,1 @@
+"""Writers propose steps; one draft gates them, and the page stamps what passed."""

@@ -1,0 +1,98 @@
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from docagent.cli import flags, terminal
+from docagent.errors import InputError
+
+if TYPE_CHECKING:
+    from docagent.write.desk import Desk
+
+
+def command(
+    path: flags.Root = Path(),
+    output: flags.Output = None,
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    wire: flags.Wire = None,
+    writer: Annotated[
+        Literal["agent", "guided"] | None, typer.Option(help="How the model writes.  [default: by what it can do]")
+    ] = None,
+    offline: flags.Offline = False,
+    budget: flags.Budget = None,
+    max_tokens: flags.MaxTokens = None,
+    language: flags.Language = None,
+    instructions: flags.Instructions = None,
+    python: flags.Python = None,
+    no_install: flags.NoInstall = False,
+    no_run: flags.NoRun = False,
+    unsandboxed: flags.Unsandboxed = False,
+    force: flags.Force = False,
+    dry_run: flags.DryRun = False,
+    confirm: Annotated[bool, typer.Option("--confirm", help="Ask before spending, and before writing.")] = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Write PATH/tutorial.md, or bring it up to date."""
+    from docagent import sandbox
+
+    sandbox.start()
+
+    from docagent.settings import load_options
+    from docagent.write.tutorial import write_tutorial
+
+    options = load_options(
+        path,
+        output=output,
+        model=model,
+        base_url=base_url,
+        wire=wire,
+        writer=writer,
+        offline=offline,
+        budget=budget,
+        max_tokens=max_tokens,
+        language=language,
+        instructions=instructions,
+        python=python,
+        install=not no_install,
+        run=not no_run,
+        unsandboxed=unsandboxed,
+        force=force,
+        dry_run=dry_run,
+    )
+    result = write_tutorial(options, _Questions() if confirm else None)
+    if as_json:
+        terminal.show_json(result.as_json())
+    else:
+        findings = [f"{each.file}:{each.line}: {each.message}" for each in result.findings]
+        terminal.show("\n".join([*([result.diff] if dry_run and result.diff else []), *findings, *result.summary()]))
+    raise typer.Exit(1 if result.findings or result.outdated else 0)
+
+
+class _Questions:
+    def spending(self, desk: "Desk", model: str, work: list[str]) -> None:
+        from docagent.cli.plan import describe
+        from docagent.plan import plan
+        from docagent.plan.estimate import estimate
+
+        if work:
+            subject = "\n  ".join(["To revise:", *work])
+        else:
+            reading = plan(desk.repo, desk.options)
+            subject = describe(reading, estimate(reading, replace(desk.options, model=model)))
+        self._ask(subject, f"Call {model}?")
+
+    def writing(self, diff: str) -> None:
+        self._ask(diff, "Write the page?")
+
+    def _ask(self, subject: str, question: str) -> None:
+        terminal.stop_progress()
+        print(terminal.inert(f"{subject}\n\n{question} [y/N] "), end="", file=sys.stderr, flush=True)
+        answer = sys.stdin.readline()
+        if not answer:
+            raise InputError("--confirm needs an answer, and standard input is closed. Nothing was written.")
+        if answer.strip().lower() not in ("y", "yes"):
+            print("Nothing was written.", file=sys.stderr)
+            raise typer.Exit(1)

@@ -1,0 +1,50 @@
+"""The messages that open a conversation with a model that calls tools."""
+
+from docagent.model.protocol import Message
+from docagent.page import parse
+from docagent.page.markdown import fence
+from docagent.repo.secrets import mask
+from docagent.templates import render
+from docagent.write.draft import Draft
+
+BRIEFING_TOKENS = 350
+
+
+def opening(draft: Draft, budget: int) -> list[Message]:
+    desk = draft.desk
+    shared = {"options": desk.options, "tag": desk.survey.language.tags[0], "draft": draft}
+    if not draft.updating:
+        system = render("agent/system", **shared)
+        task = render("agent/task", reading=desk.read(budget), accepted=draft.accepted, **shared)
+    else:
+        whole = any(step.stale and not step.changes for step in draft.steps)  # The language or the audience changed.
+        system = render("agent/revise_system", whole=whole, **shared)
+        task = render("agent/revise", reading=desk.read(budget).text if whole else "", **_changes(draft), **shared)
+    return [Message("system", system), Message("user", task)]
+
+
+def _changes(draft: Draft) -> dict[str, object]:
+    desk = draft.desk
+    changes = dict.fromkeys((path for step in draft.outstanding for path in step.changes), "")
+    for path in changes:
+        for definition in desk.survey.resolve(path)[:1]:
+            changes[path] = desk.brief(definition, BRIEFING_TOKENS)
+    return {
+        "changes": changes,
+        "nearest": {
+            path: [desk.allowance.take(each.signature) for each in desk.survey.nearest(path)[:3]]
+            for path, now in changes.items()
+            if not now
+        },
+        "briefings": [desk.brief(definition, BRIEFING_TOKENS * 2) for definition in draft.wanted],
+        "earlier": _code_that_stays(draft),
+        "quote": desk.allowance.take,
+    }
+
+
+def _code_that_stays(draft: Draft) -> str:
+    """The code that the outstanding steps can build on."""
+    end = len(draft.steps) if draft.wanted else max(map(draft.steps.index, draft.outstanding), default=0)
+    steps = [step for step in draft.steps[:end] if step.has_example and not step.outstanding]
+    code = [block.code.strip() for step in steps for block in parse(step.text).blocks]
+    return draft.desk.allowance.take(fence(mask("\n".join(code)), "")) if code else ""

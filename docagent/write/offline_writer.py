@@ -1,0 +1,49 @@
+"""Fills or updates a draft from the offline writer's proposals."""
+
+import logging
+
+from docagent.errors import InputError
+from docagent.write import offline
+from docagent.write.draft import Draft, Step
+from docagent.write.phrases import stock_finish, stock_intro
+
+log = logging.getLogger(__name__)
+
+
+def write_offline(draft: Draft) -> None:
+    desk = draft.desk
+    log.warning("No model is in use, so the page comes from the project's own examples and docstrings.")
+    if draft.updating:
+        _update(draft)
+    else:
+        steps = offline.propose(desk.repo, desk.survey, desk.gate, desk.options)
+        draft.withdraw(draft.propose("\n\n".join([*steps, stock_finish(desk)]), append=False))
+    if not draft.examples:
+        raise InputError(
+            "No example in the README, docs, docstrings or tests could be made to run, so nothing was written.\n"
+            "Add one to the README, or set OPENAI_API_KEY or --base-url to have a model write them."
+        )
+
+
+def _update(draft: Draft) -> None:
+    desk = draft.desk
+    for step in draft.outstanding:
+        if step.outstanding:  # Mending an earlier step may have mended this one.
+            draft.propose(_replacement(step, draft), append=True, instead_of=step)
+    if draft.wanted:
+        steps = offline.propose(desk.repo, desk.survey, desk.gate, desk.options, wanted=draft.wanted)
+        draft.withdraw(draft.propose("\n\n".join(steps), append=True))
+
+
+def _replacement(step: Step, draft: Draft) -> str:
+    desk = draft.desk
+    if step.is_intro:
+        return stock_intro(desk.survey.library.manifest, desk.options.language, offline=True)
+    if not step.has_example and step is draft.last_own_step:
+        return stock_finish(desk)
+    if step.verdict and step.verdict.output_only and not step.stale:
+        return step.true_text
+    own = draft.introduced_by(step)
+    proposals = offline.propose(desk.repo, desk.survey, desk.gate, desk.options, wanted=own) if own else []
+    namesakes = [text for text in proposals if Step(text).title == step.title]
+    return next(iter(namesakes or proposals), step.true_text)

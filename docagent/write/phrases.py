@@ -1,0 +1,71 @@
+"""The few sentences that docagent itself puts on a page."""
+
+import posixpath
+import re
+from urllib.parse import quote
+
+from docagent.languages.api import Manifest
+from docagent.page.markdown import escape, fence
+from docagent.repo.secrets import mask
+from docagent.write.desk import Desk
+
+PHRASES = {
+    "english": {
+        "title": "Getting started with {name}",
+        "install": "Install {name}:",
+        "install_on": "You need {runtime}. In an empty folder, install {name}:",
+        "in_order": "Run the examples in order. Later ones may build on earlier ones.",
+        "offline": "docagent assembled this page without a model, from the project's own examples and docstrings.",
+        "source": "Source:",
+        "use": "Use {name}",
+        "finish": "Where to go next",
+    },
+    "japanese": {
+        "title": "{name} 入門",
+        "install": "{name} をインストールします。",
+        "install_on": "{runtime} が必要です。空のフォルダーで {name} をインストールします。",
+        "in_order": "例は上から順に実行してください。前の例の続きになっているものがあります。",
+        "offline": "このページは、docagent がモデルを使わずに、プロジェクトの例と docstring から組み立てました。",
+        "source": "ソース:",
+        "use": "{name} を使う",
+        "finish": "次のステップ",
+    },
+}
+_SPELLINGS = {"ja": "japanese", "ja-jp": "japanese", "日本語": "japanese"}
+
+
+def phrase(key: str, language: str, **values: str) -> str:
+    language = _SPELLINGS.get(language.casefold(), language.casefold())
+    return PHRASES.get(language, PHRASES["english"])[key].format(**values)
+
+
+def stock_intro(manifest: Manifest, language: str, *, offline: bool) -> str:
+    """The opening of a page whose writer gives none."""
+    name = escape(manifest.name)
+    paragraphs = [f"# {phrase('title', language, name=name)}", escape(mask(manifest.description))]
+    if manifest.install:
+        key = "install_on" if manifest.runtime else "install"
+        paragraphs += [
+            phrase(key, language, name=name, runtime=escape(manifest.runtime)),
+            fence(manifest.install, "sh"),
+        ]
+    paragraphs += [phrase("in_order", language), f"> {phrase('offline', language)}" if offline else ""]
+    return "\n\n".join(filter(None, map(str.strip, paragraphs)))
+
+
+def stock_finish(desk: Desk) -> str:
+    """The last section of such a page: where to read on."""
+    options = desk.options
+    links = [
+        f"[{escape(label)}]({quote(url, safe=':/?&=#%')})"
+        for label, url in desk.survey.library.manifest.links.items()
+        if re.match(r"doc|home", label, re.IGNORECASE) and url.startswith("https://")
+    ][:2]
+    if readme := desk.survey.readme:
+        links.append(f"[README]({link_from(options.output, readme)})")
+    bullets = "\n".join(f"- {link}" for link in links)
+    return f"## {phrase('finish', options.language)}\n\n{bullets}" if links else ""
+
+
+def link_from(page: str, file: str) -> str:
+    return quote(posixpath.relpath(file, posixpath.dirname(page) or "."))

@@ -1,0 +1,108 @@
+"""The tutorial on disk: read into a draft that knows what is stale, and written back from one."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from docagent.check import Finding
+from docagent.errors import InputError
+from docagent.page.sections import Section, join, split
+from docagent.page.stamps import Stamp, checksum
+from docagent.repo.userfile import UserFile
+from docagent.settings import Options
+from docagent.write.desk import Desk
+from docagent.write.draft import Draft, Step
+from docagent.write.freshness import OFFLINE, assess, known_names, new_names, stamp_for
+from docagent.write.phrases import stock_intro
+from docagent.write.source_links import with_source_links, without_source_links
+
+INTRO, STEP = "intro", "step"
+
+
+class TutorialPage:
+    def __init__(self, options: Options) -> None:
+        self.file = UserFile(Path(options.output), options.root)
+        self._parts = split(self.file.text, options.output)
+        self._stamps = [stamp for part in self._parts if (stamp := _own_stamp(part))]
+        if not self._stamps:
+            if self.file.text.strip() and not options.force:
+                raise InputError(
+                    f"{self.file.path} exists, and docagent did not write it. "
+                    "Use --output for another file, or --force to replace it."
+                )
+            self._parts = []
+
+    @property
+    def by_a_model(self) -> bool:
+        return any(stamp.writer != OFFLINE for stamp in self._stamps)
+
+    def draft(self, desk: Desk, writer: str) -> Draft:
+        """The page as it stands, judged; or an empty draft when all of it is to be written again."""
+        steps = [self._step(part, desk, writer) for part in self._parts]
+        if all(step.stale and not step.changes for step in steps if step.text.strip()):
+            return Draft(desk)
+        draft = Draft(desk, steps)
+        draft.judge()
+        if known := frozenset().union(*(stamp.known for stamp in self._stamps)):
+            draft.wanted = new_names(desk.survey, known, desk.named_in("\n\n".join(step.text for step in steps)))
+        return draft
+
+    def _step(self, part: Section | str, desk: Desk, writer: str) -> Step:
+        if isinstance(part, str):
+            return Step(part, part, theirs=True)
+        options = desk.options
+        freshness = assess(part, desk.survey, options, writer)
+        if part.kind not in (INTRO, STEP) or (freshness.edited and not options.force):
+            return Step(part.body, part, theirs=True)
+        again = freshness.recipe_changed or freshness.edited or (options.offline and options.force and self.by_a_model)
+        text = without_source_links(part.body)
+        return Step(text, part, stale=again or freshness.stale, changes=[] if again else freshness.changes)
+
+
+def _own_stamp(part: Section | str | None) -> Stamp | None:
+    return part.stamp if isinstance(part, Section) and part.kind in (INTRO, STEP) else None
+
+
+def compose(draft: Draft, writer: str) -> tuple[str, list[Finding]]:
+    """The text of the page, and the gate's findings in what people wrote on it."""
+    desk = draft.desk
+    steps = draft.accepted
+    if not draft.updating and not any(step.is_intro for step in steps):
+        intro = stock_intro(desk.survey.library.manifest, desk.options.language, offline=writer == OFFLINE)
+        steps = [Step(intro, rewritten=True), *steps]
+    parts: list[Section | str] = []
+    findings: list[Finding] = []
+    for step in steps:
+        part = _part(step, draft, writer)
+        if isinstance(part, Section) and parts and isinstance(parts[-1], Section):
+            parts.append("\n")
+        elif part == "\n" and parts[-1:] == ["\n"]:  # The step between these two was left out.
+            continue
+        above = join(parts).count("\n") + (part.body_line - part.line if isinstance(part, Section) else 0)
+        findings += [replace(each, line=each.line + above, file=desk.options.output) for each in step.findings]
+        parts.append(part)
+    return join(parts), findings
+
+
+def _part(step: Step, draft: Draft, writer: str) -> Section | str:
+    survey, options = draft.desk.survey, draft.desk.options
+    origin, old = step.origin, _own_stamp(step.origin)
+    known = old.known if old else known_names(survey) if step.is_intro else frozenset()
+    if known and draft.wanted and draft.touched:
+        known |= known_names(survey)  # The writer passed over the new names: do not pay to ask again.
+    if origin is not None and not _changed(step):
+        if isinstance(origin, Section) and old and known != old.known:
+            return origin.rewritten(origin.body, replace(old, known=known))
+        return origin
+    taught = (draft.introduced_by(step) or draft.desk.named_in(step.text)) if step.has_example else []
+    body = with_source_links(step.true_text, taught, options.output, options.language)
+    stamp = stamp_for(body, survey, options, writer if step.rewritten or not old else old.writer, known)
+    if isinstance(origin, Section):
+        return origin.rewritten(body, stamp)
+    return Section.new(INTRO if step.is_intro else STEP, body, stamp)
+
+
+def _changed(step: Step) -> bool:
+    """A step that nobody rewrote changes only when it can run at last, and so gains its output."""
+    if step.theirs or step.stale:
+        return False
+    return step.rewritten or bool(step.verdict and step.verdict.ran and checksum(step.true_text) != checksum(step.text))
