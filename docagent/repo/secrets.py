@@ -14,13 +14,13 @@ _UNUSED_PLUGINS = ("Artifactory", "BasicAuth", "Cloudant", "Ibm", "IPPublic", "N
 # Some patterns match only a token's start, so the rest of the word goes with it.
 _WHOLE_TOKEN = r"(?<![A-Za-z0-9])(?:{})[\w-]*"
 _OTHER_TOKENS = (
-    r"sk-(?=[\w-]{0,40}\d)(?=[\w-]*[A-Za-z0-9]{16})[\w-]{20,}",
+    r"sk-(?=[\w-]{0,40}\d)(?=[\w-]{0,60}[A-Za-z0-9]{16})[\w-]{20,}",
     r"github_pat_\w{22}|gh[pousr]_[A-Za-z0-9]{20}|glpat-[\w-]{20}|AIza[\w-]{35}|AKCp[A-Za-z0-9]{40}",
     r"(?:hf|npm|gsk|whsec|[rs]k_(?:live|test))_[A-Za-z0-9]{24}|(?:xapp|xox[a-z])-\d|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+",
 )
 _OTHER_TOKEN = re.compile(_WHOLE_TOKEN.format("|".join(_OTHER_TOKENS)), re.ASCII)
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{16,}")
-_CAMEL_CASE = re.compile(r"[a-z]{0,20}+(?:[A-Z]{1,6}+[a-z]{1,20}+\d{0,3}+)*+[A-Z]{0,6}")
+_LONG_RUN = re.compile(r"[\w+-]{20,}")
+_TOKEN_SHAPE = re.compile(r"[A-Z0-9]{20}|[A-Z][A-Za-z0-9]{40}|[a-z0-9]{32}-|\bgl[a-z]+-[\w-]{20}")
 _LONG_WORD = re.compile(r"[\w+/=.:-]{20,4096}", re.ASCII)
 _PRIVATE_KEY = re.compile(
     r"(BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-*|PuTTY-User-Key-File-\d)((?:(?!-{4} ?(?:END|BEGIN) ).){0,20000})",
@@ -61,10 +61,12 @@ def mask(text: str) -> str:
 
 
 def _mask_tokens(word: re.Match[str]) -> str:
-    """detect-secrets is slow to load, so it is not asked about plain names and paths."""
+    """detect-secrets is slow to load, so it is not asked about plain names, paths and hashes."""
     text = _OTHER_TOKEN.sub(MASK, word[0])
-    is_plain = all(map(_CAMEL_CASE.fullmatch, _LONG_RUN.findall(text))) and len(_LETTER_MEETS_DIGIT.findall(text)) < 3
-    return text if is_plain and not re.search(r"\d{8}", text) else _vendors_token().sub(MASK, text)
+    is_suspect = _TOKEN_SHAPE.search(text) or any(
+        run != run.lower() and _looks_random(run) for run in _LONG_RUN.findall(text)
+    )
+    return _vendors_token().sub(MASK, text) if is_suspect else text
 
 
 @cache

@@ -16,7 +16,9 @@ MAX_LINE = 500_000
 _WESTERN = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _ANY_SCRIPT = [*_WESTERN, "cp932", "euc_jp", "gb18030", "cp949", "cp1251"]
 _RUN_OF_HIGH_BYTES = re.compile(b"[\x80-\xff]{3}")
-_SAMPLE = 100_000
+_SAMPLE = 8192
+# What is valid UTF-8 is UTF-8. The other two accept nearly any pair of bytes, so a clean result says less.
+_HANDICAP = {"utf_8": -math.inf, "gb18030": 0.01, "cp949": 0.02}
 # A FIFO must not block, and Windows must not translate line endings.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -52,7 +54,9 @@ def decode(data: bytes, name: str) -> Decoded:
         threshold=math.inf,  # Source can look like noise. It is still text.
         preemptive_behaviour=False,  # A README that mentions `encoding=latin-1` is not in it.
     )
-    match = min(matches, key=lambda it: (it.encoding != "utf_8", it.chaos - it.multi_byte_usage / 4), default=None)
+    match = min(
+        matches, key=lambda it: it.chaos - it.multi_byte_usage / 4 + _HANDICAP.get(it.encoding, 0), default=None
+    )
     if match is None or "\0" in str(match):
         raise RefusedError(f"{name} is binary, not text.")
     return Decoded(str(match), "utf_8" if is_ascii else match.encoding)

@@ -16,6 +16,7 @@ SAVED = [
     *(("cp1252", text) for text in WESTERN),
     *(("cp932", text) for text in JAPANESE),
     *((encoding, "café 日本語") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+    ("cp932", "これはテストです。日本語の説明と表。"),
     ("euc-jp", JAPANESE[-1]),
     ("gbk", "这是一个测试文件，用于读取配置。"),
     ("cp1251", "Привет, мир! Это тестовый файл."),
