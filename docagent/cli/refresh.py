@@ -80,8 +80,7 @@ def _show(result: "Result", *, wrote: bool, hook: bool) -> None:
         *([result.diff] if result.diff and not wrote else []),
         *(f"{section} {'was updated' if wrote else 'is out of date'}." for section in result.updated),
         *result.outdated,
-        *(f"{finding.file}:{finding.line}: {finding.message}" for finding in result.findings),
-        *map(str, result.spends),
+        *map(str, [*result.findings, *result.spends]),
     ]
     if lines or not hook:
         terminal.show("\n".join(lines) or "Nothing to update.")

@@ -1,13 +1,18 @@
 """Sections that a model writes: an overview, or what the marker's instruction asks for."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from docagent import cache
+from docagent.page import parse
 from docagent.page.sections import Section
-from docagent.page.stamps import Stamp
-from docagent.refresh.workshop import Workshop
+from docagent.page.stamps import Stamp, checksum
+from docagent.refresh.workshop import CannotRunError, Workshop
 from docagent.settings import Options
 from docagent.write.freshness import assess, stamp_for
+
+if TYPE_CHECKING:
+    from docagent.check import Verdict
 
 OVERVIEW = "overview"
 _WRITER = "agent"
@@ -19,15 +24,37 @@ class NoModelError(Exception):
 
 def revised(workshop: Workshop, section: Section, page: str) -> str | None:
     """The new text, or None while the old is still true."""
-    changes = assess(section, workshop.survey, _recipe(workshop, section), _WRITER).changes
-    reason = _why_stale(workshop, section, page)
-    if not reason:
-        return None
+    freshness = assess(section, workshop.survey, _recipe(workshop, section), _WRITER)
+    if not section.body:
+        return _written(workshop, section, page, "it is not written yet", [])
+    if freshness.stale:
+        reason = f"{', '.join(freshness.changes) or 'its language or instructions'} changed"
+        return _written(workshop, section, page, reason, freshness.changes)
+    verdict = _judge(workshop, section, page)
+    if not verdict.passed:
+        return _written(workshop, section, page, verdict.findings[0].message.partition("\n")[0], [])
+    # An example that could not run when it was written gets its output now, with no model.
+    return verdict.text if verdict.ran and checksum(verdict.text) != checksum(section.body) else None
+
+
+def stamp(workshop: Workshop, section: Section, body: str) -> Stamp:
+    return stamp_for(body, workshop.survey, _recipe(workshop, section), _WRITER)
+
+
+def _judge(workshop: Workshop, section: Section, page: str) -> "Verdict":
+    [verdict] = workshop.gate.judge([section.body], page=page)
+    if verdict.not_run and not verdict.ran and any(block.shown for block in parse(section.body).blocks):
+        raise CannotRunError("its code cannot run here.")
+    return verdict
+
+
+def _written(workshop: Workshop, section: Section, page: str, reason: str, changes: list[str]) -> str:
     meter = workshop.meter
     if meter is None:
         raise NoModelError(reason)
     from docagent.write.section import write_section
 
+    _judge(workshop, section, page)  # Real output is never traded for an example that was not run.
     desk, instruction = workshop.desk, _instruction(section)
     # Kept, so that a run after --dry-run or a failure writes the same text and does not pay again.
     return cache.remember(
@@ -36,22 +63,6 @@ def revised(workshop: Workshop, section: Section, page: str) -> str | None:
         (workshop.repo.state(), str(section), meter.model.name, replace(workshop.options, dry_run=False)),
         lambda: write_section(desk, meter, instruction=instruction, old=section.body, changes=changes, page=page),
     )
-
-
-def stamp(workshop: Workshop, section: Section, body: str) -> Stamp:
-    return stamp_for(body, workshop.survey, _recipe(workshop, section), _WRITER)
-
-
-def _why_stale(workshop: Workshop, section: Section, page: str) -> str:
-    if not section.body:
-        return "it is not written yet"
-    freshness = assess(section, workshop.survey, _recipe(workshop, section), _WRITER)
-    if freshness.changes:
-        return f"{', '.join(freshness.changes)} changed"
-    if freshness.recipe_changed:
-        return "its language or instructions changed"
-    [verdict] = workshop.gate.judge([section.body], page=page)
-    return "" if verdict.passed else verdict.findings[0].message.partition("\n")[0]
 
 
 def _instruction(section: Section) -> str:

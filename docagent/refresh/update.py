@@ -84,7 +84,7 @@ class _Page:
         return section
 
     def _computed(self, section: Section, kind: Kind) -> Section:
-        body = self.file.escaped(kind.write(self.workshop, _without_edits(section), self.path))
+        body = self._storable(kind.write(self.workshop, _without_edits(section), self.path))
         if not body:
             self.result.notes.append(self._say(section, f"is empty: {kind.when_empty}."))
         if checksum(body) == checksum(section.body) and not (body and section.edited):
@@ -95,13 +95,13 @@ class _Page:
         body = by_model.revised(self.workshop, _without_edits(section), self.path)
         if body is None:
             return section
-        body = self.file.escaped(body)
+        body = self._storable(body)
         return self._rewritten(section, body, by_model.stamp(self.workshop, section, body))
 
     def _left_to_its_author(self, section: Section, kind: Kind | None) -> Section:
         # Resolving a merge leaves one side's stamp under both sides' text. If docagent would write that, it is no edit.
         if kind and not kind.runs and section.stamp:
-            written = self.file.escaped(kind.write(self.workshop, section, self.path))
+            written = kind.write(self.workshop, section, self.path)
             if checksum(written) == checksum(section.body):
                 return self._rewritten(section, section.body, Stamp(checksum(written), writer=OFFLINE))
         self.result.notes.append(self._say(section, "holds a person's text, so it was left. --force rewrites it."))
@@ -114,6 +114,11 @@ class _Page:
         if rewritten != section:
             self.result.updated.append(f"{self.name}:{section.line}: the {section.kind} section")
         return rewritten
+
+    def _storable(self, body: str) -> str:
+        """`&#N;` stands for a character that the file's encoding lacks, but not in code: saving then refuses."""
+        escaped = self.file.escaped(body)
+        return escaped if escaped == body or checksum(escaped) == checksum(body) else body
 
     def _say(self, section: Section, text: str) -> str:
         return f"{self.name}:{section.line}: the {section.kind} section {text}"

@@ -1,6 +1,5 @@
 """What sections are made with. Each part starts at its first use, since most runs need no sandbox and no model."""
 
-import logging
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,8 +13,6 @@ if TYPE_CHECKING:
     from docagent.check import Gate
     from docagent.write.desk import Desk
     from docagent.write.meter import Meter, Spend
-
-log = logging.getLogger(__name__)
 
 
 class CannotRunError(Exception):

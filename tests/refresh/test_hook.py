@@ -1,0 +1,104 @@
+"""The real pre-commit, installing the hooks from a local clone, and real commits."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests.support import PROJECT, commit_all, edit, git
+
+MDFORMAT = {
+    "id": "mdformat",
+    "name": "mdformat",
+    "language": "system",
+    "entry": shlex.join([sys.executable, "-m", "mdformat", "--wrap", "60"]),
+    "types": ["markdown"],
+}
+
+
+@pytest.fixture(scope="session")
+def hook_source(tmp_path_factory):
+    """Today's files as a repository, and one pre-commit home, so that the hook is installed once."""
+    folder = tmp_path_factory.mktemp("hook")
+    clone = folder / "docagent"
+    for name in ("docagent", "prompts"):
+        shutil.copytree(PROJECT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+        shutil.copy(PROJECT / name, clone)
+    return commit_all(clone), os.environ | {"PRE_COMMIT_HOME": str(folder / "home"), "PIP_COMPILE": "0"}
+
+
+@pytest.fixture
+def install(readme, hook_source):
+    clone, env = hook_source
+
+    def install(*hooks, beside=()):
+        repos = [
+            {
+                "repo": str(clone),
+                "rev": git(clone, "rev-parse", "HEAD").strip(),
+                "hooks": [{"id": id_} for id_ in hooks],
+            },
+            {"repo": "local", "hooks": list(beside)},
+        ]
+        (readme.root / ".pre-commit-config.yaml").write_text(yaml.safe_dump({"repos": repos}))
+        readme.mark("api").refresh()
+        commit_all(readme.root)
+        subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=readme.root, env=env, check=True)
+        return lambda root, *flags: subprocess.run(
+            ["git", "commit", "-m", "Change", *flags], cwd=root, env=env, capture_output=True, text=True
+        )
+
+    return install
+
+
+def change_the_api(root):
+    edit(root / "splitbill/settle.py", "def settle(group: Group", "def settle(group: Group, fee=0")
+
+
+def assert_stopped_then_passed(commit, root, *flags):
+    first = commit(root, *flags)
+    assert first.returncode == 1 and "the api section was updated" in first.stderr, first.stderr
+    if not flags:
+        git(root, "add", "README.md")
+    second = commit(root, *flags)
+    assert second.returncode == 0, second.stderr
+    assert "fee=0" in git(root, "show", "HEAD:README.md")
+
+
+def test_unstaged_edits_and_untracked_files_stay_out_of_the_readme(readme, install):
+    commit = install("docagent-readme")
+    change_the_api(readme.root)
+    git(readme.root, "add", "-u")
+    edit(readme.root / "splitbill/group.py", "def balances(self", "def balances(self, unfinished=1")
+    (readme.root / "splitbill/draft.py").write_text("def unfinished(): ...\n")
+    assert_stopped_then_passed(commit, readme.root)
+    assert "unfinished" not in readme.text
+    assert git(readme.root, "status", "--short") == " M splitbill/group.py\n?? splitbill/draft.py\n"
+
+
+def test_commit_all_in_a_linked_worktree(readme, install, tmp_path):
+    commit = install("docagent-readme")
+    git(readme.root, "worktree", "add", "-q", tmp_path / "linked")
+    change_the_api(tmp_path / "linked")
+    assert_stopped_then_passed(commit, tmp_path / "linked", "-a")
+    assert "fee=0" not in readme.text
+
+
+def test_a_formatter_as_the_second_hook(readme, install):
+    commit = install(
+        "docagent-readme", beside=[MDFORMAT | {"always_run": True, "pass_filenames": False, "args": ["README.md"]}]
+    )
+    change_the_api(readme.root)
+    assert_stopped_then_passed(commit, readme.root, "-a")
+
+
+def test_the_check_hook_stops_a_broken_example(readme, install):
+    commit = install("docagent-check")
+    edit(readme.path, "trip.balances()", "trip.balance()")
+    stopped = commit(readme.root, "-a")
+    assert stopped.returncode == 1 and "README.md:" in stopped.stderr and "balances" in stopped.stderr
