@@ -1,16 +1,19 @@
 """A Python library's public API: each definition once, under the path that users would write."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from docagent.languages.api import Definition, Library, Manifest
 from docagent.languages.files import per_file
-from docagent.languages.layout import role_of, with_role
+from docagent.languages.layout import with_role
 from docagent.languages.python.namespaces import Module, Namespaces, Target
 from docagent.languages.python.outline import Entry, outline
 from docagent.repo import Repo
 
+# A package's `test` and `test_utils` modules are often API, which these never are.
+_TESTS_IN_PACKAGE = re.compile(r"\.(?:tests|testsuite|conftest)\b|\.test_(?!utils|client|helpers)\w+$|_test$")
 _EVERYDAY = frozenset(name for kind in (str, list, dict, set, io.StringIO) for name in dir(kind))
 
 
@@ -42,11 +45,7 @@ def _module_name(file: str, manifest: Manifest) -> str:
         parts = file[len(root) :].lstrip("/").rpartition(".")[0].removesuffix("/__init__").split("/")
         name = ".".join(parts)
         if any(f"{name}.".startswith(f"{top}.") for top in manifest.modules):
-            # A package's own `test` module is often API, but its `tests` never are.
-            is_test = (
-                "tests" in parts or "testsuite" in parts or (parts[-1].startswith("test_") and role_of(file) == "test")
-            )
-            if not is_test and parts[-1] != "conftest" and all(map(str.isidentifier, parts)):
+            if not _TESTS_IN_PACKAGE.search(name) and all(map(str.isidentifier, parts)):
                 return name
     return ""
 
@@ -131,18 +130,20 @@ class _PublicApi:
             definition = definition._replace(kind="function")
         if entry.bases and not target.member:
             definition = definition._replace(bases=self._public_bases(target))
-        if entry.kind != "class" or target.member:
-            yield definition
-            return
-        ancestors = self._namespaces.ancestors(target)
-        constructors = (self._namespaces.entry(owner).parameters for owner in (target, *ancestors))
-        yield definition._replace(signature=entry.signature + next(filter(None, constructors), ""))
-        # Users can reach a private base's members only through its public subclass.
-        for owner in (target, *(base for base in ancestors if base not in self._paths)):
-            yield from _members(self._namespaces.entry(owner), path, self._namespaces.modules[owner.module].file)
+        if entry.kind == "class" and not target.member:
+            definition = definition._replace(signature=entry.signature + self._constructor(target))
+        yield definition
+        if (entry.members or entry.bases) and not target.member:
+            # Users can reach a private class's members only through its public subclass or instance.
+            for owner in (target, *self._namespaces.ancestors(target, stop_at=self._paths)):
+                yield from _members(self._namespaces.entry(owner), path, self._namespaces.modules[owner.module].file)
+
+    def _constructor(self, target: Target) -> str:
+        lineage = map(self._namespaces.entry, (target, *self._namespaces.ancestors(target)))
+        return next((entry.parameters for entry in lineage if entry.parameters), "")
 
     def _public_bases(self, target: Target) -> tuple[str, ...]:
-        hidden = [base for base in self._namespaces.ancestors(target) if base not in self._paths]
+        hidden = self._namespaces.ancestors(target, stop_at=self._paths)
         paths = [
             self._paths[base][0] if base else written.rpartition(".")[2]
             for owner in (target, *hidden)

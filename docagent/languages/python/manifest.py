@@ -5,7 +5,7 @@ from collections import Counter
 
 from docagent.languages.api import Manifest
 from docagent.languages.files import text_of
-from docagent.languages.layout import role_of
+from docagent.languages.layout import folders_with, role_of
 from docagent.languages.python import metadata
 from docagent.languages.python.metadata import Table, strings, table
 from docagent.repo import Repo
@@ -15,7 +15,7 @@ _READERS = {
     "setup.cfg": metadata.from_setup_cfg,
     "setup.py": metadata.from_setup_py,
 }
-MANIFESTS = tuple(_READERS)
+MANIFESTS = tuple(f"/{name}" for name in _READERS)
 
 _USUAL_ROOTS = ("src", "", "lib", "python")
 _TOOLING = re.compile(
@@ -30,9 +30,9 @@ _PROJECT_NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 def read_manifest(repo: Repo) -> Manifest | None:
     files = set(repo.files)
     file, project = "", Table()
-    for name in MANIFESTS:
+    for name, reader in _READERS.items():
         if name in files and not (project.get("name") and "dependencies" in project):
-            found = _READERS[name](text_of(repo, name))
+            found = reader(text_of(repo, name))
             file = file or (name if found.get("name") or name == "setup.py" else "")
             project = found | {key: value for key, value in project.items() if _is_given(value)}
     declared = _text(project, "name") if _PROJECT_NAME.fullmatch(_text(project, "name")) else ""
@@ -75,9 +75,9 @@ def _install_command(name: str, project: Table) -> str:
 
 def _layout(repo: Repo, name: str, project: Table) -> tuple[str, tuple[str, ...]]:
     """The import root and the modules in it, the main one first: those declared or named alike, else all there are."""
-    code = [file for file in repo.files if file.endswith((".py", ".pyi"))]
     declared = {module.replace("/", ".").removesuffix(".py") for module in strings(project.get("modules"))}
     roots = [root.strip("./") for root in strings(project.get("roots"))]
+    code = _own_code(repo, roots)
     candidates = {root: _importable(code, root) for root in dict.fromkeys([*roots, *_USUAL_ROOTS])}
     for root, sizes in candidates.items():
         named = [module for module in sizes if _likeness(module, name)]
@@ -96,13 +96,20 @@ def _layout(repo: Repo, name: str, project: Table) -> tuple[str, tuple[str, ...]
     return "", ()
 
 
+def _own_code(repo: Repo, roots: list[str]) -> list[str]:
+    """Python files, less those of projects that are nested in this one."""
+    code = [file for file in repo.files if file.endswith((".py", ".pyi"))]
+    folders = set(folders_with(repo.files, MANIFESTS)) - {*roots, *(file.removesuffix("/__init__.py") for file in code)}
+    nested = tuple(f"{folder}/" for folder in folders)
+    return [file for file in code if not file.startswith(nested)]
+
+
 def _importable(code: list[str], root: str) -> Counter[str]:
     """Modules and outermost packages under a root, by their number of files. A namespace gives way to its packages."""
     prefix = f"{root}/" if root else ""
     inside = [file.removeprefix(prefix) for file in code if file.startswith(prefix)]
     folders = Counter(file.rpartition("/")[0] or file for file in inside)
     packages = {file.rpartition("/")[0] for file in inside if file.endswith(("/__init__.py", "/__init__.pyi"))}
-    projects = {file.partition("/")[0] for file in inside if file.endswith("/setup.py")} - packages
     sizes: Counter[str] = Counter()
     for folder, count in folders.items():
         parts = folder.removesuffix(".py").removesuffix(".pyi").split("/")
@@ -110,8 +117,7 @@ def _importable(code: list[str], root: str) -> Counter[str]:
         holder = next((holder for holder in holders if holder in packages or holder in folders), parts[0])
         where = folder if folder.endswith((".py", ".pyi")) else f"{holder}/"
         names = holder.split("/")
-        nested_project = (names[0] in projects or "src" in names or names[0] == "packages") and holder not in ("src",)
-        if all(map(str.isidentifier, names)) and role_of(where) == "source" and not nested_project:
+        if all(map(str.isidentifier, names)) and role_of(where) == "source" and "src" not in names[:-1]:
             sizes[".".join(names)] += count
     return sizes
 

@@ -34,7 +34,8 @@ def from_pyproject(text: str) -> Table:
         raise InputError(f"pyproject.toml is not valid TOML: {error}.") from error
     tool = table(data, "tool")
     project = _from_flit(table(tool, "flit")) | _from_poetry(table(tool, "poetry")) | table(data, "project")
-    included = [item for item in table(tool, "poetry").get("packages") or () if isinstance(item, dict)]
+    packages = table(tool, "poetry").get("packages")
+    included = [table(item) for item in packages] if isinstance(packages, list) else []
     wheel = strings(table(tool, "hatch", "build", "targets", "wheel").get("packages"))
     roots = [
         table(tool, "setuptools", "package-dir").get(""),

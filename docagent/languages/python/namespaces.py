@@ -1,6 +1,7 @@
 """Follows imports, star imports and aliases across a library's modules, as the interpreter would."""
 
 from collections import defaultdict
+from collections.abc import Container
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,12 +27,19 @@ class Target(NamedTuple):
     member: str = ""
 
 
+def _is_offered(entry: Entry, outline: Outline) -> bool:
+    if entry.kind == "class":  # Even if it is unlisted, its instances reach users, who call its methods.
+        return True
+    stands_in_for_import = entry.kind == "constant" and entry.name in outline.imports  # `numpy = None`
+    return not outline.is_closed and not stands_in_for_import
+
+
 class Namespaces:
     def __init__(self, modules: dict[str, Module]) -> None:
         self.modules = modules
         self._packages = {name[:at] for name in modules for at, letter in enumerate(name) if letter == "."}
         self._targets: dict[tuple[str, str], Target | None] = {}
-        self._starred: dict[str, dict[str, str]] = {}
+        self._starred: dict[str, dict[str, list[str]]] = {}
         self._depth = 0
 
     def entry(self, target: Target) -> Entry:
@@ -49,16 +57,11 @@ class Namespaces:
     def public_names(self, module: str) -> dict[str, bool]:
         """The names that a module offers, each with whether its author exported it on purpose."""
         outline = self.modules[module].outline
-        closed = outline.listed is not None and not outline.lists_more
-        # Instances of an unlisted class still reach users, who call its methods.
-        names = {name: False for name, entry in outline.entries.items() if not closed or entry.kind == "class"}
-        if not closed:
-            # `numpy = None`, where an import fails, is no part of the API.
-            names = {
-                name: False for name in names if name not in outline.imports or outline.entries[name].kind != "constant"
-            }
-            names |= dict.fromkeys(self._from_stars(module), self.modules[module].is_package)
-            if self.modules[module].is_package or outline.lists_more:
+        names = {name: False for name, entry in outline.entries.items() if _is_offered(entry, outline)}
+        if not outline.is_closed:
+            is_package = self.modules[module].is_package
+            names |= dict.fromkeys(self._from_stars(module), is_package)
+            if is_package or outline.lists_more:
                 names |= dict.fromkeys(outline.imports, True)
         names |= dict.fromkeys([*outline.offered, *(outline.listed or ())], True)
         return {name: exported for name, exported in names.items() if name[0] != "_" and "." not in name}
@@ -97,8 +100,9 @@ class Namespaces:
                 return target
         if entry:
             return (self.follow(module, entry.same_as) if entry.same_as else None) or Target(module, name)
-        if starred := self._from_stars(module).get(name):
-            return self.lookup(starred, name)
+        for origin in reversed(self._from_stars(module).get(name, ())):
+            if target := self.lookup(origin, name):
+                return target
         if name not in outline.imports and (name in outline.offered or name in (outline.listed or ())):
             return self._loaded_lazily(module, name)
         return None
@@ -116,15 +120,16 @@ class Namespaces:
                 definers[name].append(module)
         return definers
 
-    def _from_stars(self, module: str) -> dict[str, str]:
+    def _from_stars(self, module: str) -> dict[str, list[str]]:
+        """The names that star imports bring, each with the modules that they come from."""
         if module not in self._starred and self._depth < _LONGEST_CHAIN:
-            found = self._starred[module] = {}
+            found = self._starred[module] = defaultdict(list)
             self._depth += 1
             for written in self.modules[module].outline.stars:
                 if (origin := self.absolute(module, written)) in self.modules:
                     outline = self.modules[origin].outline
-                    closed = outline.listed is not None and not outline.lists_more
-                    found |= dict.fromkeys(outline.listed or () if closed else self.public_names(origin), origin)
+                    for name in outline.listed or () if outline.is_closed else self.public_names(origin):
+                        found[name].append(origin)
             self._depth -= 1
         return self._starred.get(module, {})
 
@@ -141,11 +146,12 @@ class Namespaces:
             found.append((written, base if is_class else None))
         return found
 
-    def ancestors(self, target: Target) -> list[Target]:
+    def ancestors(self, target: Target, stop_at: Container[Target] = ()) -> list[Target]:
         found, pending = {target: None}, [target]
         while pending:
             found[current := pending.pop()] = None
-            pending += [base for _, base in reversed(self.bases(current)) if base and base not in found]
+            bases = (base for _, base in reversed(self.bases(current)) if base)
+            pending += [base for base in bases if base not in found and base not in stop_at]
         return list(found)[1:]
 
     def _member(self, owner: Target, name: str) -> Target | None:

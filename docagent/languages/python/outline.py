@@ -17,7 +17,7 @@ _COMPOUND = {
 _NOT_FOR_IMPORTERS = re.compile(r"__name__\s*==|==\s*__name__")
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
 _QUOTED_NAME = re.compile(r"""["']([^\W\d]\w*)["']""")
-_INSTANCE_ATTRIBUTE = re.compile(r"self\.([^\W\d_]\w*)(?:: [^=\n]+)? ?=(?!=)")
+_INSTANCE_ATTRIBUTE = re.compile(r"self\.([^\W\d_]\w*)(?:: \S| ?=(?!=))")
 _PROPERTY = re.compile(r"property\b")
 _RECORD = re.compile(r"dataclass|define|frozen|mutable|attrs?\b|NamedTuple|TypedDict|BaseModel|Struct")
 _LONGEST_VALUE = 80
@@ -49,10 +49,15 @@ class Outline:
     lists_more: bool = False  # `__all__` is partly computed.
     offered: list[str] = field(default_factory=list)  # Names in `import a as a`, or in the tables of a lazy module.
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether `__all__` spells out everything that is public."""
+        return self.listed is not None and not self.lists_more
+
 
 def outline(file: str, text: str) -> Outline:
     root = syntax.parse(text)
-    found = Outline(doc=syntax.docstring(_first_statement(root)), lines=text.count("\n") or 1)
+    found = Outline(doc=syntax.docstring(_first_child(root)), lines=text.count("\n") or 1)
     lines = text.split("\n")
     statements = list(_statements(root))
     for node in statements:
@@ -78,7 +83,7 @@ def _statements(scope: Node) -> Iterator[Node]:
             pending += node.named_children[::-1]
 
 
-def _first_statement(body: Node | None) -> Node | None:
+def _first_child(body: Node | None) -> Node | None:
     node = body.named_child(0) if body and body.named_child_count else None
     while node and node.type == "comment":
         node = node.next_named_sibling
@@ -140,7 +145,7 @@ def _defined(whole: Node, lines: list[str], in_class: bool) -> Entry | None:
     start, end = whole.start_point[0] + 1, whole.end_point[0] + 1
     decorators = "\n".join(lines[start - 1 : node.start_point[0]])
     body = node.child_by_field_name("body")
-    first = _first_statement(body)
+    first = _first_child(body)
     doc = syntax.docstring(first)
     opening = "" if doc or first is None else _opening(first, lines)
     generics = syntax.normalized(syntax.field(node, "type_parameters"))
@@ -187,8 +192,10 @@ def _assigned(statement: Node, lines: list[str], in_class: bool) -> Iterator[Ent
     annotation = syntax.expression(syntax.field(node, "type"))
     targets = []
     while node and node.type == "assignment":
-        targets.append(syntax.field(node, "left"))
+        targets.append(syntax.field(node, "left").strip("() \n"))
         node = node.child_by_field_name("right")
+    while node and node.type == "parenthesized_expression":
+        node = _first_child(node)
     if in_class and not any(name.isidentifier() and name[0] != "_" for name in targets):
         return
     value = _short_value(node)
@@ -207,11 +214,12 @@ def _short_value(node: Node | None) -> str:
     """Lengths are compared after normalizing, so that wrapping a value cannot change what is shown."""
     if node is None:
         return ""
-    text = syntax.source(node)
+    text = f"({syntax.source(node)})" if node.type == "expression_list" else syntax.source(node)
     may_fit = len("".join(text.split())) < 1.5 * _LONGEST_VALUE
     if may_fit and len(value := syntax.expression(text)) <= _LONGEST_VALUE:
         return value
-    return f"{syntax.expression(syntax.field(node, 'function'))}(...)" if node.type == "call" else "..."
+    called = syntax.field(node, "function")
+    return f"{called}(...)" if _DOTTED.fullmatch(called) else "..."
 
 
 def _comment_above(lines: list[str], row: int) -> str:

@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     r"""\#.*|[A-Za-z]{0,2}(?:"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
     r"""|\.\.\.|[\w.]+|\*\*|//|<<|>>|[=!<>]=|[^\s\\]"""
 )
-_PLAIN_STRING = re.compile(r"""["'][ !#-&(-\[\]-~]*["']""")  # ASCII, with no quote or backslash.
+_PLAIN_STRING = re.compile(r"""f?["'][ !#-&(-\[\]-~]*["']""")  # ASCII, with no quote or backslash.
 _OPEN, _CLOSE = ("(", "[", "{"), (")", "]", "}")
 _BEFORE_OPERAND = {*_OPEN, ",", "=", ":", "|", ""}
 _UNARY = ("*", "**", "-", "+", "~")
@@ -71,7 +71,7 @@ def expression(code: str) -> str:
 
 def _respelled(token: str) -> str:
     if _PLAIN_STRING.fullmatch(token):
-        return f'"{token[1:-1]}"'
+        return token.replace("'", '"')
     if token[-1] in "'\"" and isinstance(value := literal(token), str | bytes):
         spelled = repr(value)
         return spelled if '"' in spelled or "\\'" in spelled else spelled.replace("'", '"')
@@ -96,6 +96,9 @@ def _without_redundant(tokens: list[str]) -> list[str]:
             elif grouping and not commas and len(kept) > start + 1 and following in (",", "=", *_CLOSE):
                 del kept[start]
                 continue
+        elif token[0] == '"' and kept and kept[-1][0] == '"':  # Adjacent strings are one.
+            kept[-1] = kept[-1][:-1] + token[1:]
+            continue
         kept.append(token)
     return kept
 

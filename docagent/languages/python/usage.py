@@ -37,7 +37,7 @@ def names_used(code: str) -> set[str]:
             receiver, _, member = name.rpartition(".")
             receiver = receiver.rpartition(".")[2]
             used.add(f".{member}" if receiver in own or receiver in used else f"{receiver}.{member}")
-        elif name not in own and name not in _BUILTIN:
+        elif name not in own and name not in _BUILTIN and f"{name} = " not in code:
             used.add(name)
     return used - {""}
 

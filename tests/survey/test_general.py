@@ -1,0 +1,117 @@
+import pytest
+
+from docagent.languages.protocol import Status
+from docagent.page import parse
+from docagent.plan import plan
+from docagent.settings import Options
+from tests.support import write_files
+
+GO = {
+    "go.mod": "module example.com/shop/v2\n\ngo 1.22\n",
+    "README.md": "```go\ncart := shop.NewCart()\ncart.Add(3)\n```\n",
+    "cart.go": """package shop
+
+type Cart struct {
+\tsum int
+}
+
+// NewCart makes an empty cart.
+func NewCart() *Cart { return &Cart{} }
+
+func (c *Cart) Add(
+\tprice int,
+) {
+\tc.sum += price
+}
+
+func hidden() {}
+""",
+}
+RUST = {
+    "Cargo.toml": '[package]\nname = "shop"\nversion.workspace = true\n',
+    "README.md": "```rust\nlet mut cart = shop::Cart::new();\ncart.add(3);\n```\n",
+    "src/lib.rs": """pub struct Cart(u32);
+
+impl Cart {
+    /// An empty cart.
+    #[inline]
+    pub fn new() -> Self { Cart(0) }
+
+    pub fn add<T>(&mut self, price: T)
+    where
+        T: Into<u32>,
+    {
+        self.sum += price
+    }
+
+    fn hidden() {}
+}
+
+#[cfg(test)]
+mod tests {
+    pub fn hidden() {}
+}
+""",
+}
+RUBY = {
+    "shop.gemspec": "Gem::Specification.new do |s|\n  s.name = 'shop'\nend\n",
+    "README.md": "```ruby\nShop::Cart.new.add(3)\n```\n",
+    "lib/shop.rb": """module Shop
+  class Cart
+    def add(price)
+      @sum += price
+    end
+
+    private
+
+    def hidden; end
+  end
+end
+""",
+}
+JAVA = {
+    "pom.xml": "<project><parent><groupId>org.shop</groupId><artifactId>all</artifactId></parent>"
+    "<artifactId>shop</artifactId><version>1.0</version></project>",
+    "README.md": "```java\nnew Cart().add(3);\n```\n",
+    "src/main/java/Cart.java": """public final class Cart {
+  public void add(int price) {
+    sum += price;
+  }
+
+  private void hidden() {}
+}
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "install"),
+    [
+        (GO, "go get example.com/shop/v2"),
+        (RUST, "cargo add shop"),
+        (RUBY, "gem install shop"),
+        (JAVA, "mvn dependency:get -Dartifact=org.shop:shop:1.0"),
+    ],
+)
+def test_the_reading_holds_the_source_that_the_readme_teaches(tmp_path, files, install):
+    source = list(files)[-1]
+    padding = "".join(f"// Filler number {number} keeps the whole file from fitting.\n" for number in range(400))
+    options = Options(write_files(tmp_path, files | {source: f"{padding}\n{files[source]}"}), budget=1500)
+    reading = plan(options.open_repo(), options)
+    assert not reading.whole
+    assert "sum += price" in reading.text
+    assert f"install: {install}\n" in reading.text
+    assert "hidden" not in [definition.name for definition in reading.taught]
+
+
+def test_a_declaration_has_its_signature_and_comment(api):
+    found = api(GO)
+    assert found["shop.NewCart"].doc == "NewCart makes an empty cart."
+    assert found["shop.Cart.Add"].signature == "func (c *Cart) Add(price int)"
+
+
+def test_examples_are_reported_as_not_run(surveyed, tmp_path):
+    found, options = surveyed(GO), Options(tmp_path / "shop")
+    blocks = parse("```go\nshop.NewCart()\n```\n\n```toml\na = 1\n```\n").blocks
+    with found.language.runner(options.open_repo(), found.library, options) as runner:
+        assert [outcome.status for outcome in runner.run(blocks)] == [Status.NOT_RUN, Status.IGNORED]

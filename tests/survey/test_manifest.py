@@ -1,0 +1,113 @@
+import pytest
+
+from docagent.errors import InputError
+
+CODE = {"shop/__init__.py": '__version__ = "2.1"\ndef buy(): ...\n'}
+
+DECLARATIONS = {
+    "pyproject.toml": """
+[project]
+name = "shop"
+dynamic = ["version"]
+requires-python = ">=3.9"
+dependencies = ["attrs>=23.1,<24"]
+scripts.shop = "shop:buy"
+""",
+    "setup.cfg": """
+[metadata]
+name = shop
+version = attr: shop.__version__
+[options]
+python_requires = >=3.9
+install_requires =
+    attrs>=23.1,<24  # for records
+[options.entry_points]
+console_scripts =
+    shop = shop:buy
+""",
+    "setup.py": """
+raise SystemExit("never run")
+NEEDS = ["attrs>=23.1,<24"]
+setuptools.setup(
+    name="shop", version=read_version(), python_requires=">=3.9", install_requires=NEEDS,
+    entry_points={"console_scripts": ["shop=shop:buy"]},
+)
+""",
+}
+POETRY = """
+[tool.poetry]
+name = "shop"
+scripts.shop = "shop:buy"
+[tool.poetry.dependencies]
+python = "^3.9"
+attrs = "^23.1"
+extra = { version = "*", optional = true }
+"""
+FLIT = """
+[tool.flit.metadata]
+module = "shop"
+requires-python = ">=3.9"
+requires = ["attrs>=23.1,<24"]
+[tool.flit.scripts]
+shop = "shop:buy"
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "text"), [*DECLARATIONS.items(), ("pyproject.toml", POETRY), ("pyproject.toml", FLIT)]
+)
+def test_every_way_of_declaring_a_package_gives_the_same_facts(surveyed, file, text):
+    manifest = surveyed(CODE | {file: text}).library.manifest
+    assert (manifest.name, manifest.version, manifest.file) == ("shop", "2.1", file)
+    assert (manifest.install, manifest.runtime) == ("pip install shop", "Python 3.9 or newer")
+    assert (manifest.dependencies, manifest.commands) == (("attrs>=23.1,<24",), {"shop": "shop:buy"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("file", DECLARATIONS)
+def test_a_manifest_saved_on_windows(surveyed, file, encoding):
+    saved = DECLARATIONS[file].replace("\n", "\r\n").encode(encoding)
+    assert surveyed(CODE | {file: saved}).library.manifest.dependencies == ("attrs>=23.1,<24",)
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "root", "modules"),
+    [
+        ("shop", ["src/shop/__init__.py", "tests/__init__.py", "noxfile.py"], "src", ("shop",)),
+        ("shop", ["shop.py", "conftest.py", "scripts/release.py"], "", ("shop",)),
+        ("python-shop", ["lib/shop/__init__.py", "tools/__init__.py"], "lib", ("shop",)),
+        ("acme-shop", ["src/acme/shop/__init__.py"], "src", ("acme.shop",)),
+        ("shop", ["shop/cart.py", "shop/till.py"], "", ("shop",)),
+        ("Pretty-Soup", ["ps4/__init__.py", "docs/conf.py", "examples/a/__init__.py"], "", ("ps4",)),
+    ],
+)
+def test_layouts(surveyed, name, files, root, modules):
+    declared = {"pyproject.toml": f'[project]\nname = "{name}"\n'}
+    manifest = surveyed(dict.fromkeys(files, "def buy(): ...\n") | declared).library.manifest
+    assert (manifest.source_roots, manifest.modules) == ((root,), modules)
+
+
+def test_a_declared_source_folder(surveyed):
+    declared = '[project]\nname = "shop"\n[tool.setuptools.package-dir]\n"" = "code"\n'
+    found = surveyed({"pyproject.toml": declared, "code/shop/__init__.py": "def buy(): ..."})
+    assert found.resolve("shop.buy")[0].file == "code/shop/__init__.py"
+
+
+def test_with_no_manifest_nothing_is_said_to_be_on_a_registry(surveyed):
+    manifest = surveyed(CODE | {"requirements.txt": "-r other.txt\nattrs  # records\n"}).library.manifest
+    assert (manifest.name, manifest.install, manifest.dependencies) == ("shop", "", ("attrs",))
+
+
+def test_a_name_cannot_carry_a_command(surveyed):
+    manifest = surveyed(CODE | {"setup.py": 'setup(name="shop; rm -rf ~")'}).library.manifest
+    assert manifest.install == "pip install shop"
+
+
+def test_values_of_the_wrong_type_are_ignored(surveyed):
+    odd = '[project]\nname = "shop"\ndependencies = 3\nscripts = []\nurls = 1\n[tool.poetry]\npackages = 7\n'
+    assert surveyed(CODE | {"pyproject.toml": odd}).library.manifest.dependencies == ()
+
+
+def test_broken_toml_is_named(surveyed):
+    with pytest.raises(InputError, match=r"pyproject\.toml is not valid TOML"):
+        surveyed(CODE | {"pyproject.toml": "[project"})
