@@ -1,0 +1,1 @@
+"""The GitHub Action: `action.yml` installs docagent and runs `python -m docagent.action`."""

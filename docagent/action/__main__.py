@@ -1,0 +1,18 @@
+import io
+import logging
+import sys
+
+from docagent.model.endpoint import withhold
+
+# Before the rest is imported, since importing GitPython already runs git.
+withhold("OPENAI_API_KEY", "INPUT_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
+
+from docagent.action.run import main  # noqa: E402
+
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+# On stdout, which keeps the log in order with the lines that bracket it.
+logger = logging.getLogger("docagent")
+logger.addHandler(logging.StreamHandler(sys.stdout))
+logger.setLevel(logging.INFO)
+sys.exit(main())

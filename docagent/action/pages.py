@@ -1,0 +1,65 @@
+"""Updates or checks the job's pages, as `docagent tutorial` and `docagent refresh` do."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from docagent.action.job import Job
+from docagent.check import Finding
+from docagent.errors import DocagentError
+from docagent.refresh import refresh
+from docagent.write.tutorial import write_tutorial
+
+
+@dataclass
+class Work:
+    written: list[Path] = field(default_factory=list)
+    stale: list[Finding] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # Both name their files by absolute paths.
+    summary: list[str] = field(default_factory=list)
+    diff: str = ""
+    errors: list[DocagentError] = field(default_factory=list)
+    billed_tokens: int = 0
+
+
+def work_on(job: Job, *, check: bool) -> Work:
+    """A page that fails does not hold back another that has been paid for."""
+    work = Work()
+    for pages, update in ((job.tutorial, _tutorial), (job.files, _sections)):
+        try:
+            if pages:
+                update(job, work, check)
+        except DocagentError as error:
+            work.errors.append(error)
+    return work
+
+
+def _tutorial(job: Job, work: Work, check: bool) -> None:
+    result = write_tutorial(job.options, check_only=check)
+    if result.written:
+        work.written.append(result.path)
+    if result.stale:
+        reasons = "; ".join(result.outdated) or "its examples print something new"
+        work.stale.append(Finding(1, f"Out of date: {reasons}. Run `docagent tutorial`.", str(result.path)))
+    work.findings += [replace(finding, file=str(result.path)) for finding in result.findings]
+    work.summary += [line.replace(str(result.path), job.options.output) for line in result.summary()]
+    work.diff += result.diff
+    if result.spend:
+        work.billed_tokens += result.spend.usage.input + result.spend.usage.output
+
+
+def _sections(job: Job, work: Work, check: bool) -> None:
+    options = replace(job.options, max_tokens=job.options.max_tokens - work.billed_tokens)
+    result = refresh(options, job.files, check=check)
+    updated = [f"{section} {'is out of date' if check else 'was updated'}." for section in result.updated]
+    work.written += result.written
+    work.stale += map(_located, [*result.outdated, *(updated if check else ())])
+    work.findings += [replace(finding, file=str(Path(finding.file).absolute())) for finding in result.findings]
+    work.summary += [*updated, *result.outdated, *result.skipped, *result.notes, *map(str, result.spends)]
+    work.diff += result.diff
+
+
+def _located(message: str) -> Finding:
+    """From `file:line: text`."""
+    file, line, text = re.split(r":(\d+): ", message, maxsplit=1)
+    return Finding(int(line), f"{text} Run `docagent refresh`.", str(Path(file).absolute()))

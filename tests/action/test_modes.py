@@ -1,0 +1,239 @@
+import json
+from base64 import b64encode
+
+import pytest
+
+from tests.action.conftest import LIBRARY
+from tests.action.runner import TOKEN
+from tests.scripted import KEY, ScriptedModel, failure
+from tests.support import edit, git, write_files
+
+OVERVIEW = "<!-- docagent:begin overview -->\n<!-- docagent:end -->\n"
+SECTION = "`add` sums two numbers.\n\n```python\nfrom tally import add\n\nprint(add(1, 2))\n```\n"
+MONOREPO = {f"libs/{name}/{path}": text for name in ("one", "two") for path, text in LIBRARY.items()}
+with_an_overview = pytest.mark.parametrize("library", [LIBRARY | {"README.md": LIBRARY["README.md"] + "\n" + OVERVIEW}])
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel(lambda _: SECTION) as model:
+        model.inputs = {"offline": "false", "base_url": model.url, "api_key": KEY, "model": model.name}
+        yield model
+
+
+def change_the_api(github, old="(a, b)", new="(a, b, c=0)"):
+    edit(github.author / "tally.py", old, new)
+    github.push()
+
+
+def test_one_pull_request_is_opened_then_updated(github, run):
+    first = run()
+    change_the_api(github)
+    second = run()
+    (pull,) = github.pulls
+    assert (pull["base"], second.outputs["pull-request-url"]) == ("main", first.outputs["pull-request-url"])
+    assert "c=0" in github.show(pull["head"], "README.md")
+    assert git(github.remote, "rev-list", f"main..{pull['head']}").split() == [second.outputs["commit"]]
+
+
+@with_an_overview
+def test_an_open_pull_request_is_not_paid_for_again(github, run, model):
+    assert run(**model.inputs).status == 0
+    paid, branch = len(model.requests), github.pulls[0]["head"]
+    assert paid
+    assert model.visits[-1][1]["Authorization"] == f"Bearer {KEY}"
+    write_files(github.author, {"notes.txt": "Unrelated"})
+    github.push()
+    assert run(**model.inputs).outputs["changed"] == "false"
+    edit(github.author / "README.md", "Counts.", "Counts things.")
+    github.push()
+    assert run(**model.inputs).outputs["changed"] == "true"
+    assert len(model.requests) == paid
+    assert "Counts things." in github.show(branch, "README.md")
+    assert "sums two numbers" in github.show(branch, "README.md")
+
+
+@with_an_overview
+def test_pages_are_not_paid_for_again_after_github_refused_the_pull_request(github, run, model):
+    github.refuses = ["POST"]
+    refused = run(**model.inputs)
+    assert refused.status == 2
+    assert "pull-requests: write" in refused.commands[-1]
+    github.refuses, paid = [], len(model.requests)
+    assert run(**model.inputs).outputs["pull-request-url"]
+    assert len(model.requests) == paid
+
+
+def test_a_pull_request_that_is_no_longer_needed_is_closed(github, run):
+    run(mode="commit")
+    git(github.author, "pull", "-q", "origin", "main")
+    change_the_api(github)
+    run()
+    change_the_api(github, "(a, b, c=0)", "(a, b)")
+    assert run().outputs["pull-request-url"] == ""
+    assert [pull["state"] for pull in github.pulls] == ["closed"]
+
+
+def test_pages_that_were_turned_down_are_not_proposed_again(github, run):
+    run()
+    github.pulls[0]["state"] = "closed"
+    github.push()
+    assert run().outputs["changed"] == "false"
+    change_the_api(github)
+    run()
+    assert [pull["state"] for pull in github.pulls] == ["closed", "open"]
+
+
+def test_a_persons_commit_on_the_branch_is_never_overwritten(github, run):
+    run()
+    branch = github.pulls[0]["head"]
+    git(github.author, "pull", "-q", "origin", branch)
+    github.push(branch)
+    theirs = github.tip(branch)
+    assert "a person has pushed" in run().summary
+    github.pulls.clear()
+    assert run().status == 2
+    assert github.tip(branch) == theirs
+
+
+def test_only_what_docagent_wrote_is_committed(github, run):
+    workspace = write_files(github.checkout(), {"build.log": "", "staged.txt": "", "tutorial.md": "Not docagent's"})
+    git(workspace, "add", "staged.txt")
+    result = run(workspace, mode="commit")
+    assert git(github.remote, "diff", "--name-only", "main^", "main").split() == ["README.md"]
+    assert json.loads(result.outputs["files"]) == ["README.md"]
+    assert git(workspace, "diff", "--cached", "--name-only").split() == ["staged.txt"]
+
+
+def test_a_linked_readme_commits_its_target(github, run):
+    (github.author / "docs").mkdir()
+    (github.author / "README.md").rename(github.author / "docs/index.md")
+    (github.author / "README.md").symlink_to("docs/index.md")
+    github.push()
+    assert run(mode="commit").outputs["files"] == '["docs/index.md"]'
+
+
+@pytest.mark.parametrize("library", [MONOREPO])
+def test_the_jobs_of_a_matrix_do_not_collide(github, run):
+    for mode in ("pull-request", "commit"):
+        workspaces = {name: github.checkout() for name in ("one", "two")}
+        assert [run(folder, mode=mode, path=f"libs/{name}").status for name, folder in workspaces.items()] == [0, 0]
+    assert len({pull["head"] for pull in github.pulls}) == 2
+    assert all("Adds two numbers" in github.show("main", f"libs/{name}/README.md") for name in workspaces)
+
+
+@with_an_overview
+@pytest.mark.parametrize(("pushed", "changed"), [("notes.txt", "true"), ("README.md", "false")])
+def test_a_push_during_the_run_is_kept(github, run, pushed, changed):
+    def meanwhile(_request):
+        write_files(github.author, {pushed: "Theirs"})
+        github.push()
+        return SECTION
+
+    with ScriptedModel(meanwhile) as model:
+        result = run(mode="commit", offline="false", base_url=model.url)
+    assert (result.status, result.outputs["changed"]) == (0, changed)
+    assert github.show("main", pushed) == "Theirs"
+
+
+@with_an_overview
+def test_a_run_behind_the_branch_spends_nothing(github, run, model):
+    overtaken = github.checkout()
+    change_the_api(github)
+    queued = github.checkout()
+    assert "a later run is due" in run(overtaken, mode="commit", **model.inputs).summary
+    assert not model.requests
+    run(mode="commit", **model.inputs)
+    paid = len(model.requests)
+    assert run(queued, mode="commit", **model.inputs).outputs["changed"] == "false"
+    assert len(model.requests) == paid
+
+
+@with_an_overview
+@pytest.mark.parametrize(
+    ("switch", "situation", "reason"),
+    [
+        ("--detach", {}, "detached"),
+        ("--create=local-only", {}, "not on the remote"),
+        ("main", {"event": {"pull_request": {"head": {"repo": {"full_name": "other/library"}}}}}, "fork"),
+        ("main", {"event": {"pull_request": {"head": {"repo": None}}}}, "fork"),
+        ("main", {"event": {"workflow_run": {"head_repository": {"full_name": "other/library"}}}}, "fork"),
+        ("main", {"env": {"GITHUB_ACTOR": "dependabot[bot]"}}, "Dependabot"),
+    ],
+)
+def test_where_it_cannot_write_it_only_checks_and_says_so(github, run, model, switch, situation, reason):
+    workspace = github.checkout()
+    git(workspace, "switch", "-q", switch)
+    result = run(workspace, **model.inputs, **situation)
+    assert (result.status, result.outputs["mode"], result.outputs["stale"]) == (0, "check", "true")
+    assert reason in result.commands[0]
+    assert result.commands[1].startswith("::warning file=README.md,line=")
+    assert (model.visits, github.pulls, git(workspace, "status", "--porcelain")) == ([], [], "")
+
+
+def test_a_forks_pull_request_needs_no_key(github, run):
+    assert run(offline="false", event={"pull_request": {"head": {"repo": {"full_name": "a/b"}}}}).status == 0
+
+
+@with_an_overview
+def test_a_token_that_cannot_push_is_found_out_before_spending(github, run, model):
+    workspace = github.checkout()
+    git(workspace, "remote", "set-url", "--push", "origin", f"{github.url}/owner/library")
+    git(workspace, "config", f"http.{github.url}/.extraheader", "Authorization: left by checkout")
+    result = run(workspace, **model.inputs)
+    assert (result.status, model.requests) == (2, [])
+    assert "contents: write" in result.commands[-1]
+    assert github.authorizations == [f"Basic {b64encode(f'x-access-token:{TOKEN}'.encode()).decode()}"]
+
+
+def test_a_protected_branch_names_the_other_mode(github, run):
+    write_files(github.remote, {"hooks/pre-receive": "#!/bin/sh\nexit 1\n"})
+    (github.remote / "hooks/pre-receive").chmod(0o755)
+    assert "mode: pull-request" in run(mode="commit").commands[-1]
+
+
+@with_an_overview
+def test_a_failed_model_changes_nothing(github, run):
+    with ScriptedModel([failure(401, f"Bad key {KEY}")]) as model:
+        result = run(offline="false", base_url=model.url, api_key=KEY)
+    assert (result.status, github.pulls) == (3, [])
+    assert KEY not in result.log + result.summary
+
+
+@pytest.mark.parametrize(
+    ("inputs", "remedy"),
+    [
+        ({"offline": "false"}, "offline: true"),
+        ({"offline": "yes please"}, "true or false"),
+        ({"mode": "push"}, "pull-request, commit, check"),
+        ({"budget": "lots"}, "whole number"),
+        ({"path": "missing"}, "not a folder"),
+        ({"files": "../outside.md"}, "outside the checkout"),
+        ({"files": "missing.md"}, "does not exist"),
+    ],
+)
+def test_bad_inputs_fail_with_the_remedy(github, run, inputs, remedy):
+    result = run(**inputs)
+    assert (result.status, github.pulls) == (2, [])
+    assert result.commands[-1].startswith("::error")
+    assert remedy in result.commands[-1]
+
+
+@pytest.mark.parametrize("library", [MONOREPO])
+def test_check_annotates_from_the_repositorys_root_and_passes_once_fresh(github, run):
+    stale = run(mode="check", path="libs/one", offline="false")
+    assert stale.status == 1
+    assert stale.commands[1].startswith("::error file=libs/one/README.md,line=9")
+    run(mode="commit", path="libs/one")
+    assert run(mode="check", path="libs/one", offline="false").status == 0
+
+
+def test_repository_text_gives_the_runner_no_orders(github, run):
+    name = "a\n::add-mask::b @everyone ```.md"
+    write_files(github.author, {f"{name}/README.md": LIBRARY["README.md"], f"{name}/tally.py": LIBRARY["tally.py"]})
+    github.push()
+    result = run(path=name)
+    assert result.status == 0, result.log
+    assert [line.split("::")[1].split()[0] for line in result.commands] == ["notice"]
+    assert json.loads(result.outputs["files"]) == [f"{name}/README.md"]
+    assert "````text" in github.pulls[0]["body"]
