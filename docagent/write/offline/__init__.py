@@ -34,18 +34,19 @@ def propose(
     """
     log.info("Looking for examples in the README, docs, docstrings and tests")
     material = Material(repo, survey, wanted)
-    wording, is_new_page = Wording(material), not covered and not wanted
+    is_new_page = not covered and not wanted
+    wording = Wording(material, opens_page=is_new_page)
     programs = program_steps(material, wording, gate) if is_new_page else []
     closing = help_step(survey, gate) if is_new_page else []
     chooser = Chooser(
         [each for each in material.candidates() if each.place not in {step.place for step in programs}],
         gate,
-        covered={*covered, *(path for step in programs for path in step.teaches)},
-        wanted={each.path for each in wanted},
+        met=[each for step in programs for each in step.uses],
+        covered=[each for each in material.ranked if each.path in covered],
+        wanted=wanted,
     )
-    choices = chooser.choose(count - len(programs) - len(closing))
-    steps = sorted([*programs, *map(wording.step, choices)], key=lambda step: step.position)
-    return rehearsed([*steps, *closing][:count], gate)
+    steps = [*programs, *wording.steps(chooser.choose(count - len(programs) - len(closing)))]
+    return rehearsed([*sorted(steps, key=lambda step: step.position), *closing][:count], gate)
 
 
 def quickstart(repo: Repo, survey: Survey, gate: Gate, options: Options) -> str | None:

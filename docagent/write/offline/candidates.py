@@ -12,6 +12,7 @@ from docagent.page import parse
 from docagent.page.document import Block, Document
 from docagent.repo import Repo
 from docagent.survey import Survey
+from docagent.write.offline.vocabulary import Vocabulary
 
 Place = tuple[str, int]
 
@@ -21,13 +22,19 @@ class Candidate:
     snippet: Snippet
     tag: str
     uses: dict[Definition, int]  # The library's names in it, each with its rank, best first.
-    about: frozenset[str]  # Paths of the names that it was written to show.
+    about: frozenset[Definition]  # The names that it was written to show.
     order: int  # How many examples of its origin come before it.
     reading: int  # How many other readings of the same example come before it.
+    oddness: float  # How far it strays from the way in which the library is usually used.
 
     @property
     def place(self) -> Place:
         return self.snippet.file, self.snippet.line
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether it was written to be read on its own."""
+        return self.snippet.origin in {"readme", "doc", "example"}
 
 
 class Material:
@@ -49,37 +56,40 @@ class Material:
 
     def candidates(self) -> list[Candidate]:
         language = self.survey.language
-        tags = {(file, block.line): block.tag for _, file, block in self.documented}
+        distinct: dict[str, Snippet] = {}
+        for snippet in language.snippets(self.repo, self.survey.library, self.ranked, self.documented):
+            distinct.setdefault(snippet.code, snippet)
+        tests = dict.fromkeys(each.file for each in distinct.values() if each.origin == "test")
+        vocabulary = Vocabulary(map(self.survey.text, tests), (block.code for _, _, block in self.documented))
         readings: Counter[Place] = Counter()
         examples: Counter[Origin] = Counter()
-        found: dict[str, Candidate] = {}
-        for snippet in language.snippets(self.repo, self.survey.library, self.ranked, self.documented):
-            if snippet.code in found:
-                continue
+        found = []
+        for snippet in distinct.values():
             place = snippet.file, snippet.line
-            tag = language.tags[0] if language.tags else tags.get(place, "")
-            uses = self.uses(snippet.code, tag)
-            if owner := self._documents(snippet):
-                uses = self._in_rank_order([*uses, owner]) if owner.name in snippet.code else uses
-            about = {owner.path} if owner else {each.path for each in uses if _is_named_in(snippet.title, each)}
+            tag = language.tags[0]
+            uses, about = self._subjects(snippet, tag)
+            oddness = vocabulary.oddness(snippet.code, {each.name for each in about})
             examples[snippet.origin] += not readings[place]
-            order = examples[snippet.origin] - 1
-            found[snippet.code] = Candidate(snippet, tag, uses, frozenset(about), order, readings[place])
+            found.append(Candidate(snippet, tag, uses, about, examples[snippet.origin] - 1, readings[place], oddness))
             readings[place] += 1
-        return list(found.values())
+        return found
 
     def uses(self, code: str, tag: str) -> dict[Definition, int]:
-        return self._in_rank_order(self.survey.named_in(Document(code, (Block(code, tag),), (), (), (), frozenset())))
-
-    def _in_rank_order(self, names: Sequence[Definition]) -> dict[Definition, int]:
-        ranks = {each: self._rank[each.path] for each in names if each.path in self._rank and each.kind != "module"}
+        named = self.survey.named_in(Document(code, (Block(code, tag),), (), (), (), frozenset()))
+        words = set(re.findall(r"[\w$]+", code))
+        spelled = [each for each in named if words & {path.rpartition(".")[2] for path in (each.path, *each.aliases)}]
+        ranks = {each: self._rank[each.path] for each in spelled if each.path in self._rank}
         return dict(sorted(ranks.items(), key=lambda item: item[1]))
 
-    def _documents(self, snippet: Snippet) -> Definition | None:
-        """The definition in whose documentation the snippet stands."""
-        if snippet.origin not in {"docstring", "tour"}:
-            return None
-        return self._defined_at.get((snippet.file, snippet.line))
+    def _subjects(self, snippet: Snippet, tag: str) -> tuple[dict[Definition, int], frozenset[Definition]]:
+        owner = self._defined_at.get((snippet.file, snippet.line)) if snippet.origin in {"docstring", "tour"} else None
+        uses = {} if owner and snippet.origin == "tour" else self.uses(snippet.code, tag)
+        if not owner:
+            label = f"{snippet.title}: {PurePosixPath(snippet.file).stem}".lower()
+            return uses, frozenset(each for each in uses if _is_named_in(label, each))
+        if owner.name in snippet.code:
+            uses[owner] = self._rank[owner.path]
+        return uses, frozenset([owner])
 
 
 def is_error(definition: Definition) -> bool:
@@ -87,6 +97,8 @@ def is_error(definition: Definition) -> bool:
     return definition.kind == "class" and any(name.endswith(("Error", "Exception")) for name in names)
 
 
-def _is_named_in(title: str, definition: Definition) -> bool:
+def _is_named_in(label: str, definition: Definition) -> bool:
     letters = re.sub(r"[\W_]", "", definition.name.lower())
-    return bool(re.search(rf"\b{' ?'.join(letters)}(s|es|d|ed|ing)?\b", title.lower())) if letters else False
+    if not letters or letters not in re.sub(r"[\W_]", "", label):
+        return False
+    return bool(re.search(rf"(?<![a-z]){'[ _-]?'.join(letters)}(s|es|d|ed|ing)?(?![a-z])", label))

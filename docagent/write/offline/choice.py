@@ -3,8 +3,8 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from docagent.check import Gate
 from docagent.languages.api import Definition
@@ -15,16 +15,16 @@ from docagent.write.offline.candidates import Candidate
 log = logging.getLogger(__name__)
 
 _FEWEST_STEPS = 4  # Below this, a poor step is better than none.
-_POOR = -13
-_BATCH, _BATCH_EACH_NAME = 16, 3
-_USUAL_TRIES, _MOST_TRIES = 96, 400
-_NOT_RUN = -9
+_MOST_NOT_RUN = 2  # Where other examples do run.
+_BATCH, _BATCH_EACH_NAME = 20, 3
+_USUAL_TRIES, _MOST_TRIES = 120, 400
+_EACH_FAILURE = -0.5
 
 
 @dataclass(frozen=True)
 class Choice:
     candidate: Candidate
-    subject: Definition | None  # The new name that it teaches.
+    subject: Definition | None  # The name that it teaches, if no earlier choice does.
     score: float
     output: str = ""
 
@@ -33,23 +33,35 @@ class Chooser:
     """Running an example can only lower its score, so one that has run and still leads is the best of all."""
 
     def __init__(
-        self, candidates: Sequence[Candidate], gate: Gate, covered: Collection[str] = (), wanted: Collection[str] = ()
+        self,
+        candidates: Sequence[Candidate],
+        gate: Gate,
+        *,
+        met: Collection[Definition] = (),
+        covered: Collection[Definition] = (),
+        wanted: Collection[Definition] = (),
     ) -> None:
+        """Other steps use the names in `met` in passing, and teach those in `covered`."""
         self._merits = {each: merit.of_code(each) for each in candidates}
-        self._gate, self._covered, self._wanted = gate, set(covered), wanted
+        self._worth = {each: {name: merit.of_subject(each, name) for name in each.uses} for each in candidates}
+        self._gate, self._wanted = gate, wanted
+        self._met, self._taught = set(map(_topic, met)), set(map(_topic, covered))
         self._adds_to_page = bool(covered or wanted)
         self._outcomes: dict[Candidate, Outcome] = {}
+        self._failures: Counter[Definition | None] = Counter()
         self._chosen: list[Choice] = []
 
     def choose(self, count: int) -> list[Choice]:
+        """Best first."""
         while len(self._chosen) < count:
-            is_short = bool(self._wanted) or sum(bool(each.output) for each in self._chosen) < min(count, _FEWEST_STEPS)
-            floor = -math.inf if is_short else _POOR
-            standings = sorted((each for each in self._standings() if each.score > floor), key=lambda each: -each.score)
+            printing = sum(bool(each.output) for each in self._chosen)
+            is_short = bool(self._wanted) or printing < min(count, _FEWEST_STEPS)
+            standings = [each for each in self._standings() if each.score > (-math.inf if is_short else merit.POOR)]
             if len(self._outcomes) >= (_MOST_TRIES if is_short else _USUAL_TRIES):
                 standings = [each for each in standings if each.candidate in self._outcomes]
             if not standings:
                 break
+            standings.sort(key=lambda each: -each.score)
             if standings[0].candidate in self._outcomes:
                 self._take(standings[0])
             else:
@@ -57,52 +69,66 @@ class Chooser:
         log.info("Tried %d of %d examples, and kept %d", len(self._outcomes), len(self._merits), len(self._chosen))
         return self._chosen
 
-    def _standings(self) -> list[Choice]:
+    def _standings(self) -> Iterator[Choice]:
         taken = {each.candidate.place for each in self._chosen}
-        open_ = (each for each, score in self._merits.items() if score > -math.inf and each.place not in taken)
-        return [choice for each in open_ if (choice := self._as_choice(each))]
+        has_enough_not_run = sum(not each.output for each in self._chosen) >= _MOST_NOT_RUN and self._anything_ran()
+        for candidate, score in self._merits.items():
+            outcome = self._outcomes.get(candidate)
+            if candidate.place in taken or (outcome and not outcome.output and has_enough_not_run):
+                continue
+            subject, worth = max(self._lessons(candidate), key=lambda lesson: lesson[1], default=(None, -math.inf))
+            # Where a name's examples keep failing, it likely needs something that is not here.
+            doubt = 0 if outcome or candidate.is_explained else _EACH_FAILURE * self._failures[subject]
+            yield Choice(candidate, subject, score + worth + doubt)
 
-    def _as_choice(self, candidate: Candidate) -> Choice | None:
-        new = [each for each in candidate.uses if each.path not in self._covered]
-        new = [each for each in new if each.path in self._wanted] if self._wanted else new
-        if candidate.snippet.origin in {"docstring", "tour"}:
-            new = [each for each in new if each.path in candidate.about or not candidate.about]
-        if not new and (self._adds_to_page or candidate.snippet.origin == "tour" or self._repeats(candidate)):
-            return None
-        subject = max(new, key=lambda each: merit.of_subject(candidate, each), default=None)
-        return Choice(candidate, subject, self._merits[candidate] + merit.of_subject(candidate, subject))
-
-    def _repeats(self, candidate: Candidate) -> bool:
-        taught = {each.subject.path for each in self._chosen if each.subject}
-        return candidate.snippet.origin == "docstring" and bool(candidate.about & taught)
+    def _lessons(self, candidate: Candidate) -> Iterator[tuple[Definition | None, float]]:
+        """Each name that the example could be the step for, and what that would be worth."""
+        is_documentation = candidate.snippet.origin in {"docstring", "tour"} and candidate.about
+        for name, worth in self._worth[candidate].items():
+            if _topic(name) in self._taught or (self._wanted and name not in self._wanted):
+                continue
+            if name in candidate.about:
+                yield name, worth + merit.ALREADY_MET * (_topic(name) in self._met)
+            elif _topic(name) not in self._met and not is_documentation:
+                yield name, worth
+        if not self._adds_to_page and not is_documentation:
+            yield None, merit.of_subject(candidate, None)
 
     def _take(self, choice: Choice) -> None:
-        outcome = self._outcomes[choice.candidate]
-        self._chosen.append(Choice(choice.candidate, choice.subject, choice.score, outcome.output))
-        self._covered.update(each.path for each in choice.candidate.uses)
-        not_run = sum(not each.output for each in self._chosen)
-        for candidate, other in self._outcomes.items():
-            if other.output == outcome.output and (other.output or (not_run > 1 and self._anything_ran())):
+        output = self._outcomes[choice.candidate].output
+        self._chosen.append(replace(choice, output=output))
+        self._met.update(map(_topic, choice.candidate.uses))
+        self._taught.update(map(_topic, [choice.subject] if choice.subject else []))
+        for candidate, outcome in self._outcomes.items():
+            if output and outcome.output == output:
                 self._merits[candidate] = -math.inf
 
     def _anything_ran(self) -> bool:
         return any(each.status is Status.RAN for each in self._outcomes.values())
 
     def _try(self, standings: Sequence[Choice]) -> None:
-        batch: list[Candidate] = []
+        batch: list[Choice] = []
         for_name: Counter[Definition | None] = Counter()
-        for choice in standings:
-            if choice.candidate not in self._outcomes and len(batch) < _BATCH:
-                for_name[choice.subject] += 1
-                batch += [choice.candidate] * (for_name[choice.subject] <= _BATCH_EACH_NAME)
-        for candidate, outcome in zip(batch, self._gate.try_each([each.snippet.code for each in batch]), strict=True):
-            self._outcomes[candidate] = outcome if outcome.status is Status.RAN else Outcome(outcome.status)
-            self._merits[candidate] += _of_outcome(candidate, outcome)
+        for choice in (each for each in standings if each.candidate not in self._outcomes):
+            for_name[choice.subject] += 1
+            if for_name[choice.subject] <= _BATCH_EACH_NAME and len(batch) < _BATCH:
+                batch.append(choice)
+        outcomes = self._gate.try_each([each.candidate.snippet.code for each in batch])
+        for choice, outcome in zip(batch, outcomes, strict=True):
+            self._outcomes[choice.candidate] = outcome if outcome.status is Status.RAN else Outcome(outcome.status)
+            self._merits[choice.candidate] += _of_outcome(choice.candidate, outcome)
+            self._failures[choice.subject] += outcome.status is not Status.RAN
+
+
+def _topic(definition: Definition) -> str:
+    """`option` and `Option`, or a function and the method behind it, are one thing to a beginner."""
+    return definition.name.lower()
 
 
 def _of_outcome(candidate: Candidate, outcome: Outcome) -> float:
-    if outcome.status is Status.RAN and not outcome.problems:
+    if outcome.problems or outcome.status is Status.RAISED:
+        return -math.inf
+    if outcome.status is Status.RAN:
         return merit.of_output(outcome.output)
     # Only what the authors showed their readers can be trusted without a run.
-    is_trusted = candidate.snippet.origin not in {"test", "tour"} and not outcome.problems
-    return _NOT_RUN if outcome.status in {Status.NOT_RUN, Status.IGNORED} and is_trusted else -math.inf
+    return -math.inf if candidate.snippet.origin in {"test", "tour"} else merit.NOT_RUN

@@ -1,6 +1,7 @@
 """Steps that run at a shell prompt: a README's program with its command line, and the package's own command."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -31,18 +32,16 @@ def program_steps(material: Material, wording: Wording, gate: Gate) -> list[Step
             continue
         names = re.findall(r"[\w-]+\.\w+", f"{program.filename or ''} {command[1]} {program.code.splitlines()[0]}")
         filename = next((name for name in names if PurePosixPath(name).suffix in suffixes), None)
-        uses = material.uses(program.code, tags[0])
+        uses = tuple(material.uses(program.code, tags[0]))
         if not filename or not uses:
             continue
         sequel = "Then run it:\n\n" + fence(command[0], f"console{_answers(program.code, session)}")
         draft = Step("Example", "", program.code, f"{tags[0]} file={filename}", sequel)
         if gate.judge([draft.markdown])[0].passed:
-            title, text = wording.words_for(Snippet(program.code, "readme", file, program.line), next(iter(uses)))
-            text = f"{re.sub(r':$', '.', text)} Save this as {inline_code(filename)}:".strip()
-            paths = tuple(each.path for each in uses)
-            steps.append(
-                Step(title, text, draft.code, draft.info, sequel, (0, program.line), "", (file, program.line), paths)
-            )
+            title, text = wording.words_for(Snippet(program.code, "readme", file, program.line), None, uses)
+            text = f"{re.sub(r':$', '.', text)} Save it as {inline_code(filename)}:".strip()
+            place = file, program.line
+            steps.append(replace(draft, title=title, prose=text, position=(0, program.line), place=place, uses=uses))
         if len(steps) == _MOST_PROGRAMS:
             break
     return steps
@@ -55,7 +54,8 @@ def help_step(survey: Survey, gate: Gate) -> list[Step]:
             text = f"The package also installs the {inline_code(name)} command. Ask it what it can do:"
             step = Step("Use the command line", text, f"$ {name} --help", "console")
             verdict = gate.judge([step.markdown])[0]
-            if verdict.passed and verdict.printed and verdict.text.count("\n") <= _LONGEST_HELP:
+            is_tidy = verdict.text.count("\n") <= _LONGEST_HELP and "error:" not in verdict.text
+            if verdict.passed and verdict.printed and is_tidy:
                 return [step]
     return []
 

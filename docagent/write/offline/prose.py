@@ -5,12 +5,13 @@ import re
 from docagent.page.markdown import docstring_prose
 from docagent.repo.secrets import mask
 
-_LONGEST, _MOST_READ = 320, 2000
+_LONGEST, _MOST_READ = 260, 2000
 _CODE = r"(?P<code>(?P<ticks>`{1,2})[^`]+(?P=ticks))"
 # Each of these gives way to its `text`, unless it stands inside inline code.
 _MARKUP = [
     re.compile(f"{pattern}|{_CODE}")
     for pattern in (
+        r"(?<=`)(?P<text>)\\+ ?(?=\w)",
         r"(?::(?:ref|doc|term|abbr):|\{(?:ref|doc|term)\})`(?P<text>[^`<]*?)\s*(?:<[^`]*>)?`",
         r"`(?P<text>\w[^`<]*?)\s*(?:<[^`]*>)?`__?(?!\w)",
         r"(?P<text>)(?:!\[[^\]]*\]\([^)]*\)|\s*\[(?:#\w*|\d+|\*)\]_|\[\^\w+\])",
@@ -18,10 +19,12 @@ _MARKUP = [
         r"(?<!\w)\[(?P<text>`[^`]+`|[A-Za-z][\w ]*)\]",
         r"(?P<text>)</?(?:a|b|i|em|strong|br|p|sup|sub|span|img|kbd|code)\b[^>]*>",
         r"(?<![\w*])(?P<stars>\*{1,3})(?P<text>[\w`][^*]*?)(?<=\S)(?P=stars)(?![\w*])",
+        r"(?<![\w.])(?P<text>__[a-z]+__)(?!\w)",
         r"(?<!\w)_(?P<text>[A-Za-z][A-Za-z ]*)_(?!\w)",
         r"(?<![\w.])(?P<text>[A-Z][A-Za-z]+)_(?=[\s,.])",
     )
 ]
+_TITLED_NAME = re.compile(r"(?::(?!ref|doc)[\w:]+:)?`([^`<\s]+) <~?[\w.]+>`(?!_)")
 _NOT_PROSE = re.compile(
     r"\s*(?:[-*+] |\d+[.)] |#|\.\. |>|:\w[^`]*?:(?!`)|@\w|<|\||!!!|:::|```|~~~|\$ |\[.*\]:|!\[|\[!)"
 )
@@ -32,8 +35,8 @@ _FIELD_OR_SECTION = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)(?<!\.\.\.)\s+(?=[A-Z`])")
 _POINTS_ELSEWHERE = re.compile(
-    r"\b(?:above|previous|earlier|aforementioned|as before|see|refer to|this (?:section|page|chapter|document))\b"
-    r"|^(?:or|and|but|also|then|now|next|finally|instead|alternatively|however|similarly|likewise|otherwise)\b|https?:",
+    r"\b(?:above|previous|earlier|aforementioned|as before|see|refer to|more information|head over|this (?:section|page|chapter|document))\b"
+    r"|^(?:or|and|but|also|then|now|next|finally|instead|alternatively|however|similarly|likewise|otherwise)\b|https?:|(?<!\w)/\w+\.$",
     re.IGNORECASE,
 )
 _POINTS_AHEAD = re.compile(r"\b(?:following|as follows|below|like (?:this|so)|for example)\b|:$", re.IGNORECASE)
@@ -46,14 +49,15 @@ def inert(text: str) -> str:
 def plain(text: str) -> str:
     """One line without links, emphasis or HTML. Inline code stays."""
     text = " ".join(text[:_MOST_READ].split())
+    text = _TITLED_NAME.sub(r"`\1`", text)
     for pattern in _MARKUP:
         text = pattern.sub(_unmarked, text)
     return text
 
 
 def _unmarked(match: re.Match[str]) -> str:
-    is_parameter = match[0].startswith("*") and re.fullmatch(r"\w+_\w+", match["text"])
-    return match["code"] or (f"`{match['text']}`" if is_parameter else match["text"])
+    is_name = match[0][0] in "*_" and re.fullmatch(r"\w+_\w+", match["text"])
+    return match["code"] or (f"`{match['text']}`" if is_name else match["text"])
 
 
 def opening(docstring: str) -> list[str]:

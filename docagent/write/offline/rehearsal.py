@@ -10,36 +10,48 @@ from docagent.page.document import Mark
 from docagent.page.markdown import escape
 from docagent.write.offline.step import Step
 
-_NEW_PROGRAM = "Run this one as a new program, since the steps above change settings that it relies on."
+_NEW_PROGRAM = "Run this as a new program, so that the steps above do not affect it."
 
 
 def rehearsed(steps: Sequence[Step], gate: Gate) -> list[str]:
-    """A step that an earlier one disturbs starts a new program. A name that the gate does not know becomes text."""
-    verdicts = gate.judge([step.markdown for step in steps]) if steps else []
-    mended = []
-    for step, verdict in zip(steps, verdicts, strict=True):
-        code_starts = parse(step.markdown).blocks[0].span.start
-        if doubts := [each.message for each in verdict.findings if each.line < code_starts]:
-            step = replace(step, title=_as_text(step.title, doubts), prose=_as_text(step.prose, doubts))
-        if mended and step.output and _is_disturbed(step, verdict, code_starts):
-            prose = f"{re.sub(r':$', '.', step.prose)} {_NEW_PROGRAM}".strip()
-            step = replace(step, prose=prose, info=f"{step.info} {Mark.FRESH}")
-        mended.append(step.markdown)
-    return mended
+    """A name that the gate does not know becomes text. A step that an earlier one disturbs starts a new program."""
+    steps, verdicts = list(steps), _judged(steps, gate)
+    worded = list(map(_without_doubted_names, steps, verdicts))
+    if worded != steps:  # The gate left the doubted steps out of its run.
+        steps, verdicts = worded, _judged(worded, gate)
+    for index in range(1, len(steps)):
+        if _is_disturbed(steps[index], verdicts[index]):
+            trial = [*steps[:index], _afresh(steps[index]), *steps[index + 1 :]]
+            if not _is_disturbed(trial[index], (outcome := _judged(trial, gate))[index]):
+                steps, verdicts = trial, outcome
+    return [step.markdown for step in steps]
 
 
-def _as_text(markdown: str, doubts: Sequence[str]) -> str:
+def _judged(steps: Sequence[Step], gate: Gate) -> list[Verdict]:
+    return gate.judge([step.markdown for step in steps])
+
+
+def _without_doubted_names(step: Step, verdict: Verdict) -> Step:
+    code_starts = parse(step.markdown, prose=False).blocks[0].span.start
+    doubts = [each.message for each in verdict.findings if each.line < code_starts]
+
     def unless_doubted(code: re.Match[str]) -> str:
-        return escape(code[2]) if any(code[2].strip("()") in each for each in doubts) else code[0]
+        return escape(code[2]) if any(code[2].partition("(")[0].strip("@ ") in each for each in doubts) else code[0]
 
-    return re.sub(r"(?<!\\)(`+)(.+?)\1", unless_doubted, markdown)
+    title, prose = (re.sub(r"(?<!\\)(`+)(.+?)\1", unless_doubted, text) for text in (step.title, step.prose))
+    return replace(step, title=title, prose=prose)
 
 
-def _is_disturbed(step: Step, verdict: Verdict, code_starts: int) -> bool:
-    if any(each.line >= code_starts for each in verdict.findings):
-        return True
-    shown = parse(verdict.text).blocks[0].shown
-    return verdict.passed and _shape(shown.text if shown else "") != _shape(step.output)
+def _afresh(step: Step) -> Step:
+    return replace(
+        step, prose=f"{re.sub(r':$', '.', step.prose)} {_NEW_PROGRAM}".strip(), info=f"{step.info} {Mark.FRESH}"
+    )
+
+
+def _is_disturbed(step: Step, verdict: Verdict) -> bool:
+    """Whether it does something else on the page than it did alone."""
+    shown = parse(verdict.text, prose=False).blocks[0].shown
+    return bool(step.output) and (not verdict.passed or _shape(shown.text if shown else "") != _shape(step.output))
 
 
 def _shape(output: str) -> list[str]:

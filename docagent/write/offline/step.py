@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from docagent.languages.api import Definition
 from docagent.page.markdown import fence
 from docagent.write.offline.candidates import Place
 
@@ -16,7 +17,7 @@ class Step:
     position: tuple[int, int] = (0, 0)  # Steps are taught in this order.
     output: str = ""  # What it prints when run alone.
     place: Place = ("", 0)
-    teaches: tuple[str, ...] = ()
+    uses: tuple[Definition, ...] = ()
 
     @property
     def markdown(self) -> str:

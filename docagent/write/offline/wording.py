@@ -1,69 +1,75 @@
 """Gives each example a heading and a paragraph, in the authors' words wherever they wrote some."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 
 from docagent.languages.api import Definition, Snippet
 from docagent.page.markdown import inline_code
-from docagent.write.offline import prose
+from docagent.write.offline import prose, summary
 from docagent.write.offline.candidates import Material, is_error
 from docagent.write.offline.choice import Choice
 from docagent.write.offline.step import Step
 
 _GENERIC_HEADING = re.compile(
-    r"(?:(?:a|an|the|simple|basic|quick|short|minimal|more|some|code|general|library|examples?|usage|use|using|start"
+    r"(?:(?:a|an|the|simple|basics?|quick|short|minimal|more|some|code|general|library|examples?|usage|use|using|start"
     r"|quickstart|getting|get|started|overview|introduction|synopsis|tutorial|how|to|it|install\w*|features|demo|api"
-    r"|documentation|main|index|test|about|description|and|python|tl;dr)\b\W*)*",
+    r"|documentation|main|index|test|about|description|and|python|guide|user|what|is|why|tl;dr)\b\W*)*",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(
-    r"[.:;!(]( |$)| \(| [-–—]+ |, (?=and |or |but |which |such |an? |the |with|e\.g|i\.e|\w+ing )"
-    r"| (?=that |which |if |when |where |so |according |based |using |given (?:an?|the) |by \w+ing )"
-)
-_NO_VERB = re.compile(
-    r"(?:an?|the|this|these|it|its|is|has|as|alias|same|like|similar|true|whether|if|for|given|only|just|base|class|default"
-    r"|\w*(?:tion|ence|ing|ed|ly|tor|per|cut|method|ous|al))\b(?<!return)(?<!signal)",
-    re.IGNORECASE,
-)
-_LOOSE_END = re.compile(r"\b(?:an?|the|of|to|for|with|and|or|in|on|from|as|is|are|be|by|function|object|value)$")
-_FEWEST_WORDS, _MOST_WORDS = 3, 10
-_README, _MAIN, _ERRORS = range(3)
+_MOST_TITLE_WORDS, _MOST_NAMES_LISTED = 9, 4
+_README, _BEST, _MAIN, _ERRORS = range(4)
 
 
 class Wording:
-    def __init__(self, material: Material) -> None:
-        self._material = material
+    def __init__(self, material: Material, *, opens_page: bool) -> None:
+        self._material, self._opens_page = material, opens_page
         self._titles: set[str] = set()
 
-    def step(self, choice: Choice) -> Step:
-        candidate, subject = choice.candidate, choice.subject
-        snippet = candidate.snippet
-        topic = subject or next((each for each in candidate.uses if each.path in candidate.about), None)
-        title, text = self.words_for(snippet, topic or next(iter(candidate.uses), None), is_new=subject is not None)
-        if snippet.origin == "readme":
-            position = _README, snippet.line
-        elif subject:
-            position = _ERRORS if is_error(subject) else _MAIN, candidate.uses[subject]
-        else:
-            position = _MAIN, len(self._material.ranked)
-        return Step(title, text, snippet.code, candidate.tag, position=position, output=choice.output)
+    def steps(self, choices: Sequence[Choice]) -> list[Step]:
+        """In teaching order: the README's examples or else the best one, then by rank, and errors last."""
+        opener = None if self._titles or not choices else choices[0]
+        placed = sorted(((self._position(each, each is opener), each) for each in choices), key=lambda pair: pair[0])
+        return [self._step(choice, position) for position, choice in placed]
 
-    def words_for(self, snippet: Snippet, topic: Definition | None, *, is_new: bool = True) -> tuple[str, str]:
+    def words_for(self, snippet: Snippet, subject: Definition | None, uses: Sequence[Definition]) -> tuple[str, str]:
         """A heading that no other step has, and a paragraph."""
-        heading, sentences = snippet.title, prose.opening(snippet.prose)
+        heading, sentences = snippet.title.rpartition(": ")[2], prose.opening(snippet.prose)
         if snippet.origin in {"readme", "doc"}:
             heading, sentences = self._surroundings(snippet)
-        own = [] if self._is_generic(heading) else [_capitalized(prose.inert(heading))]
-        name = inline_code(_short_name(topic, snippet.code)) if topic else ""
-        named = list(_headings_for(topic, name)) if topic else []
-        if snippet.origin == "readme" and not self._titles:
-            titles = [*own, "A first example"]
-        elif snippet.origin in {"readme", "doc", "example"} or not is_new:
-            titles = [*own, *named]
+        is_first = self._opens_page and not self._titles and snippet.origin in {"readme", "doc"}
+        topic = None if is_first and len(uses) > 1 else subject or next(iter(uses), None)
+        name = _short_name(topic, snippet.code) if topic else ""
+        own = "" if self._is_generic(heading) else _capitalized(prose.inert(heading))
+        stated, stock = _headings_for(topic, name) if topic else ("", "Another example")
+        if is_first:
+            titles = [own, "A first example"]
+        elif snippet.origin in {"readme", "doc", "example"} or not subject:
+            titles = [own, stated, stock]
         else:
-            titles = [*named[:-1], *(own if _reads_well(heading) else []), *named[-1:]]
-        text = " ".join(map(prose.inert, sentences)) or (_description(topic, name) if topic else "")
-        return self._unused(titles or ["Another example"]), text
+            titles = [stated, own if _reads_well(heading) else "", stock]
+        text = " ".join(map(prose.inert, sentences))
+        return self._unused(titles), text or (
+            summary.description(self._explained(topic), name) if topic else _listed(uses, snippet)
+        )
+
+    def _position(self, choice: Choice, is_best: bool) -> tuple[int, int]:
+        if choice.candidate.snippet.origin == "readme":
+            return _README, choice.candidate.snippet.line
+        if not choice.subject:
+            return _MAIN, len(self._material.ranked)
+        group = _ERRORS if is_error(choice.subject) else _BEST if is_best else _MAIN
+        return group, choice.candidate.uses[choice.subject]
+
+    def _step(self, choice: Choice, position: tuple[int, int]) -> Step:
+        candidate = choice.candidate
+        uses = sorted(candidate.uses, key=lambda each: each not in candidate.about)
+        title, text = self.words_for(candidate.snippet, choice.subject, uses)
+        return Step(title, text, candidate.snippet.code, candidate.tag, position=position, output=choice.output)
+
+    def _explained(self, definition: Definition) -> Definition:
+        """A class with no docstring is often a thin layer over a base class of the same name."""
+        bases = [base for path in definition.bases for base in self._material.survey.resolve(path)]
+        return next((each for each in (definition, *bases) if each.doc and each.name == definition.name), definition)
 
     def _surroundings(self, snippet: Snippet) -> tuple[str, list[str]]:
         """The heading above a page's block, and the paragraph that leads into it."""
@@ -79,52 +85,40 @@ class Wording:
         rest = heading.lower().replace(self._material.survey.library.manifest.name.lower(), "")
         return bool(_GENERIC_HEADING.fullmatch(re.sub(r"^\W+", "", rest)))
 
-    def _unused(self, titles: Iterable[str]) -> str:
-        titles = list(titles)
+    def _unused(self, titles: Sequence[str]) -> str:
+        titles = [each for each in titles if each]
         numbered = (f"{titles[0]}, part {number}" for number in range(2, len(self._titles) + 3))
         title = next(each for each in (*titles, *numbered) if each.lower() not in self._titles)
         self._titles.add(title.lower())
         return title
 
 
-def _headings_for(definition: Definition, name: str) -> Iterator[str]:
-    """What its docstring says that it does, if that is short; then just its name."""
-    if is_error(definition):
-        yield f"Handle {name}"
-    elif action := _action(definition):
-        yield prose.inert(action)
-    yield f"Work with {name}" if definition.kind in {"class", "type"} else f"Use {name}"
+def _headings_for(definition: Definition, name: str) -> tuple[str, str]:
+    """What it does, if that can be said in a few words; and a heading that only names it."""
+    stock = f"Work with {name}" if definition.kind in {"class", "type"} else f"Use {name}"
+    return f"Handle {name}" if is_error(definition) else summary.action(definition), stock
 
 
-def _action(definition: Definition) -> str:
-    sentences = prose.opening(definition.doc)
-    if not sentences or definition.kind not in {"function", "method"} or _NO_VERB.match(sentences[0]):
+def _listed(uses: Sequence[Definition], snippet: Snippet) -> str:
+    names = sorted(dict.fromkeys(each.name for each in uses[:_MOST_NAMES_LISTED]), key=snippet.code.rfind)
+    if not names:
         return ""
-    verb, _, rest = _CLAUSE_END.split(sentences[0])[0].partition(" ")
-    fits = _FEWEST_WORDS <= len(rest.split()) + 1 <= _MOST_WORDS and rest.count("`") % 2 == 0
-    if not fits or not verb.isalpha() or _LOOSE_END.search(rest) or re.search(r"\b(and|or) \w+s (an?|the)\b", rest):
-        return ""
-    verb = re.sub(r"(?<=..)ies$", "y", verb.lower())
-    verb = re.sub(r"(?<=ch|sh|ss|.x)es$|(?<![su])s$", "", verb)
-    return f"{'Get' if verb == 'return' else verb.capitalize()} {rest}"
-
-
-def _description(definition: Definition, name: str) -> str:
-    sentences = " ".join(map(prose.inert, prose.opening(definition.doc)))
-    return f"{name}: {sentences}" if sentences else f"This example uses {name}."
+    *others, last = map(inline_code, names)
+    return f"This example brings together {', '.join(others)} and {last}." if others else f"This example uses {last}."
 
 
 def _short_name(definition: Definition, code: str) -> str:
-    """A method goes with its class only if the reader meets that class in the code."""
+    """As the reader meets it in the code: by the alias used there, and with its class only if that is named."""
+    spellings = [path.rpartition(".")[2] for path in (definition.path, *definition.aliases)]
+    name = next((each for each in spellings if re.search(rf"\b{re.escape(each)}\b", code)), definition.name)
     owner = definition.owner.rpartition(".")[2]
-    return f"{owner}.{definition.name}" if owner and owner in code else definition.name
+    return inline_code(f"{owner}.{name}" if owner and owner in code else name)
 
 
 def _reads_well(title: str) -> bool:
     """A test's name makes a heading when it was written as a phrase."""
-    return bool({"a", "an", "the"} & set(title.split())) and len(title.split()) <= _MOST_WORDS
+    return bool({"a", "an", "the"} & set(title.split()[:-1])) and len(title.split()) <= _MOST_TITLE_WORDS
 
 
 def _capitalized(text: str) -> str:
-    first = text.split(" ")[0]
-    return text[0].upper() + text[1:] if first.isalpha() else text
+    return text[0].upper() + text[1:] if text.split(" ")[0].isalpha() else text

@@ -10,7 +10,19 @@ from docagent.languages.python.snippets.source import Source, UnfitError, dotted
 _UNITTEST_EQUALITY = re.compile(r"assert_?\w*(Equals?|_equals?)|eq_")
 _UNITTEST_TRUTH = {"assertTrue", "assertFalse", "assertIs"}
 _EXPECTS_ERROR = {"raises", "assertRaises", "assertRaisesRegex", "assertRaisesMessage"}
-_CHECKS_ONLY = {"isinstance", "issubclass", "hasattr", "callable", "all", "any", "type", "id", "isclose", "bool"}
+_CHECKS_ONLY = {
+    "isinstance",
+    "issubclass",
+    "hasattr",
+    "callable",
+    "all",
+    "any",
+    "type",
+    "id",
+    "hash",
+    "isclose",
+    "bool",
+}
 _LONGEST_EXPRESSION = 80
 
 
@@ -73,8 +85,8 @@ def _from_equality(source: Source, left: ast.expr, right: ast.expr) -> str:
 
 def _expectedness(node: ast.expr) -> int:
     if is_literal(node) or isinstance(node, ast.Dict | ast.List | ast.Tuple | ast.Set | ast.JoinedStr):
-        return 2
-    return int(dotted(node).lower().startswith(("exp", "want")))
+        return 3
+    return 2 if dotted(node).lower().startswith(("exp", "want")) else int(isinstance(node, ast.Name))
 
 
 def _shown(source: Source, value: ast.expr, *, labelled: bool = False) -> str:
@@ -88,7 +100,7 @@ def _shown(source: Source, value: ast.expr, *, labelled: bool = False) -> str:
             return _shown(source, whole)
         case ast.Subscript(slice=ast.Constant(value=str() as key)) if key.isalnum():
             label = key
-        case ast.Call() | ast.Attribute() if labelled:
+        case ast.Call(func=ast.Attribute() | ast.Name(id="len")) | ast.Attribute() if labelled:
             label = "length" if dotted(value) == "len" else " ".join(words(last_name(value)))
         case _:
             label = ""

@@ -2,12 +2,19 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from docagent.languages.python.snippets.asserts import with_prints
+from docagent.languages.python.snippets.fixtures import (
+    Function,
+    fixture_name,
+    fixtures_in,
+    inlined,
+    parameters,
+    sample_arguments,
+)
 from docagent.languages.python.snippets.imports import Importer, imports_in
 from docagent.languages.python.snippets.program import Program
 from docagent.languages.python.snippets.source import (
@@ -20,13 +27,11 @@ from docagent.languages.python.snippets.source import (
     words,
 )
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-_LONGEST = 16
+_LONGEST, _MOST_RESULTS = 16, 5
+_SHORT_VALUE = re.compile(r"""[\w.]+|[\w.]*['"(\[{].{0,50}['")\]}]""")
 _SET_UP_METHODS = {"setUp", "setUpClass", "asyncSetUp", "setup", "setup_method", "setup_class"}
 _HARMLESS_MARKS = {"asyncio", "anyio", "filterwarnings", "parametrize", "skipif", "usefixtures"}
 _CAPTURES = {"capsys", "capfd"}
-_TEMPORARY_FOLDER = "import tempfile\nfrom pathlib import Path\ntmp_path = Path(tempfile.mkdtemp())"
 
 
 class SuiteFile:
@@ -53,7 +58,7 @@ class SuiteFile:
 
     @cached_property
     def fixtures(self) -> dict[str, tuple[Source, Function]]:
-        return (self.parent.fixtures if self.parent else {}) | _fixtures_in(self.source, self.source.tree.body)
+        return (self.parent.fixtures if self.parent else {}) | fixtures_in(self.source, self.source.tree.body)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +75,19 @@ class Case:
     def title(self) -> list[str]:
         return [word for word in words(self.function.name) if word != "test"]
 
+    @cached_property
+    def topic(self) -> list[str]:
+        """What its class is named after."""
+        return [word for word in words(self.owner.name) if word not in {"test", "tests", "case"}] if self.owner else []
+
     def standalone(self, importer: Importer) -> str:
         if any(last_name(mark) not in _HARMLESS_MARKS for mark in self.function.decorator_list):
             raise UnfitError
         source = Source(self.file.source.block(without_docstring(self.function.body)))
         source = self._without_self(with_prints(_without_captures(source)))
-        is_silent = "print(" not in source.text and not _CAPTURES & set(_parameters(self.function))
-        if is_silent or re.search(r"\bassert", source.text):
+        source = _with_values(source, sample_arguments(self.file.source, self.function))
+        is_silent = "print(" not in source.text and not _CAPTURES & set(parameters(self.function))
+        if is_silent or re.search(r"\bassert|__file__|^if ", source.text, re.MULTILINE):
             raise UnfitError
         program, arranged = _up_to_last_print(Program.of(source).shortened(_LONGEST)), self._arranged()
         attributes = set(re.findall(r"\bself\.(\w+)", self.text))
@@ -87,11 +98,11 @@ class Case:
     def _arranged(self) -> Program:
         """Everything that the test runner would have done before calling the test."""
         source, members = self.file.source, self.owner.body if self.owner else []
-        fixtures = self.file.fixtures | _fixtures_in(source, members)
-        given = dict(_first_parameters(source, self.function))
+        fixtures = self.file.fixtures | fixtures_in(source, members)
+        given = sample_arguments(source, self.function)
         texts = [source.block([node]) for node in members if isinstance(node, ast.Assign)]
         texts += [source.block(node.body) for node in members if _is_set_up(node)]
-        texts += _inlined(_parameters(self.function), fixtures, {*given, *_CAPTURES})
+        texts += inlined(parameters(self.function), fixtures, {*given, *_CAPTURES})
         texts += [f"{name} = {value}" for name, value in given.items()]
         return Program.of(self._without_self(Source("\n".join(texts))))
 
@@ -107,7 +118,7 @@ class Case:
 
 def _is_helper(node: ast.stmt) -> bool:
     if isinstance(node, Function):
-        return not node.name.startswith(("test", "_")) and _fixture_name(node) is None
+        return not node.name.startswith(("test", "_")) and fixture_name(node) is None
     if isinstance(node, ast.ClassDef):
         return "test" not in node.name.lower() and not node.name.startswith("_")
     return isinstance(node, ast.Assign | ast.AnnAssign)
@@ -117,66 +128,12 @@ def _is_set_up(node: ast.stmt) -> bool:
     return isinstance(node, Function) and node.name in _SET_UP_METHODS
 
 
-def _parameters(function: Function) -> list[str]:
-    return [argument.arg for argument in function.args.args if argument.arg not in {"self", "cls", "request"}]
-
-
-def _fixture_name(function: Function) -> str | None:
-    for decorator in function.decorator_list:
-        if last_name(decorator) == "fixture":
-            named = [each.value for each in getattr(decorator, "keywords", ()) if each.arg == "name"]
-            return str(named[0].value) if named and isinstance(named[0], ast.Constant) else function.name
-    return None
-
-
-def _fixtures_in(source: Source, body: Sequence[ast.stmt]) -> dict[str, tuple[Source, Function]]:
-    return {name: (source, node) for node in body if isinstance(node, Function) and (name := _fixture_name(node))}
-
-
-def _inlined(names: Sequence[str], fixtures: Mapping[str, tuple[Source, Function]], done: set[str]) -> Iterator[str]:
-    for name in names:
-        if name in done:
-            continue
-        done.add(name)
-        if name == "tmp_path":
-            yield _TEMPORARY_FOLDER
-        elif name in fixtures:
-            source, function = fixtures[name]
-            yield from _inlined(_parameters(function), fixtures, done)
-            yield _fixture_code(name, source, without_docstring(function.body))
-        else:
-            raise UnfitError
-
-
-def _fixture_code(name: str, source: Source, body: Sequence[ast.stmt]) -> str:
-    for index, node in enumerate(body):
-        match node:
-            case ast.Return(value=ast.expr() as value) | ast.Expr(value=ast.Yield(value=ast.expr() as value)):
-                if isinstance(value, ast.Name) and index:
-                    return _renamed(Source(source.block(body[:index])), value.id, name)
-                return re.sub(r"(?m)^(return|yield) ", f"{name} = ", source.block(body[: index + 1]))
-    raise UnfitError
-
-
-def _renamed(source: Source, old: str, new: str) -> str:
-    lines = [line.encode() for line in source.lines]
-    uses = [node for node in ast.walk(source.tree) if isinstance(node, ast.Name) and node.id == old]
-    for use in sorted(uses, key=lambda use: -use.col_offset):
-        line = lines[use.lineno - 1]
-        lines[use.lineno - 1] = line[: use.col_offset] + new.encode() + line[use.end_col_offset :]
-    return b"\n".join(lines).decode()
-
-
-def _first_parameters(source: Source, function: Function) -> Iterator[tuple[str, str]]:
-    for decorator in function.decorator_list:
-        match decorator:
-            case ast.Call(args=[spelled, ast.List(elts=[first, *_]) | ast.Tuple(elts=[first, *_])]):
-                names = re.findall(r"\w+", ast.unparse(spelled))
-                if isinstance(first, ast.Call) and last_name(first) == "param":
-                    values = first.args
-                else:
-                    values = getattr(first, "elts", []) if len(names) > 1 else [first]
-                yield from zip(names, map(source.segment, values), strict=False)
+def _with_values(source: Source, arguments: Mapping[str, str]) -> Source:
+    """A short value that is needed once goes where it is needed."""
+    for name, value in arguments.items():
+        if len(source.uses_of(name)) == 1 and _SHORT_VALUE.fullmatch(value) and f"{{{name}" not in source.text:
+            source = source.substituted(name, value)
+    return source
 
 
 def _without_captures(source: Source) -> Source:
@@ -198,7 +155,5 @@ def _is_stored(name: ast.Name) -> bool:
 
 def _up_to_last_print(program: Program) -> Program:
     """What follows the last result served only checks that are gone."""
-    with suppress(ValueError):
-        last = max(n for n, each in enumerate(program.statements) if any(map(is_print, ast.walk(each.node))))
-        return Program(program.imports, program.statements[: last + 1])
-    return program
+    results = [index for index, each in enumerate(program.statements) if any(map(is_print, ast.walk(each.node)))]
+    return Program(program.imports, program.statements[: results[:_MOST_RESULTS][-1] + 1]) if results else program

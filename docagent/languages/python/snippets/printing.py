@@ -4,16 +4,19 @@ import ast
 import doctest
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from docagent.languages.python.snippets.source import Source, UnfitError, dotted, is_print, last_line
 
+_ARROW = re.compile(r"\s*#\s*[=-]+>")
 _LABELLED_RESULT = re.compile(r"#\s*(=>|-+>|>|→|==? |(out(put)?s?|prints?|returns?|result|gives)\b)", re.IGNORECASE)
+_PLACEHOLDER_FOLDER = re.compile(r"""(?<=['"])/?path/to/(?:your/|my/)?(?=[\w-]+\.\w+['"])""")
+_PURE_BUILTINS = {"len", "list", "dict", "str", "repr", "sorted", "sum", "tuple"}
 _VALUE = re.compile(r"""[-+]?\.?\d\S*$|[bur]?['"]|[\[({<]|(True|False|None)$|[\w.]+\(.*[),]$""")
 
 
 def readings(code: str) -> Iterator[Source]:
     """The code as a plain program, then other readings of it in case that one prints nothing."""
+    code = _PLACEHOLDER_FOLDER.sub("", code)
     if re.search(r"^\s*>>> ", code, re.MULTILINE):
         yield Source(_from_session(code, print_all=False))
         yield Source(_from_session(code, print_all=True))
@@ -33,6 +36,8 @@ def _from_session(text: str, *, print_all: bool) -> str:
         parts = doctest.DocTestParser().parse(re.sub(r"# *doctest:.*", "", text))
     except ValueError as error:
         raise UnfitError from error
+    while any(map(_shows, parts)) and not _shows(parts[-1]):
+        parts.pop()
     lines = []
     for part in parts:
         if isinstance(part, str):
@@ -40,6 +45,10 @@ def _from_session(text: str, *, print_all: bool) -> str:
         elif not part.exc_msg:
             lines.append(_from_prompt(part, print_all=print_all).rstrip() + "\n")
     return "".join(lines)
+
+
+def _shows(part: str | doctest.Example) -> bool:
+    return isinstance(part, doctest.Example) and (bool(part.want) or "print" in part.source)
 
 
 def _from_prompt(example: doctest.Example, *, print_all: bool) -> str:
@@ -58,6 +67,9 @@ def _without_shown_results(source: Source) -> Source:
     """Comments that claim a result go, since the page shows the real one. What they describe gets printed."""
     lines: list[str | None] = list(source.lines)
     for node in source.statements():
+        if isinstance(node, ast.Assign) and _ARROW.match(beside := source.rest_of_line(node)):
+            call = source.indent_of(node) + printed(source.segment(node.targets[0]))
+            lines[last_line(node) - 1] = f"{source.lines[last_line(node) - 1].removesuffix(beside)}\n{call}"
         if not isinstance(node, ast.Expr) or isinstance(node.value, ast.Constant | ast.Yield):
             continue
         end, beside = last_line(node), source.rest_of_line(node)
@@ -66,7 +78,8 @@ def _without_shown_results(source: Source) -> Source:
             lines[end - 1] = source.lines[end - 1].removesuffix(beside)
         lines[end : end + below] = [None] * below
         claimed = below or _is_result(beside)
-        bare = not isinstance(node.value, ast.Call | ast.Await) and not node.col_offset
+        has_effect = isinstance(node.value, ast.Call | ast.Await) and dotted(node.value) not in _PURE_BUILTINS
+        bare = not has_effect and not node.col_offset
         if (claimed or bare) and not is_print(node) and not source.lines[node.lineno - 1][: node.col_offset].strip():
             comment = "" if _is_result(beside) else beside
             call = source.indent_of(node) + printed(source.segment(node)) + comment
@@ -87,10 +100,9 @@ def _is_result(comment: str) -> bool:
 
 
 def _printing_the_end(source: Source) -> Source:
-    with suppress(UnfitError):
-        match source.tree.body[-1]:
-            case ast.Expr() as last:
-                return source.replaced({last: printed(source.segment(last))})
-            case ast.Assign(targets=[ast.Name() as target], value=ast.Call()):
-                return Source(f"{source.text.rstrip()}\n{printed(dotted(target))}")
+    match source.tree.body[-1]:
+        case ast.Expr() as last:
+            return source.replaced({last: printed(source.segment(last))})
+        case ast.Assign(targets=[ast.Name() as target], value=ast.Call()):
+            return Source(f"{source.text.rstrip()}\n{printed(dotted(target))}")
     return source

@@ -50,6 +50,17 @@ class Source:
         numbered = enumerate(self.lines[first - 1 : last_line(body[-1])], first)
         return "\n".join(line if number in literal else line.removeprefix(indent) for number, line in numbered)
 
+    def uses_of(self, name: str) -> list[ast.Name]:
+        return [node for node in ast.walk(self.tree) if isinstance(node, ast.Name) and node.id == name]
+
+    def substituted(self, name: str, text: str) -> "Source":
+        """Put one line of text wherever the variable stands."""
+        lines = [line.encode() for line in self.lines]
+        for use in sorted(self.uses_of(name), key=lambda use: -use.col_offset):
+            line = lines[use.lineno - 1]
+            lines[use.lineno - 1] = line[: use.col_offset] + text.encode() + line[use.end_col_offset :]
+        return Source(b"\n".join(lines).decode())
+
     def replaced(self, changes: Mapping[ast.stmt, str]) -> "Source":
         """Put new text in the place of statements. Empty text removes one, with the comment above it."""
         if not changes:

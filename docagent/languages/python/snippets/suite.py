@@ -16,7 +16,8 @@ from docagent.repo import Repo
 _MOST_CHARACTERS = 1_200_000
 _LONGEST_TEST = 40
 _USUAL_LINES = 8
-_LOOKED_AT_EACH, _KEPT_EACH = 25, 6
+_MAIN_NAMES = 25
+_LOOKED_AT_EACH, _KEPT_EACH_MAIN, _KEPT_EACH = 30, 10, 3
 _EDGE_CASE = re.compile(
     r"\b(regression|issues?|bugs?|gh|deprecat\w+|legacy|compat\w*|warn\w*|pickl\w+|repr|hash|leaks?|threads?|internal"
     r"|empty|none|null|no|not|non|doesnt|without|edge|broken|weird|twice|overflow|subclass\w*|\d{3,})\b"
@@ -53,11 +54,11 @@ def from_tests(files: Sequence[SuiteFile], ranked: Sequence[Definition], importe
         for name in users.keys() & re.findall(r"\w+", case.text):
             users[name].append(case)
     seen: set[Case] = set()
-    for name, cases in users.items():
+    for rank, (name, cases) in enumerate(users.items()):
         name_words = set(words(name))
         cases.sort(key=lambda case: _unlikeness(case, name_words))
         unseen = [case for case in cases[:_LOOKED_AT_EACH] if case not in seen]
-        yield from islice(_converted(unseen, importer, seen), _KEPT_EACH)
+        yield from islice(_converted(unseen, importer, seen), _KEPT_EACH_MAIN if rank < _MAIN_NAMES else _KEPT_EACH)
 
 
 def _converted(cases: Sequence[Case], importer: Importer, seen: set[Case]) -> Iterator[Snippet]:
@@ -65,7 +66,8 @@ def _converted(cases: Sequence[Case], importer: Importer, seen: set[Case]) -> It
         seen.add(case)
         with suppress(UnfitError):
             code = case.standalone(importer)
-            yield Snippet(code, "test", case.file.path, case.function.lineno, " ".join(case.title))
+            title = ": ".join(" ".join(part) for part in (case.topic, case.title) if part)
+            yield Snippet(code, "test", case.file.path, case.function.lineno, title)
 
 
 def _by_relevance(tests: Sequence[str], ranked: Sequence[Definition]) -> list[str]:
@@ -87,6 +89,9 @@ def _is_ordinary(case: Case) -> bool:
 
 def _unlikeness(case: Case, name_words: set[str]) -> float:
     """Low for a test of usual length that is named after the name and little else."""
-    about = {*case.title, *words(case.owner.name if case.owner else "")}
+    about = {word.removesuffix("s") for word in (*case.title, *case.topic, *words(case.file.path))}
+    elsewhere = any(word.removesuffix("s") not in about for word in name_words)
     others = set(case.title) - name_words - _PLAIN_WORDS
-    return 4 * (not name_words <= about) + len(others) + abs(case.text.count("\n") - _USUAL_LINES) / 6
+    return (
+        3 * elsewhere + len(others) + abs(case.text.count("\n") - _USUAL_LINES) / 8 + min(2, case.function.lineno / 400)
+    )

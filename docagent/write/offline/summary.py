@@ -1,0 +1,225 @@
+"""What a docstring says about its name, recast as a heading and as a sentence."""
+
+import re
+
+from docagent.languages.api import Definition
+from docagent.write.offline import prose
+
+# A docstring's first word is taken for a verb only if it is one of these: "Natural list" and "Always true" are not.
+_VERBS = frozenset(
+    [
+        "accept",
+        "add",
+        "adjust",
+        "allow",
+        "append",
+        "apply",
+        "ask",
+        "assemble",
+        "assign",
+        "attach",
+        "bind",
+        "break",
+        "build",
+        "cache",
+        "calculate",
+        "call",
+        "cancel",
+        "capitalize",
+        "cast",
+        "change",
+        "check",
+        "choose",
+        "clear",
+        "clone",
+        "close",
+        "collect",
+        "combine",
+        "compare",
+        "compile",
+        "compute",
+        "configure",
+        "connect",
+        "construct",
+        "convert",
+        "copy",
+        "count",
+        "create",
+        "declare",
+        "decode",
+        "decorate",
+        "define",
+        "delete",
+        "deserialize",
+        "detect",
+        "determine",
+        "disable",
+        "disconnect",
+        "discard",
+        "dispatch",
+        "display",
+        "divide",
+        "drop",
+        "dump",
+        "emit",
+        "enable",
+        "encode",
+        "ensure",
+        "escape",
+        "evaluate",
+        "execute",
+        "expand",
+        "export",
+        "extend",
+        "extract",
+        "fetch",
+        "fill",
+        "filter",
+        "find",
+        "flatten",
+        "format",
+        "generate",
+        "get",
+        "give",
+        "group",
+        "handle",
+        "import",
+        "initialize",
+        "insert",
+        "invoke",
+        "iterate",
+        "join",
+        "limit",
+        "list",
+        "load",
+        "log",
+        "look",
+        "make",
+        "map",
+        "mark",
+        "match",
+        "merge",
+        "move",
+        "normalize",
+        "open",
+        "pad",
+        "parse",
+        "partition",
+        "pass",
+        "perform",
+        "pick",
+        "prepend",
+        "print",
+        "process",
+        "produce",
+        "prompt",
+        "provide",
+        "put",
+        "read",
+        "record",
+        "reduce",
+        "register",
+        "remove",
+        "rename",
+        "render",
+        "repeat",
+        "replace",
+        "represent",
+        "reset",
+        "resolve",
+        "retrieve",
+        "return",
+        "reverse",
+        "round",
+        "run",
+        "save",
+        "schedule",
+        "search",
+        "select",
+        "send",
+        "serialize",
+        "set",
+        "shift",
+        "show",
+        "sign",
+        "skip",
+        "slice",
+        "sort",
+        "specify",
+        "split",
+        "start",
+        "stop",
+        "store",
+        "strip",
+        "style",
+        "subclass",
+        "take",
+        "test",
+        "transform",
+        "translate",
+        "truncate",
+        "try",
+        "turn",
+        "unpack",
+        "update",
+        "validate",
+        "verify",
+        "wait",
+        "walk",
+        "wrap",
+        "write",
+        "yield",
+    ]
+)
+_STOP = re.compile(r"[.:;!](?: |$)| \(| [-–—]+ ")
+_PAUSE = re.compile(
+    r", (?=(?:and|or|but|which|who|such|an?|the|with|e\.g|i\.e|\w+ing|\w+ed|\w+est)\b)"
+    r"| (?=(?:that|which|if|when|where|so|according|based|using|into|and \w+s (?:an?|the)|by \w+ing|like) )"
+)
+_LOOSE_END = re.compile(r"\b(?:an?|the|of|to|for|with|and|or|in|on|from|as|is|are|be|by|function|object|value|True)`?$")
+_FEWEST_WORDS, _MOST_WORDS = 3, 9
+
+
+def action(definition: Definition) -> str:
+    """ "Returns the shares, which add up." gives "Get the shares". Empty if no short heading can be had."""
+    sentences = prose.opening(definition.doc)
+    word, _, rest = (sentences or [""])[0].partition(" ")
+    if not (verb := _plain_verb(word)) or verb == "represent":
+        return ""
+    whole = _STOP.split(rest)[0]
+    for clause in (whole, *(whole[: pause.start()] for pause in reversed(list(_PAUSE.finditer(whole))))):
+        fits = _FEWEST_WORDS <= len(clause.split()) + 1 <= _MOST_WORDS and clause.count("`") % 2 == 0
+        if (
+            fits
+            and not _LOOSE_END.search(clause)
+            and not re.search(r"\b(and|or) \w+s (an?|the)\b|^(and|or|if) ", clause)
+        ):
+            return prose.inert(f"{'Get' if verb == 'return' else verb.capitalize()} {clause}")
+    return ""
+
+
+def description(definition: Definition, name: str) -> str:
+    """The docstring's opening, with `name` (which is Markdown) as its subject."""
+    sentences = prose.opening(definition.doc)
+    if not sentences:
+        return f"This example shows {name} at work."
+    text = " ".join(map(prose.inert, sentences))
+    word, _, rest = text.partition(" ")
+    verb = _plain_verb(word)
+    if verb and verb != word.lower():
+        return f"{name} {word.lower()} {rest}"
+    if verb and not re.match(r"(of|for|that|class|object)\b", rest):
+        return f"Use {name} to {'get' if verb == 'return' else verb} {rest}"
+    if match := re.match(r"This (?:function|method|class|decorator) ", text):
+        return f"{name} {text[match.end() :]}"
+    if re.search(rf"\b{re.escape(definition.name)}s?\b.* (is|are|implements|holds|has) ", sentences[0], re.IGNORECASE):
+        return text
+    if word in {"A", "An", "The"} and not re.search(r" (is|are|can|will) ", sentences[0].partition(" that ")[0]):
+        return f"{name} is {word.lower()} {rest}"
+    return f"{name}: {text}"
+
+
+def _plain_verb(word: str) -> str:
+    word = word.lower()
+    forms = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub(r"ies$", "y", word))
+    return next((form for form in forms if form in _VERBS), "")
