@@ -61,7 +61,7 @@ class JavaScript(TypeScript):
     """A package whose source is plain JavaScript, so that its tutorial is too."""
 
     name = "javascript"
-    tags = UNTYPED_TAGS + TYPED_TAGS
+    tags: tuple[str, ...] = UNTYPED_TAGS + TYPED_TAGS
 
     def packages(self, repo: Repo) -> list[str]:
         return []  # TypeScript lists the whole workspace.

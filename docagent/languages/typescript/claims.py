@@ -39,7 +39,7 @@ def claims(root: Node) -> Iterator[Claim]:
         literal = said if is_literal(said) else ""
         before, after = comment.prev_named_sibling, last.next_named_sibling
         gap = syntax.first_line(comment) - syntax.last_line(before) if before else 2
-        if not arrow and not literal:
+        if not literal and not (arrow and not arrow[0].strip().isalpha()):
             continue
         if gap and they_lead is None:
             they_lead = gap > 1

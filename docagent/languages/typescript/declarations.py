@@ -49,7 +49,16 @@ def described(name: str, value: Node, statement: Node, declarator: Node | None =
     if constructor := members.pop("constructor", None):
         signature += f" {{ {constructor.signature} }}"
     visible = tuple(member for member in members.values() if not member.hidden)
-    return Declaration(name, kind, start, syntax.last_line(statement), signature, doc, visible, _bases(value))
+    return Declaration(
+        name,
+        kind,
+        start,
+        syntax.last_line(statement),
+        signature,
+        doc,
+        visible,
+        _bases(value) or _class_of(value, declarator),
+    )
 
 
 def merged(found: list[Declaration]) -> dict[str, Declaration]:
@@ -71,6 +80,7 @@ def merged(found: list[Declaration]) -> dict[str, Declaration]:
 def as_member(declaration: Declaration) -> Declaration:
     kinds: dict[Kind, Kind] = {"function": "method", "constant": "property"}
     signature = re.sub(r"^(async )?(function\*? |const )", r"\1", declaration.signature)
+    signature = re.sub(r"^(async )?[\w$]+", lambda name: (name[1] or "") + declaration.name, signature)
     return declaration._replace(kind=kinds.get(declaration.kind, declaration.kind), signature=signature)
 
 
@@ -152,6 +162,14 @@ def _bases(value: Node) -> tuple[str, ...]:
     clauses = (part for holder in holders for part in parts(holder) if part.type.startswith("extends_"))
     names = (text(base).split("<")[0] for clause in clauses for base in parts(clause))
     return tuple(filter(None, names))
+
+
+def _class_of(value: Node, declarator: Node | None) -> tuple[str, ...]:
+    """The class or interface of a constant, or of what a function returns: users call its members through it."""
+    annotation = field(value, "return_type") or field(declarator, "type")
+    made = r"return new ([\w$]+)" if value.type in FUNCTIONS else r"^new ([\w$]+)"
+    found = re.match(r": *([A-Z][\w$]*)", text(annotation)) if annotation else re.search(made, text(value))
+    return (found[1],) if found and value.type not in CLASSES else ()
 
 
 def _documentation(statement: Node) -> tuple[int, str]:

@@ -95,7 +95,8 @@ class Installation:
             error = re.search(r"\[ERROR\] (.*)(?:\s+\S*library/(\S+):)?", done.output)
             detail = " in ".join(filter(None, error.groups())) if error else done.stopped or done.output.strip()
             raise InputError(f"{self._package.name} does not build: {detail}\nFix that, or pass --no-run.")
-        shutil.copytree(out, self.library / _BUILT, dirs_exist_ok=True)
+        for bundle in out.glob("*.[cm]js"):
+            self._write(f"{_BUILT}/{bundle.name}", self._sandbox.read(bundle) or "")
 
     def publish(self) -> None:
         """Builds, points package.json at what Node can load, and makes the commands that a console block may call."""
@@ -110,10 +111,7 @@ class Installation:
             exports["." + entry.specifier.removeprefix(self._package.name)] = target
         if not all(entry.published for entry in self._package.entries):
             deep = {"./package.json": "./package.json"} if "exports" in fields else {"./*": "./*"}
-            (self.library / "package.json").unlink()
-            (self.library / "package.json").write_text(
-                json.dumps(fields | {"exports": exports | deep}), encoding="utf-8"
-            )
+            self._write("package.json", json.dumps(fields | {"exports": exports | deep}))
         node = shlex.quote(str(self.node))
         tsx = f'exec {node} --enable-source-maps --import {shlex.quote((self.runtime / "register.mjs").as_uri())} "$@"'
         launchers = {"node": f'exec {node} "$@"', "tsx": tsx, "ts-node": tsx, "npx": _NPX}
@@ -128,6 +126,12 @@ class Installation:
             (self.folder / "bin" / name).write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8", newline="\n")
             (self.folder / "bin" / name).chmod(0o755)
 
+    def _write(self, file: str, text: str) -> None:
+        path = self.library / file
+        path.parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.write_text(text, encoding="utf-8")
+
     def _unbuilt(self) -> dict[str, str]:
         """Source files that need bundling, each with the name of its bundle."""
         entries = (entry for entry in self._package.entries if not entry.published)
@@ -136,13 +140,13 @@ class Installation:
         return {source: f"entry{number}" for number, source in enumerate(sources) if not source.endswith(DECLARED)}
 
     def _tools(self) -> tuple[Path, list[Path]]:
-        """The pinned tools give the same findings on every machine. The project's own serve where they cannot be had."""
+        """Pinned tools give the same findings on every machine. The project's own serve where those cannot be had."""
         try:
             modules = npm.downloaded(_TOOLS, self._repo.root, may_install=self._may_install)
             esbuild, typescript, node_types = (modules / name for name in _TOOLS)
         except InputError:
             found = [package for name in _TOOLS if (package := self._own(name))]
-            if len(found) < len(_TOOLS):
+            if len(found) < len(_TOOLS) or not self._sandbox.can_run:
                 raise
             esbuild, typescript, node_types = found
         link(self.modules / "@types/node", node_types)

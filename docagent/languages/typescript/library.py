@@ -85,8 +85,11 @@ class Graph:
                 if target := self.resolve(file, link):
                     found[name] = target
             passed_on = [self._files.imported(specifier, file) for specifier in module.stars]
-            if module.commonjs and (whole := found.get("default")) and whole.local == WHOLE:
-                passed_on.append(found.pop("default").file)
+            if module.commonjs and "default" in found:  # `module.exports = require("./other")` has its names too.
+                link = module.bindings.get(module.exports["default"].name, module.exports["default"])
+                passed_on += [self._files.imported(link.specifier, file)] if link.name == WHOLE else []
+                if found["default"].local == WHOLE:
+                    del found["default"]
             for other in filter(None, passed_on):
                 for name, target in list(self.exports(other).items()) if other in self.modules else []:
                     if name != "default":
@@ -115,6 +118,9 @@ class _Api:
         self._graph = graph
         self._paths: dict[Target, list[str]] = {}
         self._defaults: set[Target] = set()
+        self._lent: set[Target] = (
+            set()
+        )  # Unnamed types whose members are listed once, under the first value to have them.
         for entry, file in entries:
             self._reach(entry.specifier, file)
         self.definitions = {found.path: found for target in self._paths for found in self._defined(target)}
@@ -149,27 +155,34 @@ class _Api:
             return
         signature = re.sub(rf"(?<= ){re.escape(found.name)}(?![\w$])", name, found.signature, count=1)
         signature = "export default " * (target in self._defaults) + signature
-        bases = [(base, self._graph.resolve(target.file, Link("", base))) for base in found.bases]
+        bases = [(name, self._graph.resolve(target.file, Link("", name))) for name in found.bases]
         yield Definition(
             *(name, path, found.kind, target.file, found.start, found.end, signature, found.doc),
             aliases=tuple(aliases),
-            bases=tuple(self._paths[base][0] if base in self._paths else text for text, base in bases),
+            bases=tuple(self._paths[base][0] if base in self._paths else written for written, base in bases),
             exported=True,
         )
-        for file, member in self._members(target, found, set()):
-            place = file, member.start, member.end
-            yield Definition(
-                member.name, f"{path}.{member.name}", member.kind, *place, member.signature, member.doc, path
-            )
+        yield from self._inherited(path, target.file, found, self._lent if found.kind != "class" else {target})
+        yield from _members(path, target.file, found)
 
-    def _members(self, target: Target, found: Declaration, seen: set[Target]) -> Iterator[tuple[str, Declaration]]:
-        """Its own members, after those of any base that users cannot name."""
-        seen.add(target)
+    def _inherited(self, path: str, file: str, found: Declaration, seen: set[Target]) -> Iterator[Definition]:
+        """Members that it gets from classes and interfaces which users cannot name."""
         for name in found.bases:
-            base = self._graph.resolve(target.file, Link("", name))
+            base = self._graph.resolve(file, Link("", name))
             if base and base.local != WHOLE and base not in self._paths and base not in seen:
-                yield from self._members(base, self._graph.modules[base.file].declarations[base.local], seen)
-        yield from ((target.file, member) for member in found.members)
+                seen.add(base)
+                declaration = self._graph.modules[base.file].declarations[base.local]
+                yield from self._inherited(path, base.file, declaration, seen)
+                yield from _members(path, base.file, declaration)
+
+
+def _members(owner: str, file: str, found: Declaration) -> Iterator[Definition]:
+    for member in found.members:
+        path = f"{owner}.{member.name}"
+        yield Definition(
+            member.name, path, member.kind, file, member.start, member.end, member.signature, member.doc, owner
+        )
+        yield from _members(path, file, member)
 
 
 def _parsed(repo: Repo, file: str) -> Module:

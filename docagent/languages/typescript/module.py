@@ -90,21 +90,25 @@ def _assignments(module: Module, statement: Node) -> None:
     for target in assigned if text(value) != "void 0" else []:
         if exported := _EXPORTS.fullmatch(target):
             module.commonjs = True
-            if not exported[1] and value.type == "object":
+            if not exported[1] and assigned[0] in module.declarations:  # `var app = module.exports = {}`
+                module.declarations[assigned[0]] = described(assigned[0], value, statement)
+                module.exports["default"] = Link("", assigned[0])
+            elif not exported[1] and value.type == "object":
                 _export_object(module, value)
             else:
                 _export_value(module, exported[1] or "default", value, statement)
-        elif (member := _MEMBER.fullmatch(target)) and (owner := module.declarations.get(member[1])):
-            found = module.declarations.get(text(value)) or described(member[2], value, statement)
-            added = (
-                described(member[1], value, statement).members
-                if member[2] == "prototype"
-                else [as_member(found._replace(name=member[2]))]
-            )
-            module.declarations[member[1]] = owner._replace(
-                kind="class" if ".prototype" in target else owner.kind,
-                members=tuple(merged([*owner.members, *added]).values()),
-            )
+        elif (member := _MEMBER.fullmatch(target)) and member[1] in module.declarations:
+            _add_member(module, member, value, statement)
+
+
+def _add_member(module: Module, target: re.Match[str], value: Node, statement: Node) -> None:
+    owner, name = module.declarations[target[1]], target[2]
+    found = module.declarations.get(text(value)) or described(name, value, statement)
+    added = found.members if name == "prototype" else (as_member(found._replace(name=name)),)
+    module.declarations[target[1]] = owner._replace(
+        kind="class" if added and ".prototype" in target[0] else owner.kind,
+        members=tuple(merged([*owner.members, *added]).values()),
+    )
 
 
 def _export_object(module: Module, value: Node) -> None:
@@ -121,7 +125,7 @@ def _export_value(module: Module, name: str, value: Node, statement: Node) -> No
     holder = module.bindings.get(text(field(value, "object")))
     if link := imports.required_link(value):
         module.exports[name] = link
-    elif holder and holder.name == WHOLE:
+    elif holder and holder.name == WHOLE and holder.specifier.startswith("."):
         module.exports[name] = Link(holder.specifier, text(field(value, "property")))
     elif text(value) in module.declarations or text(value) in module.bindings:
         module.exports[name] = Link("", text(value))

@@ -13,13 +13,13 @@ from docagent.languages.typescript.package import Package
 _GLOBALS = """
     AbortController AbortSignal AggregateError Array ArrayBuffer AsyncGenerator AsyncIterable AsyncIterator Awaited
     BigInt Blob Boolean Buffer DataView Date Error Event EventTarget Exclude Extract File Float32Array Float64Array
-    FormData Function Generator Headers Infinity Int16Array Int32Array Int8Array Intl Iterable Iterator JSON Map Math NaN
-    NonNullable Number Object Omit Parameters Partial Pick Promise PromiseLike Proxy RangeError ReadableStream Readonly
-    ReadonlyArray Record ReferenceError Reflect RegExp Request Required Response ReturnType Set String Symbol SyntaxError
-    TextDecoder TextEncoder TransformStream TypeError URIError URL URLSearchParams Uint16Array Uint32Array Uint8Array
-    WeakMap WeakRef WeakSet WritableStream arguments atob btoa clearInterval clearTimeout console crypto decodeURI
-    decodeURIComponent encodeURI encodeURIComponent escape fetch globalThis isFinite isNaN parseFloat parseInt
-    performance process queueMicrotask setImmediate setInterval setTimeout structuredClone undefined unescape
+    FormData Function Generator Headers Infinity Int16Array Int32Array Int8Array Intl Iterable Iterator JSON Map Math
+    NaN NonNullable Number Object Omit Parameters Partial Pick Promise PromiseLike Proxy RangeError ReadableStream
+    Readonly ReadonlyArray Record ReferenceError Reflect RegExp Request Required Response ReturnType Set String Symbol
+    SyntaxError TextDecoder TextEncoder TransformStream TypeError URIError URL URLSearchParams Uint16Array Uint32Array
+    Uint8Array WeakMap WeakRef WeakSet WritableStream arguments atob btoa clearInterval clearTimeout console crypto
+    decodeURI decodeURIComponent encodeURI encodeURIComponent escape fetch globalThis isFinite isNaN parseFloat
+    parseInt performance process queueMicrotask setImmediate setInterval setTimeout structuredClone undefined unescape
 """
 _KEYWORDS = """
     any async await bigint boolean catch const default document export false import module never new null number object

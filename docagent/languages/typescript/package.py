@@ -63,8 +63,9 @@ class Package:
             file="package.json",
             version=self._text("version"),
             description=self._text("description"),
-            install=f"npm install {self.name}",
-            runtime=f"Node.js {oldest} or newer (save an example as `{file}` and run `{command} {file}`)",
+            # The registry may hold a stranger's package under a private project's name.
+            install=f"npm install {'./path/to/' + self.name.split('/')[-1] if self.fields.get('private') else self.name}",
+            runtime=f"Node.js {oldest} or newer (examples go in {file}, and run with {command} {file})",
             runtime_range=wanted,
             dependencies=tuple(self.declared("dependencies", "peerDependencies")),
             commands=self.commands,
@@ -107,7 +108,8 @@ class Package:
         paths = [path for path in paths if not path.endswith((".json", ".css"))]
         ordered = sorted(paths, key=lambda path: path.endswith(DECLARED))
         sources = [source for path in ordered if (source := self.files.source_of(path))]
-        declared = (self.files.script(path, DECLARED) for path in ordered[::-1] if path.endswith(DECLARED))
+        named = [path for path in ordered[::-1] if path.endswith(DECLARED)]
+        declared = (self.files.script(folder + path, DECLARED) for folder in ("", "types/") for path in named)
         types = next(filter(None, declared), "")
         if not sources:
             return Entry(specifier, types, "", False) if types else None

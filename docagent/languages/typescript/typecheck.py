@@ -32,8 +32,13 @@ _LONGEST_MESSAGE = 400
 _OPTIONS = {
     **dict.fromkeys(("strict", "noEmit", "skipLibCheck", "allowJs", "checkJs", "allowImportingTsExtensions"), True),
     **dict.fromkeys(("esModuleInterop", "resolveJsonModule"), True),
-    **{"target": "esnext", "module": "esnext", "moduleResolution": "bundler", "moduleDetection": "force"},
-    **{"jsx": "preserve", "types": ["node"], "useUnknownInCatchVariables": False},
+    "target": "esnext",
+    "module": "esnext",
+    "moduleResolution": "bundler",
+    "moduleDetection": "force",
+    "jsx": "preserve",
+    "types": ["node"],
+    "useUnknownInCatchVariables": False,
 }
 
 

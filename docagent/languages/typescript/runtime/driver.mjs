@@ -110,7 +110,10 @@ function save({ file, code }) {
 }
 
 function command({ argv, stdin }) {
-  const options = { cwd: project, input: stdin, stdio: ["pipe", 1, 1], timeout: job.limit * 1000, killSignal: "SIGKILL" };
+  // Node's pipes are sockets, and bash takes a socket on its input for a remote login.
+  fs.writeFileSync(path.join(project, "../stdin"), stdin);
+  const stdio = [fs.openSync(path.join(project, "../stdin")), 1, 1];
+  const options = { cwd: project, stdio, timeout: job.limit * 1000, killSignal: "SIGKILL" };
   const done = spawnSync(argv[0], argv.slice(1), options);
   return { status: done.status ?? 127, timed_out: done.error?.code === "ETIMEDOUT" };
 }

@@ -14,7 +14,6 @@ from docagent.languages.typescript.names import Names
 from docagent.languages.typescript.package import package_at
 from docagent.languages.typescript.scripts import is_script
 from docagent.languages.typescript.snippets.cases import from_tests
-from docagent.languages.typescript.snippets.printing import Printer
 from docagent.languages.typescript.snippets.standalone import Completer
 from docagent.languages.typescript.snippets.tour import tour
 from docagent.page.document import Block
@@ -29,31 +28,29 @@ _TAGGED = re.compile(r"^@example\b[ \t]*(?:<caption>.*</caption>)?(.*?)(?=^@\w|\
 def snippets(
     repo: Repo, library: Library, ranked: Sequence[Definition], documented: Sequence[tuple[Origin, str, Block]]
 ) -> Iterator[Snippet]:
-    names = Names(library, package_at(repo))
-    printer, completer = Printer(names), Completer(names)
-
-    def programs(code: str, file: str, context: Sequence[Node] = ()) -> Iterator[str]:
-        for reading in printer.readings(code):
-            yield from completer.programs(reading, file, context)
-
-    earlier: dict[str, list[Node]] = defaultdict(list)
-    for origin, file, block in [each for each in documented if is_script(each[2])][:_MOST_DOCUMENTED]:
-        for code in programs(block.code, file, earlier[file]):
-            yield Snippet(code, origin, file, block.line)
-        earlier[file] += syntax.parts(syntax.parse(block.code))
+    completer = Completer(Names(library, package_at(repo)))
+    yield from _from_pages(documented, completer)
     for file in library.examples[:_MOST_EXAMPLES]:
         source = text_of(repo, file)
         title = re.sub(r"[-_]", " ", file.rpartition("/")[2].partition(".")[0])
         if source.count("\n") <= _LONGEST_EXAMPLE:
-            yield from (Snippet(code, "example", file, 1, title) for code in programs(source, file))
+            yield from (Snippet(code, "example", file, 1, title) for code in completer.readings(source, file))
     for definition in ranked[:_MOST_DEFINITIONS]:
         for example in _examples_in(definition.doc):
-            for code in programs(example, definition.file):
+            for code in completer.readings(example, definition.file):
                 yield Snippet(code, "docstring", definition.file, definition.start)
-    yield from from_tests(repo, library, ranked, printer, completer)
+    yield from from_tests(repo, library, ranked, completer)
     for definition, call in tour(ranked):
-        for code in programs(call, definition.file):
+        for code in completer.readings(call, definition.file):
             yield Snippet(code, "tour", definition.file, definition.start)
+
+
+def _from_pages(documented: Sequence[tuple[Origin, str, Block]], completer: Completer) -> Iterator[Snippet]:
+    earlier: dict[str, list[Node]] = defaultdict(list)
+    for origin, file, block in [each for each in documented if is_script(each[2])][:_MOST_DOCUMENTED]:
+        for code in completer.readings(block.code, file, earlier[file]):
+            yield Snippet(code, origin, file, block.line)
+        earlier[file] += syntax.parts(syntax.parse(block.code))
 
 
 def _examples_in(doc: str) -> list[str]:

@@ -9,7 +9,6 @@ from tree_sitter import Node
 from docagent.languages.api import Definition, Library, Snippet
 from docagent.languages.files import text_of
 from docagent.languages.typescript import syntax
-from docagent.languages.typescript.snippets.printing import Printer
 from docagent.languages.typescript.snippets.standalone import Completer
 from docagent.languages.typescript.syntax import arguments, callee, field, parts, text
 from docagent.languages.typescript.usage import callback_body, test_cases
@@ -21,9 +20,7 @@ _UNINSTRUCTIVE = re.compile(r"regress|\bissue|#\d|\bbug|edge.case|deprecat|inter
 _HOOK = re.compile(r"(\w+\.)?before(Each|All)?")
 
 
-def from_tests(
-    repo: Repo, library: Library, ranked: Sequence[Definition], printer: Printer, completer: Completer
-) -> Iterator[Snippet]:
+def from_tests(repo: Repo, library: Library, ranked: Sequence[Definition], completer: Completer) -> Iterator[Snippet]:
     rank = {each.name.lower(): number for number, each in reversed(list(enumerate(ranked)))}
 
     def best_rank(file: str) -> int:
@@ -36,7 +33,7 @@ def from_tests(
         for call, body in instructive[: max(_FEWEST_IN_A_FILE, _MOST_IN_ALL // len(files))]:
             context, setup = _surroundings(call)
             title = syntax.string(arguments(call)[0]) if arguments(call)[0].type == "string" else ""
-            for code in completer.programs(printer.printed("\n".join([*setup, _inside(body)])), file, context):
+            for code in completer.readings("\n".join([*setup, _inside(body)]), file, context, may_guess=False):
                 yield Snippet(code, "test", file, syntax.first_line(call), title)
 
 

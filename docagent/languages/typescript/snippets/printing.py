@@ -23,25 +23,6 @@ class Printer:
         self._library_names = names.exports.keys()
         self._is_typed = names.library.language == "typescript"
 
-    def readings(self, code: str) -> list[str]:
-        """Ways to make a documented example show something, best first. Only a run can tell which one does."""
-        code = self.printed(code)
-        root = syntax.parse(code)
-        if root.has_error:
-            return []
-        if "console." in code:
-            return [code]
-        values = [
-            each for each in parts(root) if each.type == "expression_statement" and not field(parts(each)[0], "left")
-        ]
-        variables = [each for each in parts(root) if each.type in VARIABLES and "require(" not in text(each)]
-        choices = [values[:_MOST_PRINTS], values[-1:], variables[-1:]]
-        return list(
-            dict.fromkeys(
-                [*(syntax.edited(root, [_shown(each) for each in choice]) for choice in choices if choice), code]
-            )
-        )
-
     def printed(self, code: str) -> str:
         root = syntax.parse(code)
         edits = [*self._assertions(root), *self._spies(root)]
@@ -93,6 +74,17 @@ class Printer:
                     node.end_byte,
                     f'({values}) => console.log("{name}:", ...values)' if is_asked else "() => {}",
                 )
+
+
+def guesses(code: str) -> list[str]:
+    """Ways to make a silent example show something, best first. Only a run can tell which one does."""
+    root = syntax.parse(code)
+    if root.has_error:
+        return []
+    values = [each for each in parts(root) if each.type == "expression_statement" and not field(parts(each)[0], "left")]
+    variables = [each for each in parts(root) if each.type in VARIABLES and "require(" not in text(each)]
+    choices = filter(None, [values[:_MOST_PRINTS], values[-1:], variables[-1:]])
+    return list(dict.fromkeys([*(syntax.edited(root, [_shown(each) for each in choice]) for choice in choices), code]))
 
 
 def _shown(statement: Node) -> Edit:

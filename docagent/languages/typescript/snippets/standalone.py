@@ -10,6 +10,7 @@ from docagent.languages.typescript import imports, syntax
 from docagent.languages.typescript.files import package_of
 from docagent.languages.typescript.imports import WHOLE, Link
 from docagent.languages.typescript.names import GLOBALS, NODE_MODULES, Names, usual_name
+from docagent.languages.typescript.snippets.printing import Printer, guesses
 from docagent.languages.typescript.syntax import parts, text
 
 _REMOVED = re.escape(syntax.REMOVED)
@@ -22,11 +23,18 @@ _TOOL_COMMENT = re.compile(
 class Completer:
     def __init__(self, names: Names) -> None:
         self._names, self._package = names, names.package
+        self._printer = Printer(names)
         self._specifiers = {entry.source: entry.specifier for entry in reversed(self._package.entries)}
         self._commonjs = {entry.specifier for entry in self._package.entries if self._package.is_commonjs(entry)}
         self._installed = self._package.declared("dependencies", "devDependencies", "peerDependencies").keys()
 
-    def programs(self, code: str, file: str, context: Sequence[Node] = ()) -> Iterator[str]:
+    def readings(self, code: str, file: str, context: Sequence[Node] = (), *, may_guess: bool = True) -> Iterator[str]:
+        """Programs made from the code, best first. `may_guess` prints values that its author did not point out."""
+        printed = self._printer.printed(code)
+        for reading in guesses(printed) if may_guess and "console." not in printed else [printed]:
+            yield from self._programs(reading, file, context)
+
+    def _programs(self, code: str, file: str, context: Sequence[Node]) -> Iterator[str]:
         """Nothing, if the code needs something that a reader cannot get or does not use the library."""
         root = syntax.parse(code)
         if root.has_error:
@@ -39,7 +47,7 @@ class Completer:
         links, statements = gathered
         body = "\n".join([*(textwrap.dedent(" " * each.start_point[1] + text(each)) for each in statements), body])
         end = ";" * bool(re.search(r";$", body, re.M))
-        yield _assembled(imports.import_lines(links.items(), end), body)
+        yield _assembled(self._import_lines(links, end), body)
         # Node finds only some of a CommonJS module's names; its default import has them all.
         named = {
             local: link for local, link in links.items() if link.specifier in self._commonjs and link.name != "default"
@@ -49,9 +57,16 @@ class Completer:
             others = {local: link for local, link in links.items() if local not in named} | {
                 whole: Link(self._package.name, "default")
             }
-            yield _assembled(
-                imports.import_lines(others.items(), end), f"const {{ {', '.join(named)} }} = {whole}{end}\n{body}"
-            )
+            yield _assembled(self._import_lines(others, end), f"const {{ {', '.join(named)} }} = {whole}{end}\n{body}")
+
+    def _import_lines(self, links: dict[str, Link], end: str) -> list[str]:
+        """The page tells readers to install the library alone, so any other package gets a note."""
+        lines = []
+        for line in imports.import_lines(links.items(), end):
+            package = package_of(imports.specifiers(line)[0])
+            is_extra = package in self._installed and package != self._package.name
+            lines.append(f"{line} // npm install {package}" if is_extra else line)
+        return lines
 
     def _gathered(self, needed: set[str], context: list[Node], file: str) -> tuple[dict[str, Link], list[Node]] | None:
         sources = {name: each for each in context for name in (*syntax.declared(each), *_links(each))}
@@ -104,5 +119,6 @@ def _links(statement: Node) -> dict[str, Link]:
 def _assembled(import_lines: list[str], body: str) -> str:
     body = re.sub(rf"(?m)^[ \t]*{_REMOVED}[ \t]*(//.*)?$\n?|{_REMOVED}", "", _TOOL_COMMENT.sub("", body))
     body = re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)[ \t]+$", "", body))
+    body = re.sub(r"(?m)^(console\.log\(.*)\n\n(?=console\.log\(.*\);?$)", r"\1\n", body)
     body = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), body)
     return "\n".join(import_lines) + "\n\n" + body.strip()
