@@ -8,6 +8,7 @@ from docagent.page import parse
 from docagent.page.sections import Section
 from docagent.page.stamps import Stamp, checksum
 from docagent.refresh.workshop import CannotRunError, Workshop
+from docagent.repo.secrets import mask
 from docagent.settings import Options
 from docagent.write.freshness import assess, stamp_for
 
@@ -42,9 +43,9 @@ def stamp(workshop: Workshop, section: Section, body: str) -> Stamp:
 
 
 def _judge(workshop: Workshop, section: Section, page: str) -> "Verdict":
-    [verdict] = workshop.gate.judge([section.body], page=page)
+    verdict = workshop.judge(section.body, page)
     if verdict.not_run and not verdict.ran and any(block.shown for block in parse(section.body).blocks):
-        raise CannotRunError("its code cannot run here.")
+        raise CannotRunError
     return verdict
 
 
@@ -55,7 +56,7 @@ def _written(workshop: Workshop, section: Section, page: str, reason: str, chang
     from docagent.write.section import write_section
 
     _judge(workshop, section, page)  # Real output is never traded for an example that was not run.
-    desk, instruction = workshop.desk, _instruction(section)
+    desk, instruction = workshop.desk, mask(_instruction(section))
     # Kept, so that a run after --dry-run or a failure writes the same text and does not pay again.
     return cache.remember(
         workshop.repo.root,

@@ -37,6 +37,8 @@ def quickstart(workshop: Workshop, section: Section, page: str) -> str:
         example = offline.quickstart(workshop.repo, workshop.survey, workshop.gate, workshop.options)
         if example and (new := _judge(workshop, example, page)).passed:
             return new.text
+        if workshop.why_not_run:
+            raise CannotRunError
         if old:
             raise BrokenExampleError(_on_page(old, section))
         return ""
@@ -75,9 +77,9 @@ def _commands(workshop: Workshop, section: Section) -> list[list[str]]:
 
 
 def _judge(workshop: Workshop, text: str, page: str) -> "Verdict":
-    [verdict] = workshop.gate.judge([text], page=page)
+    verdict = workshop.judge(text, page)
     if verdict.not_run:
-        raise CannotRunError("its code cannot run here.")
+        raise CannotRunError
     return verdict
 
 
@@ -85,7 +87,7 @@ def _unless_proven(workshop: Workshop, section: Section, page: str, run: Callabl
     """Skips the sandbox if this very text came out of a run since anything but tests and pages last changed."""
     repo, options = workshop.repo, workshop.options
     if not options.run:
-        raise CannotRunError("--no-run was given.")
+        raise CannotRunError
     files = (file for file in with_role(repo.files, "source", "other") if file != page)
     key = ([(file, repo.stamp(file)) for file in files], options.python)
     memo = f"proven-{cache.digest(page, section.kind, section.argument)}"

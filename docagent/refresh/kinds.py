@@ -16,6 +16,7 @@ class Kind(NamedTuple):
     write: Callable[[Workshop, Section, str], str]  # Takes the page's path from the root last, for links.
     when_empty: str
     runs: bool = False
+    takes_argument: bool = False
 
 
 def install(workshop: Workshop, section: Section, page: str) -> str:
@@ -29,7 +30,7 @@ def install(workshop: Workshop, section: Section, page: str) -> str:
 COMPUTED = {
     "install": Kind(install, "no manifest names a package"),
     "quickstart": Kind(quickstart, "no example in the README, docs or tests runs and prints something", runs=True),
-    "api": Kind(api_table, "no public names were found"),
-    "cli": Kind(command_help, "the manifest declares no command", runs=True),
+    "api": Kind(api_table, "no public names were found", takes_argument=True),
+    "cli": Kind(command_help, "the manifest declares no command", runs=True, takes_argument=True),
     "structure": Kind(structure, "no source files were found"),
 }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from docagent.errors import InputError
+from docagent.repo.git import is_checkout
 from docagent.repo.userfile import UserFile
 
 _MARKDOWN = (".md", ".markdown")
@@ -14,15 +15,16 @@ def by_package(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     packages: dict[Path, list[Path]] = {}
     pages = (readme_in(path) if path.is_dir() else path for path in paths)
     for page in dict.fromkeys(page.parent.resolve() / page.name for page in pages):
-        packages.setdefault(package_root(page), []).append(page)
+        packages.setdefault(_package_root(page), []).append(page)
     return packages
 
 
-def package_root(page: Path) -> Path:
-    for folder in page.parents:
-        if any((folder / name).exists() for name in (".git", "pyproject.toml", "setup.py", "package.json")):
-            return folder
-    return page.parent
+def _package_root(page: Path) -> Path:
+    if is_checkout(page.parent):  # The usual case, answered without importing a parser.
+        return page.parent
+    from docagent.check.discovery import Packages
+
+    return Packages(Path.cwd()).root_of(page)
 
 
 def readme_in(folder: Path) -> Path:

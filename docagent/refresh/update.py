@@ -63,6 +63,8 @@ class _Page:
         where, kinds = f"{self.name}:{section.line}", [*COMPUTED, by_model.OVERVIEW]
         if section.kind in _TUTORIAL_KINDS and (section.stamp or not section.argument):
             raise InputError(f"{where}: this is part of a tutorial. Update it with `docagent tutorial`.")
+        if section.argument and section.kind in COMPUTED and not COMPUTED[section.kind].takes_argument:
+            raise InputError(f"{where}: `{section.kind}` takes no instruction. To ask a model, put `custom` before it.")
         if section.kind not in kinds and not section.argument:
             near = ", ".join(get_close_matches(section.kind, kinds) or kinds)
             raise InputError(f"{where}: `{section.kind}` is no kind of section. Use {near}, or add an instruction.")
@@ -73,7 +75,8 @@ class _Page:
             if section.body and section.edited and not self.workshop.options.force:
                 return self._left_to_its_author(section, kind)
             return self._computed(section, kind) if kind else self._by_model(section)
-        except CannotRunError as reason:
+        except CannotRunError:
+            reason = self.workshop.why_not_run or "its code cannot run here."
             self.result.skipped.append(self._say(section, f"was skipped: {reason}"))
         except by_model.NoModelError as reason:
             self.result.outdated.append(self._say(section, f"needs a model: {reason}."))

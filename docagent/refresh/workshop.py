@@ -1,6 +1,7 @@
 """What sections are made with. Each part starts at its first use, since most runs need no sandbox and no model."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,13 +11,13 @@ from docagent.settings import Options
 from docagent.survey import Survey, survey
 
 if TYPE_CHECKING:
-    from docagent.check import Gate
+    from docagent.check import Gate, Verdict
     from docagent.write.desk import Desk
     from docagent.write.meter import Meter, Spend
 
 
 class CannotRunError(Exception):
-    """A section's examples cannot run here, so it stays as it is. The message says why."""
+    """A section's examples cannot run here, so it stays as it is."""
 
 
 class Workshop(ExitStack):
@@ -24,17 +25,33 @@ class Workshop(ExitStack):
         super().__init__()
         self.repo = repo
         self.options = options
+        self.why_not_run = "" if options.run else "--no-run was given."
         self._may_call_model = may_call_model
 
     @cached_property
     def survey(self) -> Survey:
         return survey(self.repo, self.options)
 
-    @property
+    @cached_property
     def gate(self) -> "Gate":
-        if isinstance(self._gate_or_reason, str):
-            raise CannotRunError(self._gate_or_reason)
-        return self._gate_or_reason
+        """Where nothing may be downloaded and the library does not import, a gate that checks without running."""
+        from docagent.check import Gate
+
+        try:
+            return self.enter_context(Gate(self.repo, self.survey, self.options))
+        except InputError as error:
+            if self.options.install or not self.options.run:
+                raise
+            self.why_not_run = " ".join(str(error).split())
+            return self.enter_context(Gate(self.repo, self.survey, replace(self.options, run=False)))
+
+    def judge(self, text: str, page: str) -> "Verdict":
+        """Raises CannotRunError for a failure that a download might mend, which is no reason to replace an example."""
+        [verdict] = self.gate.judge([text], page=page)
+        failed = not (verdict.passed or verdict.output_only)
+        if failed and not self.options.install and self.gate.judge([text], page=page, lenient={0})[0].passed:
+            raise CannotRunError
+        return verdict
 
     @cached_property
     def desk(self) -> "Desk":
@@ -59,14 +76,3 @@ class Workshop(ExitStack):
     def spends(self) -> list["Spend"]:
         meter = vars(self).get("meter")
         return [meter.spend] if meter else []
-
-    @cached_property
-    def _gate_or_reason(self) -> "Gate | str":
-        from docagent.check import Gate
-
-        try:
-            return self.enter_context(Gate(self.repo, self.survey, self.options))
-        except InputError as error:
-            if self.options.install:
-                raise
-            return " ".join(str(error).split())

@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import mdformat
 import pytest
 
@@ -44,6 +47,14 @@ RESTYLED = {
 def test_mdformat_is_no_edit(wrap, extensions):
     formatted = mdformat.text(SECTION, options={"wrap": wrap}, extensions=extensions)
     assert formatted != SECTION
+    assert checksum(formatted) == checksum(SECTION)
+
+
+@pytest.mark.skipif(not shutil.which("prettier"), reason="prettier is not on PATH")
+def test_prettier_is_no_edit():
+    command = ["prettier", "--parser=markdown", "--prose-wrap=always", "--print-width=30"]
+    formatted = subprocess.check_output(command, input=SECTION, encoding="utf-8")
+    assert "(x) =>" in formatted
     assert checksum(formatted) == checksum(SECTION)
 
 

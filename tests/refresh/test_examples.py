@@ -54,6 +54,13 @@ def test_what_cannot_run_is_skipped_and_the_rest_is_updated(shop, limit):
     assert len(result.skipped) == 1 and not result.findings
 
 
+def test_a_hook_keeps_an_example_that_only_lacks_an_optional_package(shop):
+    before = shop.text
+    edit(shop.root / "shop/__init__.py", "    return sum", "    import shop_needs_this\n\n    return sum")
+    result = shop.refresh(install=False)
+    assert (shop.text, len(result.skipped), result.findings) == (before, 1, [])
+
+
 def test_help_follows_the_command(readme):
     readme.mark("cli").refresh()
     edit(readme.root / "splitbill/cli.py", "what each person paid", "who paid how much")

@@ -11,14 +11,6 @@ import yaml
 
 from tests.support import PROJECT, commit_all, edit, git
 
-MDFORMAT = {
-    "id": "mdformat",
-    "name": "mdformat",
-    "language": "system",
-    "entry": shlex.join([sys.executable, "-m", "mdformat", "--wrap", "60"]),
-    "types": ["markdown"],
-}
-
 
 @pytest.fixture(scope="session")
 def hook_source(tmp_path_factory):
@@ -89,12 +81,19 @@ def test_commit_all_in_a_linked_worktree(readme, install, tmp_path):
     assert "fee=0" not in readme.text
 
 
-def test_a_formatter_as_the_second_hook(readme, install):
-    commit = install(
-        "docagent-readme", beside=[MDFORMAT | {"always_run": True, "pass_filenames": False, "args": ["README.md"]}]
-    )
+@pytest.mark.parametrize(
+    "formatter",
+    [[sys.executable, "-m", "mdformat", "--wrap", "40"], ["prettier", "--write"]],
+    ids=["mdformat", "prettier"],
+)
+def test_a_formatter_as_the_second_hook(readme, install, formatter):
+    if not shutil.which(formatter[0]):
+        pytest.skip(f"{formatter[0]} is not on PATH")
+    hook = {"id": "format", "name": "format", "language": "system", "always_run": True, "pass_filenames": False}
+    commit = install("docagent-readme", beside=[hook | {"entry": shlex.join([*formatter, "README.md"])}])
     change_the_api(readme.root)
     assert_stopped_then_passed(commit, readme.root, "-a")
+    assert "| --- | --- | --- |" not in readme.text
 
 
 def test_the_check_hook_stops_a_broken_example(readme, install):

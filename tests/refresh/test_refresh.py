@@ -88,7 +88,13 @@ def test_a_merge_that_kept_the_wrong_stamp_heals(readme):
 
 @pytest.mark.parametrize(
     ("kind", "message"),
-    [("apii", "Use api"), ("api many", "number of rows"), ("cli rm -rf", "no command `rm`"), ("step", "tutorial")],
+    [
+        ("apii", "Use api"),
+        ("api many", "number of rows"),
+        ("cli rm -rf", "no command `rm`"),
+        ("step", "tutorial"),
+        ("install with uv", "no instruction"),
+    ],
 )
 def test_a_bad_marker_changes_nothing(readme, kind, message):
     before = readme.mark("install", kind).text
