@@ -32,6 +32,7 @@ _ROOMY_FROM = 12_000  # Here the index already reaches names that few people use
 _SMALLEST_PART = 25
 _SMALLEST_LIMIT = 90  # Enough for a signature and the first paragraph of a docstring.
 _LARGEST_EXTRA = 220
+_FILES_FOR_SPARE_ROOM = 20
 _INTRODUCES = re.compile(r"^\s*$|:\s*$|:: \w+$")
 _TOKENS_PER_LINE = 5  # Fewer than code has, so that longer definitions need not be read.
 
@@ -130,9 +131,15 @@ def _selection(survey: Survey, total: int, frame: int) -> list[Part]:
     for definition in others:
         _add_source(excerpts, survey, definition, min(4 * each, room - excerpts.spent), abridge=True)
     if readme and (spare := (room - excerpts.spent) // 2) > _SMALLEST_LIMIT:
-        room -= spare
-        readme = readme_part(survey, readme.tokens + spare)
-    _add_usages(excerpts, survey, room - excerpts.spent)
+        room += readme.tokens
+        readme = readme_part(survey, readme.tokens + spare) or readme
+        room -= readme.tokens
+    _add_usages(excerpts, survey, (room - excerpts.spent) // 2)
+    for file in islice(
+        dict.fromkeys([*(each.file for each in others), *survey.library.sources]), _FILES_FOR_SPARE_ROOM
+    ):
+        if room - excerpts.spent > _LARGEST_EXTRA:
+            excerpts.add_rest(file, room - excerpts.spent)
     return [*filter(None, (readme, listing)), *excerpts.parts]
 
 
@@ -169,6 +176,9 @@ def _add_source(excerpts: Excerpts, survey: Survey, definition: Definition, limi
     if abridge:
         lines = excerpts.lines(file)
         ends += [last for last in range(min(end, furthest, len(lines)) - 1, start, -1) if _ends_paragraph(lines, last)]
+        # A body with no paragraphs is cut at any line past the declaration.
+        declared = next((at for at in range(start, min(end, furthest)) if lines[at - 1].endswith("{")), end)
+        ends += range(min(end - 1, furthest), declared, -2)
     name = ".".join(definition.path.split(".")[-2:]) if definition.owner else definition.path
     for last in ends:
         label = name if last == end else f"{name} …"

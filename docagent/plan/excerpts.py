@@ -10,6 +10,7 @@ from docagent.plan.reading import Part, PartKind
 from docagent.repo.secrets import mask
 from docagent.survey import Survey
 
+_LINES_AT_A_TIME = 40
 _CHARACTERS_PER_TOKEN = 8  # More than real text has, so that longer text need not be counted.
 
 
@@ -52,6 +53,18 @@ class Excerpts:
 
     def holds(self, file: str, line: int) -> bool:
         return line in self._taken[file]
+
+    def add_rest(self, file: str, limit: int) -> None:
+        """Takes what is left of a file, from the top, as far as `limit` tokens go."""
+        lines = self._lines[file] = mask("\n".join(self.lines(file))).split("\n")  # A cut could split a secret.
+        end = self.spent + limit
+        for taken, run in groupby(range(1, len(lines) + 1), set(self._taken[file]).__contains__):
+            numbers = [] if taken else list(run)
+            for first in numbers[::_LINES_AT_A_TIME]:
+                span = range(first, min(first + _LINES_AT_A_TIME, numbers[-1] + 1))
+                added = self.add(file, span, "source", "room to spare", end - self.spent)
+                if not added and any(line.strip() for line in lines[first - 1 : span[-1]]):
+                    return
 
     def add(self, file: str, span: range, kind: PartKind, why: str, limit: int, label: str = "") -> bool:
         """Takes these lines, unless they are over `limit` tokens or repeat a line of the reading."""

@@ -148,3 +148,10 @@ def test_the_command(splitbill):
     assert result["tokens"] <= result["budget"] == 900
     assert (result["estimate"]["model"], result["estimate"]["dollars"]) == ("unheard-of", None)
     assert git(splitbill, "status", "--porcelain") == before
+
+
+def test_room_that_a_small_api_leaves_goes_to_the_rest_of_its_source(tmp_path):
+    source = function("buy") + "".join(function(f"_step_{number}") for number in range(300))
+    reading = reading_of(write_files(tmp_path, {"shop.py": source}), budget=4000)
+    assert "def _step_20(" in reading.text
+    assert 2500 < reading.tokens <= 3200

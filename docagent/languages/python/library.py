@@ -44,9 +44,9 @@ def _module_name(file: str, manifest: Manifest) -> str:
             continue
         parts = file[len(root) :].lstrip("/").rpartition(".")[0].removesuffix("/__init__").split("/")
         name = ".".join(parts)
-        if any(f"{name}.".startswith(f"{top}.") for top in manifest.modules):
-            if not _TESTS_IN_PACKAGE.search(name) and all(map(str.isidentifier, parts)):
-                return name
+        is_ours = any(f"{name}.".startswith(f"{top}.") for top in manifest.modules)
+        if is_ours and not _TESTS_IN_PACKAGE.search(name) and all(map(str.isidentifier, parts)):
+            return name
     return ""
 
 
