@@ -82,6 +82,7 @@ LIBRARIES = {
         Library("tablib", "3.10.0", "src/tablib", ("docs/tutorial.rst",)),
         Library("werkzeug", "3.1.3", "src/werkzeug", ("docs/quickstart.rst", "docs/tutorial.rst")),
         Library("immer", "11.2.26", "src", registry="npm"),
+        Library("true-myth", "9.4.0", "src", registry="npm"),
         Library("rxjs", "7.8.2", "src", registry="npm", large=True),
     )
 }
