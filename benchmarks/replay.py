@@ -52,7 +52,7 @@ def commits(root: Path, url: str, count: int) -> Iterator[str]:
 
 def docagent(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     done = subprocess.run([sys.executable, "-m", "docagent", *arguments], cwd=root, capture_output=True, text=True)
-    if done.returncode > 1:
+    if done.returncode > 1 or not done.stdout:
         sys.exit(done.stderr)
     return done
 

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from docagent.errors import InputError
 from docagent.languages.api import Definition
-from docagent.page import parse
 from docagent.page.markdown import docstring_prose, inline_code, table
 from docagent.page.sections import Section
 from docagent.refresh.signatures import short_signature
@@ -17,11 +16,12 @@ from docagent.repo.secrets import mask
 DEFAULT_ROWS = 30
 LONGEST_CELL = 140
 _SMALLEST_DRIFT = 5
+_LINKED_NAME = re.compile(r"\[`([^`]+)`\]\(")  # Only a row's own name is a link; its description may hold others.
 
 
 def api_table(workshop: Workshop, section: Section, page: str) -> str:
     ranked = [definition for definition in workshop.survey.ranked if definition.kind != "module"]
-    listed = [name.text for name in parse(section.body).names]
+    listed = _LINKED_NAME.findall(section.body)
     rows = [_row(definition, page) for definition in settled(ranked, listed, _row_limit(section, len(ranked)))]
     return table(["Name", "Signature", "Description"], rows) if rows else ""
 

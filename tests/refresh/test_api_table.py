@@ -59,6 +59,15 @@ def test_long_signatures_lose_their_types(signature, short):
     assert short_signature(defined("f", signature)) == short
 
 
+def test_a_name_in_a_description_moves_no_row(readme_of):
+    source = (
+        'def a():\n    """Like `shop.c`."""\ndef b():\n    """Like `shop.a`."""\ndef c():\n    """Like `shop.a`."""\n'
+    )
+    readme = readme_of({"shop/__init__.py": source}).mark("api")
+    assert readme.refresh().diff
+    assert not readme.refresh().diff
+
+
 def test_docstrings_stay_text_and_secrets_stay_out(readme_of):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "a1B2c3"
     source = f'def buy(a: int | None, key="{token}"):\n    """A | b <img src=x> <!-- docagent:end --> [c](d)"""\n'
