@@ -1,5 +1,7 @@
 """What to write instead: the real signature, or the nearest names."""
 
+from difflib import SequenceMatcher
+
 from docagent.languages.api import Definition
 from docagent.survey import Survey
 
@@ -11,7 +13,9 @@ def signature_of(survey: Survey, name: str) -> str:
 
 
 def nearest_to(survey: Survey, name: str) -> str:
-    return "\n".join(f"Did you mean {_described(each)}" for each in survey.nearest(name)[:_MOST_SHOWN])
+    last = name.rpartition(".")[2].lower()
+    near = [each for each in survey.nearest(name) if SequenceMatcher(None, last, each.name.lower()).ratio() > 0.65]
+    return "\n".join(f"Did you mean {_described(each)}" for each in near[:_MOST_SHOWN])
 
 
 def _described(definition: Definition) -> str:

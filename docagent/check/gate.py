@@ -8,6 +8,7 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import Self
 
+from docagent.check.alternatives import without_false_alarms
 from docagent.check.findings import Finding, Verdict
 from docagent.check.links import LinkCheck
 from docagent.check.names import NameCheck, words_of
@@ -79,6 +80,7 @@ class Gate:
         lenient = {index for index, block in enumerate(step.blocks) if block.line not in ours}
         trial = self._trial(step.blocks, lenient)
         results = [trial.result(index) for index in range(len(step.blocks))]
+        results = without_false_alarms(results, lenient, self._trial_of_fragments)
         faults = self._faults(step, results, path, _own_words(results), step.document.anchors)
         found = [*faults, *(finding for result in results for finding in result.wrong_output)]
         return Review([replace(finding, file=path) for finding in _in_order(found)], results)
@@ -121,14 +123,19 @@ class Gate:
             output_only=bool(wrong_output) and not faults and not step.lenient,
         )
 
-    def _trial(self, blocks: Sequence[Block], lenient: set[int]) -> Trial:
-        return Trial(self._survey, blocks, lenient, partial(self._run, blocks, frozenset(lenient)))
+    def _trial(self, blocks: Sequence[Block], lenient: Collection[int], static: bool = True) -> Trial:
+        return Trial(self._survey, blocks, lenient, partial(self._run, blocks, frozenset(lenient), static))
 
-    def _run(self, blocks: Sequence[Block], lenient: frozenset[int], seed: int) -> list[Outcome]:
+    def _trial_of_fragments(self, blocks: Sequence[Block]) -> Trial:
+        return self._trial(blocks, range(len(blocks)), static=False)
+
+    def _run(self, blocks: Sequence[Block], lenient: frozenset[int], static: bool, seed: int) -> list[Outcome]:
         """Writers judge the same code again and again, with other prose or output around it."""
         code = tuple(replace(block, line=1, span=range(0), shown=None) for block in blocks)
-        if (key := (code, lenient, seed)) not in self._runs:
-            self._runs[key] = self._runner.run(code, static=not seed, seed=seed, fragments=lenient) if code else []
+        if (key := (code, lenient, static, seed)) not in self._runs:
+            self._runs[key] = (
+                self._runner.run(code, static=static and not seed, seed=seed, fragments=lenient) if code else []
+            )
         return self._runs[key]
 
 

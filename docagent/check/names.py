@@ -63,6 +63,8 @@ class NameCheck:
         """The survey misses what is made at run time or inherited from outside, and people mention private names."""
         if name.startswith("_"):
             return name.endswith("__") or (lenient and self._in_library(name))
+        if lenient and not self._survey.resolve(name) and self._in_library(name):
+            return True
         for owner in owners:
             bases = [each for base in owner.bases for each in self._survey.resolve(base) if each not in owners]
             if owner.kind == "module":

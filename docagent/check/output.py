@@ -12,6 +12,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 _TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _TOKEN = re.compile(rf"\d{{4}}-\d\d-\d\d(?:[T ]{_TIME})?|{_TIME}|\w+(?:(?<=[\da-f])-\w+|(?<=\d)\.\d+)*|\s+|.")
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
+_TRACEBACK = re.compile(r"(?m)^Traceback \(.*\):?\n(?:(?:[ \t].*|\.\.\.)?\n)*(?:\w+\.)*")
 _GAP = "..."
 
 
@@ -54,8 +55,9 @@ def fits_what_is_steady(shown: str, printed: str, again: str, loose: bool) -> bo
     return len(ours) == len(first) and all(map(_in_order, map(_steady_pieces, first, second), ours))
 
 
-def varies(printed: str, again: str) -> bool:
-    return not same(printed, again)
+def shape(printed: str) -> str:
+    """Output without its numbers, which is enough to tell whether two runs took the same course."""
+    return re.sub(r"0x\w+|\d+", "0", printed)
 
 
 def difference(shown: str, printed: str) -> str:
@@ -74,7 +76,8 @@ def _readings(shown: str) -> list[str]:
 
 
 def _squeezed(text: str) -> str:
-    """Without what people change as they copy output: its layout and its kind of quotes."""
+    """Without what people change as they copy output: its layout, its kind of quotes, and a traceback's frames."""
+    text = _TRACEBACK.sub("", text)
     text = _ADDRESS.sub("0x", text.replace("<BLANKLINE>", "").replace("…", _GAP).replace('"', "'"))
     return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", "", text))
 

@@ -40,6 +40,7 @@ class Report:
     ran: int = 0  # Examples that ran to their end, or to an error.
     fragments: int = 0  # Examples that lean on code, files or packages that their page does not give.
     not_run: int = 0
+    stopped: int = 0  # Examples that met a limit of the sandbox.
 
 
 def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
@@ -52,7 +53,7 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
         for page, review in zip(pages, _review(replace(options, root=root), pages, report), strict=True):
             name = (page.relative_to(options.root) if page.is_relative_to(options.root) else page).as_posix()
             report.findings += [replace(finding, file=name) for finding in review.findings]
-            _count(review, report, reasons)
+            _count(name, review, report, reasons)
     report.skipped += [
         f"{count} example{'s' * (count != 1)} checked but not run ({_WHY_NOT_RUN.get(reason, reason)})."
         for reason, count in reasons.most_common()
@@ -82,13 +83,18 @@ def _review(options: Options, pages: Sequence[Path], report: Report) -> list[Rev
         return list(pool.map(examine, texts))
 
 
-def _count(review: Review, report: Report, reasons: Counter[str]) -> None:
+def _count(name: str, review: Review, report: Report, reasons: Counter[str]) -> None:
     report.pages += 1
-    for outcome in (result.outcome for result in review.results):
-        if outcome.status is Status.NOT_RUN:
+    for result in review.results:
+        outcome = result.outcome
+        if stops := [problem for problem in outcome.problems if problem.cause is Cause.LIMIT]:
+            report.stopped += 1
+            if not result.faults:  # A person's example may loop for ever on purpose.
+                report.skipped.append(f"{name}:{result.block.line + stops[0].line - 1}: {stops[0].message}.")
+        elif outcome.status is Status.NOT_RUN:
             report.not_run += 1
             reasons[outcome.reason] += 1
-        elif any(problem.cause in (Cause.INCOMPLETE, Cause.LIMIT) for problem in outcome.problems):
+        elif any(problem.cause is Cause.INCOMPLETE for problem in outcome.problems):
             report.fragments += 1
         elif outcome.status is not Status.IGNORED:
             report.ran += 1

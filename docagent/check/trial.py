@@ -60,7 +60,7 @@ class Trial:
             excused = on_purpose and problem.raised and (lenient or problem.cause not in _NEVER_ON_PURPOSE)
             if not excused and (not lenient or problem.cause in _IN_PEOPLES_TEXT):
                 yield Finding(block.line + problem.line - 1, _one_line(problem.message), detail=self._detail(problem))
-        if on_purpose and outcome.status is Status.RAN and not outcome.problems:
+        if on_purpose and outcome.status is Status.RAN and not (outcome.problems or outcome.exchanges):
             yield Finding(block.line, "this block is marked `raises`, but it ran without an error")
 
     def _detail(self, problem: Problem) -> str:
@@ -99,7 +99,7 @@ class Trial:
             return
         result.exact = False
         again = output.present(self._printed_again(index, key)) if true else ""
-        varies = bool(again) and output.varies(true, again)
+        varies = bool(again) and not output.same(true, again)
         result.varies |= varies
         if shown.strip() and (varies or "0x" in true) and output.fits_what_is_steady(shown, true, again, lenient):
             if lenient or "..." not in shown.replace(true[-4:], ""):

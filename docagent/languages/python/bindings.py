@@ -1,8 +1,6 @@
 """Which names example code defines and uses, and which of them stand for the library."""
 
 import ast
-import builtins
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -10,17 +8,6 @@ from docagent.languages.api import Library
 from docagent.languages.python.examples import Example, Unit
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-
-_BUILTINS = frozenset(vars(builtins))
-# Other standard modules have names that fragments use for variables: `code`, `queue`, `token`, `signal`.
-_USUAL_MODULES = {
-    *("asyncio", "collections", "datetime", "decimal", "functools", "io", "itertools", "json", "logging", "math"),
-    *("os", "pathlib", "random", "re", "sys", "tempfile", "time", "typing", "uuid"),
-}
-_USUAL_NAMES = {
-    **dict.fromkeys(("date", "datetime", "timedelta"), "datetime"),
-    **dict.fromkeys(("Any", "Dict", "List", "Optional", "Union"), "typing"),
-} | {"Decimal": "decimal", "Path": "pathlib", "dataclass": "dataclasses", "pprint": "pprint", "wraps": "functools"}
 
 
 @dataclass(frozen=True)
@@ -112,55 +99,6 @@ def references(unit: Unit, paths: dict[str, str], modules: Sequence[str]) -> Ite
                 path = ".".join(filter(None, [getattr(node, "module", ""), alias.name.strip("*")]))
                 if is_within(path, modules):
                     yield Reference(path, alias.lineno, path.count("."))
-
-
-def imply_imports(examples: Sequence[Example], library: Library) -> None:
-    """Gives each fragment the imports that its page expects readers to know."""
-    known = set(_BUILTINS)
-    on_page = imported(node for example in examples for unit in example.units for node in unit.nodes)
-    exports = _exports(library) if any(example.fragment for example in examples) else {}
-    for example in examples:
-        nodes = [node for unit in example.units for node in unit.nodes]
-        missing = {name for unit in example.units for name in loaded(unit)} - bound(nodes) - known
-        if example.fragment:
-            found = {name: on_page.get(name) or _usual_path(name, nodes, exports) for name in sorted(missing)}
-            example.implied = [_import_line(name, path) for name, path in found.items() if path]
-            known |= {name for name, path in found.items() if path}
-        known.update(*map(defined, example.units))
-
-
-def _exports(library: Library) -> dict[str, str]:
-    """Names that can mean only one thing in the library, preferring those at its top."""
-    modules = library.manifest.modules
-    paths: dict[str, set[str]] = {}
-    for definition in library.definitions:
-        if not definition.owner and (definition.kind != "function" or definition.exported):
-            shortest = min((definition.path, *definition.aliases), key=lambda path: path.count("."))
-            at_top = shortest.rpartition(".")[0] in modules
-            if at_top or definition.kind == "class" or (definition.kind == "function" and "_" in definition.name):
-                paths.setdefault(shortest.rpartition(".")[2], set()).add(shortest)
-    tops = {
-        name: {path for path in found if path.rpartition(".")[0] in modules} or found for name, found in paths.items()
-    }
-    return {name: min(found) for name, found in tops.items() if len(found) == 1} | {name: name for name in modules}
-
-
-def _usual_path(name: str, nodes: Sequence[ast.AST], exports: dict[str, str]) -> str:
-    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute) and dotted(node.value) == [name]}
-    if (
-        name in _USUAL_MODULES
-        and attributes
-        and (name != "datetime" or attributes <= {*_USUAL_NAMES, "timezone", "time"})
-    ):
-        return name
-    if name in _USUAL_NAMES and name not in exports:
-        return f"{_USUAL_NAMES[name]}.{name}"
-    return "" if name in sys.stdlib_module_names else exports.get(name, "")
-
-
-def _import_line(name: str, path: str) -> str:
-    module, _, last = path.rpartition(".")
-    return f"from {module} import {last} as {name}" if module else f"import {path} as {name}"
 
 
 def _in_scope(node: ast.AST) -> Iterator[ast.AST]:

@@ -43,7 +43,8 @@ class Blame:
             return Cause.ARGUMENT, re.sub(r"\.__(?:init|new|call)__$", "", call[1])
         if undefined := re.search(r"NameError: name '(\w+)'", text):
             return Cause.INCOMPLETE, undefined[1]
-        return Cause.INCOMPLETE if _THE_READERS.intersection(kinds) else Cause.ERROR, ""
+        from_environment = "KeyError" in kinds and "environ[" in error["frames"]
+        return Cause.INCOMPLETE if from_environment or _THE_READERS.intersection(error["causes"]) else Cause.ERROR, ""
 
     def _missing_name(self, error: Error) -> str:
         kinds, text = error["kinds"], error["text"]

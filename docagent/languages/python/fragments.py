@@ -11,6 +11,8 @@ from docagent.languages.python.failures import Error
 _NEEDS_SETUP = re.compile(
     r"(?i)RuntimeError|NotImplemented|configur|context|settings|environment|not installed|api.?key"
 )
+# A page that defines one name several ways, or a lookup that finds none of the reader's data.
+_MIXED_UP = re.compile(r"TypeError: [\w.]+\(\) |'NoneType' object")
 _ANNOUNCES_AN_ERROR = re.compile(r"(?i)#.*(?:raise|error|exception|fail|wrong|invalid|don't|not work|\bbad\b)")
 
 
@@ -19,10 +21,9 @@ def leaves_something_out(unit: Unit) -> bool:
     return not unit.tree or any(isinstance(node, ast.Constant) and node.value is ... for node in unit.nodes)
 
 
-def is_excused(example: Example, unit: Unit, error: Error, problem: Problem, in_doubt: bool) -> bool:
-    if problem.cause is Cause.API:
-        return False
-    if problem.cause is Cause.ARGUMENT:
-        return "unexpected keyword" not in problem.message and (in_doubt or bool(error["depth"]))
+def is_excused(example: Example, error: Error, problem: Problem, in_doubt: bool) -> bool:
+    """A wrong name or argument that is excused here is still open to the static checks."""
+    if problem.cause in (Cause.API, Cause.ARGUMENT):
+        return in_doubt
     announced = error["kinds"][0] in example.block.code or _ANNOUNCES_AN_ERROR.search(example.block.code)
-    return bool(in_doubt or announced or _NEEDS_SETUP.search(error["text"]))
+    return bool(in_doubt or announced or _NEEDS_SETUP.search(error["text"]) or _MIXED_UP.search(error["text"]))

@@ -28,6 +28,10 @@ class Record:
     answers: list[dict[str, Any]] = field(default_factory=list)  # To its lookups.
     crash: str = ""
 
+    @property
+    def stopped(self) -> bool:
+        return any(report.get("stopped") for report in self.reports or ())
+
 
 class Launcher:
     def __init__(self, sandbox: Sandbox, environment: Environment) -> None:
@@ -41,7 +45,7 @@ class Launcher:
     def run_page(
         self, examples: Sequence[Example], lookups: Mapping[int, Sequence[object]], seed: int, seconds: float
     ) -> dict[int, Record]:
-        """A block that takes its process down is left out, and the page is run again without it."""
+        """A block that takes its process down is left out, with any that hung, and the page is run again."""
         crashed: dict[int, Record] = {}
         while True:
             scratch, programs = self._sandbox.scratch(), [list[Example]()]
@@ -55,7 +59,7 @@ class Launcher:
             first = next((index for index, record in records.items() if record.crash), None)
             if first is None:
                 return records | crashed
-            crashed[first] = records[first]
+            crashed |= {index: one for index, one in records.items() if index == first or one.stopped}
 
     def run_apart(self, examples: Sequence[Example], preload: Sequence[str], seconds: float) -> dict[int, Record]:
         """Each example is a program of its own, forked from one process that has imported `preload`."""

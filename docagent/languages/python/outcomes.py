@@ -112,8 +112,10 @@ class Reader:
         wanted_file = "FileNotFoundError" in error["kinds"] and not error["deliberate"]
         return Reason.DEPENDS if wanted_file and self._something_not_run else ""
 
-    def _printed(self, example: Example, report: Report) -> str:
+    def _printed(self, example: Example, report: Report) -> str | None:
         error = report["error"]
+        if error and example.fragment and "<exception str() failed>" in error["text"]:
+            return None
         if not error or report["exited"] or report["stopped"]:
             return self._tidy(report["output"])
         opening = "Traceback (most recent call last):\n  ...\n" if example.kind is Kind.SESSION else ""
@@ -125,7 +127,7 @@ class Reader:
         elif error := report["error"]:
             problem = self._problem(example, unit.line, error)
             expected = re.search(rf"\b{re.escape(error['kinds'][0])}\b", unit.shown)
-            if example.fragment and is_excused(example, unit, error, problem, bool(doubt)):
+            if example.fragment and is_excused(example, error, problem, bool(doubt)):
                 problem = replace(problem, cause=Cause.INCOMPLETE)
             elif doubt and problem.cause is Cause.INCOMPLETE:
                 problem = replace(problem, message=f"{problem.message} (it depends on code that failed earlier)")

@@ -14,7 +14,7 @@ from pathlib import Path
 from docagent.languages import console
 from docagent.languages.api import Library
 from docagent.languages.protocol import Cause, Exchange, Outcome, Problem, Reason, Status
-from docagent.languages.python.bindings import imply_imports
+from docagent.languages.python.implied import imply_imports
 from docagent.languages.python.cheats import find_cheats
 from docagent.languages.python.environment import Environment, prepare
 from docagent.languages.python.examples import Example, Kind, read_example

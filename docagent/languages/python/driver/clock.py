@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 _START = 1_768_469_400  # 2026-01-15 09:30:00 UTC
-_PER_SEED = ((400 * 24 + 5) * 60 + 17) * 60 + 23  # Changes every field of a date, and the weekday.
+_PER_SEED = ((550 * 24 + 5) * 60 + 17) * 60 + 23  # Changes every field of a date, the weekday and the season.
 
 
 def clock_offset(seed: int) -> float:

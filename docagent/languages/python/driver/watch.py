@@ -62,6 +62,7 @@ class Watch:
         frames = traceback.format_tb(steps[ours[0]])[-_FRAMES_SHOWN:] if steps[ours[0] :] else []
         return {
             "kinds": [kind.__name__ for kind in type(error).__mro__],
+            "causes": [kind.__name__ for cause in _chain(error) for kind in type(cause).__mro__],
             "builtin": type(error).__module__ == "builtins",
             "text": "".join(traceback.format_exception_only(type(error), error)),
             "frames": "".join(frames),
@@ -112,9 +113,9 @@ class Watch:
         while frame.f_back and frame.f_code.co_name != "<module>":
             callers.append(frame.f_code.co_name + " " + os.path.basename(frame.f_code.co_filename))
             frame = frame.f_back
-        if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__":
-            if not self.is_example(frame.f_code.co_filename):  # Some modules probe the network as they are imported.
-                raise OSError("the network is off")
+        importing = frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__"
+        if importing and not self.is_example(frame.f_code.co_filename):  # Some modules probe the network as they load.
+            raise OSError("the network is off")
         serving = event == "socket.bind" or any("serv" in caller or "listen" in caller for caller in callers)
         self._reason = self._reason or ("server" if serving else "network")
         raise CannotRun

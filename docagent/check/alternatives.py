@@ -1,0 +1,57 @@
+"""People's blocks are often alternatives rather than steps, so one that fails may only be suffering from another."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from docagent.check import output
+from docagent.check.trial import Result, Trial
+from docagent.languages.protocol import Cause, Status
+from docagent.page.document import Block, Mark
+
+_MOST_CONTEXT = 3
+
+
+def without_false_alarms(
+    results: Sequence[Result], lenient: Collection[int], try_out: Callable[[Sequence[Block]], Trial]
+) -> list[Result]:
+    """Runs each doubtful block again: alone, then after more and more of the blocks before it."""
+    cleared = list(results)
+    suspects = [index for index in lenient if _may_be_a_victim(results[index])]
+    for before in range(_MOST_CONTEXT + 1):
+        suspects = [index for index in suspects if index > before]
+        blocks, positions = list[Block](), {}
+        for index in suspects:
+            blocks += _program(results, index - before, index)
+            positions[index] = len(blocks) - 1
+        trial = try_out(blocks)
+        for index, position in positions.items():
+            again = trial.result(position)
+            if again.outcome.status is not Status.RAN or again.outcome.problems:
+                continue
+            if not again.wrong_output:
+                cleared[index] = again
+            elif before == 0 and _is_incomplete(results[index - 1]) and _prints_otherwise(results[index], again):
+                cleared[index] = replace(again, wrong_output=[])  # It shows the effect of code that cannot run here.
+            elif _prints_otherwise(results[index], again):
+                continue
+            suspects.remove(index)
+    return cleared
+
+
+def _may_be_a_victim(result: Result) -> bool:
+    certain = any(problem.cause in (Cause.API, Cause.ARGUMENT) for problem in result.outcome.problems)
+    return bool(result.faults or result.wrong_output) and not certain
+
+
+def _program(results: Sequence[Result], start: int, end: int) -> list[Block]:
+    setup = [result.block for result in results[:start] if Mark.SETUP in result.block.marks]
+    first, *rest = [*setup, *(result.block for result in results[start : end + 1])]
+    return [replace(first, marks=first.marks | {Mark.FRESH}), *rest]
+
+
+def _is_incomplete(result: Result) -> bool:
+    return not result.outcome.exchanges and any(problem.raised for problem in result.outcome.problems)
+
+
+def _prints_otherwise(first: Result, second: Result) -> bool:
+    return output.shape(first.outcome.output) != output.shape(second.outcome.output)
