@@ -45,7 +45,7 @@ class Options:
 
 
 # People run docagent on strangers' repositories, so these are all that a repository may choose.
-_REPOSITORY_SETTINGS = {
+_REPOSITORY_SETTINGS: dict[str, tuple[Any, str]] = {
     "output": (str, "a file name"),
     "budget": (int, "a whole number"),
     "max_tokens": (int, "a whole number"),

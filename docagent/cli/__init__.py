@@ -24,6 +24,9 @@ def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Write a library's tutorial, run every example in it, and keep it true."""
+    from docagent.model.endpoint import withhold
+
+    withhold("OPENAI_API_KEY")
 
 
 def build_app() -> typer.Typer:
@@ -36,10 +39,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in COMMANDS:
-        try:
-            app.command(name)(import_module(f"docagent.cli.{name}").command)
-        except ModuleNotFoundError:
-            continue
+        app.command(name)(import_module(f"docagent.cli.{name}").command)
     return app
 
 

@@ -40,7 +40,9 @@ class Step:
 
     @property
     def passed(self) -> bool:
-        return bool(self.verdict and self.verdict.passed)
+        """Output shown for code that cannot run here is no fault: the gate takes it out of a new step."""
+        verdict = self.verdict
+        return bool(verdict and (verdict.passed or (verdict.output_only and not verdict.ran)))
 
     @property
     def has_example(self) -> bool:
@@ -89,11 +91,14 @@ class Draft:
     def settled(self) -> bool:
         return not self.outstanding and not self.wanted
 
+    def named_by(self, step: Step) -> list[Definition]:
+        return self.desk.named_in(step.text, self.taught)
+
     def introduced_by(self, step: Step) -> list[Definition]:
         """The names in a step that no example before it uses."""
         before = [each.text for each in self.steps[: self.steps.index(step)] if each.has_example]
         earlier = self.desk.named_in("\n\n".join(before))
-        return [definition for definition in self.desk.named_in(step.text) if definition not in earlier]
+        return [definition for definition in self.named_by(step) if definition not in earlier]
 
     def propose(self, markdown: str, *, append: bool, instead_of: Step | None = None) -> list[Step]:
         """Put the text's steps in place, judge the page, and return the steps that it changed."""

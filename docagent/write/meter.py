@@ -1,12 +1,11 @@
 """Every model call goes through here, to be capped, counted and recorded."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from docagent.errors import ModelError
-from docagent.model import prices, tokens
+from docagent.model import accounting, prices
 from docagent.model.protocol import ContextOverflowError, Message, Model, Reply, Tool, Usage
 from docagent.settings import Options
 from docagent.write.transcript import Transcript
@@ -49,14 +48,20 @@ class Meter:
     @property
     def spend(self) -> Spend:
         costs = [prices.cost(self.model.name, usage, self._options.base_url) for usage in self._usages]
-        total = Usage(**{each.name: sum(getattr(usage, each.name) for usage in self._usages) for each in fields(Usage)})
-        total = replace(total, estimated=bool(total.estimated))
+        total = Usage(
+            input=sum(usage.input for usage in self._usages),
+            output=sum(usage.output for usage in self._usages),
+            cached=sum(usage.cached for usage in self._usages),
+            cache_written=sum(usage.cache_written for usage in self._usages),
+            estimated=any(usage.estimated for usage in self._usages),
+        )
         return Spend(self.model.name, len(costs), total, None if None in costs else sum(filter(None, costs)))
 
     def ask(
         self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, max_output: int = LONGEST_REPLY, **hints: Any
     ) -> Reply:
-        max_output = min(max_output, self._room_for_reply(size_of(messages, tools), max_output))
+        prompt = accounting.size(messages, tools) + TOKENS_AROUND_A_MESSAGE * len(messages)
+        max_output = min(max_output, self._room_for_reply(prompt, max_output))
         new = [message for message in messages if not any(message is old for old in self._recorded)]
         self._transcript.record("request", messages=list(map(_plain, new)), tools=[tool.name for tool in tools])
         reply = self.model.complete(messages, tools, max_output=max_output, **hints)
@@ -81,13 +86,6 @@ class Meter:
                     self.context,
                 )
         return room
-
-
-def size_of(messages: Sequence[Message], tools: Sequence[Tool] = ()) -> int:
-    texts = [message.text for message in messages]
-    texts += [call.arguments for message in messages for call in message.calls]
-    texts += [json.dumps(asdict(tool)) for tool in tools]
-    return sum(tokens.count(text) + TOKENS_AROUND_A_MESSAGE for text in texts)
 
 
 def _plain(message: Message) -> dict[str, object]:

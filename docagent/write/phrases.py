@@ -4,6 +4,7 @@ import posixpath
 import re
 from urllib.parse import quote
 
+from docagent.check.labels import language_key
 from docagent.languages.api import Manifest
 from docagent.page.markdown import escape, fence
 from docagent.repo.secrets import mask
@@ -31,12 +32,10 @@ PHRASES = {
         "finish": "次のステップ",
     },
 }
-_SPELLINGS = {"ja": "japanese", "ja-jp": "japanese", "日本語": "japanese"}
 
 
 def phrase(key: str, language: str, **values: str) -> str:
-    language = _SPELLINGS.get(language.casefold(), language.casefold())
-    return PHRASES.get(language, PHRASES["english"])[key].format(**values)
+    return PHRASES.get(language_key(language), PHRASES["english"])[key].format(**values)
 
 
 def stock_intro(manifest: Manifest, language: str, *, offline: bool) -> str:

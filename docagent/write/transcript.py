@@ -1,13 +1,13 @@
 """The record of the last run, one JSON event a line, written as it happens so that a failed run has one too."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from docagent import cache
 from docagent.errors import InputError
+from docagent.model.endpoint import setting
 
 FILE_NAME = "transcript.jsonl"
 
@@ -19,7 +19,7 @@ class Transcript:
 
     def record(self, event: str, **details: object) -> None:
         line = json.dumps({"event": event, **details}, default=str)
-        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        key = setting("OPENAI_API_KEY")
         if len(key) >= 8:  # Local servers get placeholders such as "x".
             line = line.replace(key, "[key]")
         # Losing the record is no reason to lose the run.

@@ -78,7 +78,8 @@ def compose(draft: Draft, writer: str) -> tuple[str, list[Finding]]:
         elif part == "\n" and parts[-1:] == ["\n"]:  # The step between these two was left out.
             continue
         above = join(parts).count("\n") + (part.body_line - part.line if isinstance(part, Section) else 0)
-        findings += [replace(each, line=each.line + above, file=desk.options.output) for each in step.findings]
+        if step.theirs:
+            findings += [replace(each, line=each.line + above, file=desk.options.output) for each in step.findings]
         parts.append(part)
     return join(parts), findings
 
@@ -87,15 +88,16 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
     survey, options = draft.desk.survey, draft.desk.options
     origin, old = step.origin, _own_stamp(step.origin)
     known = old.known if old else known_names(survey) if step.is_intro else frozenset()
-    if known and draft.wanted and draft.touched:
+    if known and draft.wanted:
         known |= known_names(survey)  # The writer passed over the new names: do not pay to ask again.
     if origin is not None and not _changed(step):
         if isinstance(origin, Section) and old and known != old.known:
             return origin.rewritten(origin.body, replace(old, known=known))
         return origin
-    taught = (draft.introduced_by(step) or draft.desk.named_in(step.text)) if step.has_example else []
+    taught = (draft.introduced_by(step) or draft.named_by(step)) if step.has_example else []
     body = with_source_links(step.true_text, taught, options.output, options.language)
-    stamp = stamp_for(body, survey, options, writer if step.rewritten or not old else old.writer, known)
+    stamp = stamp_for(body, survey, options, writer if step.rewritten or not old else old.writer, draft.taught)
+    stamp = replace(stamp, known=known)
     if isinstance(origin, Section):
         return origin.rewritten(body, stamp)
     return Section.new(INTRO if step.is_intro else STEP, body, stamp)
