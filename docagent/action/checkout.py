@@ -91,7 +91,7 @@ class Checkout:
             raise InputError(f"{error}\nGive the job `contents: write`, or use `mode: check`.") from None
 
     def push(self, commit: str, branch: str, *, replacing: str | None) -> None:
-        """Fails unless the branch is still at `replacing`, so nobody's commit is lost."""
+        """Fails unless the branch is still at `replacing`, so nobody's commit is lost. No commit deletes it."""
         ref = f"refs/heads/{branch}"
         self._remote("push", f"--force-with-lease={ref}:{replacing or ''}", "origin", f"{commit}:{ref}")
 

@@ -105,6 +105,8 @@ class Delivery:
     def _withdraw(self, pulls: Pulls, pull: Pull | None, work: Work) -> Outcome:
         if pull and pull.is_open and not (work.errors or work.stale):
             pulls.edit(pull, state="closed")
+            # Left standing, the branch would pass for a change that a person turned down.
+            self._checkout.push("", self._branch(), replacing=pull.head)
             return self._outcome("Closed the pull request: the pages are up to date without it.", work)
         return self._outcome("Nothing to propose.", work, pull=pull)
 

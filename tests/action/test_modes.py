@@ -72,6 +72,18 @@ def test_a_pull_request_that_is_no_longer_needed_is_closed(github, run):
     change_the_api(github, "(a, b, c=0)", "(a, b)")
     assert run().outputs["pull-request-url"] == ""
     assert [pull["state"] for pull in github.pulls] == ["closed"]
+    change_the_api(github)
+    assert run().outputs["pull-request-url"].endswith("/2")
+
+
+def test_a_merged_pull_request_is_followed_by_a_new_one(github, run):
+    run()
+    git(github.author, "pull", "-q", "origin", github.pulls[0]["head"])
+    github.push()
+    github.pulls[0].update(state="closed", merged_at="2020-01-01T00:00:00Z")
+    assert run().outputs["changed"] == "false"
+    change_the_api(github)
+    assert run().outputs["pull-request-url"].endswith("/2")
 
 
 def test_pages_that_were_turned_down_are_not_proposed_again(github, run):
