@@ -45,9 +45,7 @@ def check_all_was_read(reply: Reply, messages: Sequence[Message], tools: Sequenc
         raise _overflow(f"The server read only {read} tokens of the prompt, and dropped the rest.", context or read)
     # Beside a long prompt, the tools are lost in the difference between tokenizers.
     if definitions > text and not reply.message.calls and text <= read < text + definitions / 3:
-        raise ToolsUnsupportedError(
-            "The server left the tools out of the prompt.\nUse --writer guided, or a model that can call tools."
-        )
+        raise ToolsUnsupportedError("The server left the tools out of the prompt.")
 
 
 def _overflow(cause: str, context: int) -> ContextOverflowError:

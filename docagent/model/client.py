@@ -13,7 +13,7 @@ from docagent.cache import digest
 from docagent.model import accounting
 from docagent.model.endpoint import Endpoint
 from docagent.model.failures import Failure, Unreachable
-from docagent.model.protocol import Abilities, Message, Reply, Request, Tool
+from docagent.model.protocol import Abilities, Message, Reply, Request, Tool, ToolsUnsupportedError
 from docagent.model.tidy import tidied
 from docagent.settings import Options, Wire
 
@@ -62,11 +62,17 @@ class ServedModel:
         request = Request(self.name, messages, tools, max_output, stop, temperature, self._cache_key)
         reply = self._ask(request)
         if not self._endpoint.is_openai:
-            if self._server.is_ollama and self.abilities().context is None:
-                self._abilities = None  # Ollama tells the context only once the model is loaded, as it now is.
-                accounting.check_fits(messages, tools, self.abilities().context)
+            if self._server.loads_late and self.abilities().context is None:
+                self._look_again(request, reply)
             accounting.check_all_was_read(reply, messages, tools, self.abilities().context)
         return replace(tidied(reply, request), usage=accounting.completed(reply, messages, tools))
+
+    def _look_again(self, request: Request, reply: Reply) -> None:
+        """The model is loaded now, so the server can say whether it took in the whole request."""
+        self._abilities = None
+        accounting.check_fits(request.messages, request.tools, self.abilities().context)
+        if request.tools and not reply.message.calls and not self.abilities().tools:
+            raise ToolsUnsupportedError("The server says that this model cannot call tools.")
 
     def _ask(self, request: Request) -> Reply:
         retries = 0

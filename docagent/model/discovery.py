@@ -30,7 +30,7 @@ class Server:
         self._endpoint = endpoint
         self._root = endpoint.url.removesuffix("/v1")
         self._answers = True
-        self.is_ollama = False
+        self.loads_late = False  # It may know more once it has loaded the model.
 
     def only_model(self) -> str:
         try:
@@ -67,7 +67,7 @@ class Server:
         loaded = self._ask(f"{self._root}/api/ps").get("models")
         if not isinstance(loaded, list):
             return None
-        self.is_ollama = True
+        self.loads_late = True
         shown: dict[str, Any] = {}
         with suppress(Failure):
             shown = self._ask(f"{self._root}/api/show", {"model": model})
@@ -101,6 +101,7 @@ class Server:
             self._answers = not isinstance(error, httpx2.TimeoutException | httpx2.ConnectError)
             raise Unreachable(f"cannot connect: {error}") from None
         if not response.is_success:
+            self.loads_late |= response.status_code == 503
             raise Failure(response.reason_phrase, response.status_code)
         with suppress(ValueError, RecursionError):
             if isinstance(answer := response.json(), dict):

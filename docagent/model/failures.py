@@ -107,7 +107,7 @@ class Failure(Exception):
         if self.status == 413 or self.mentions(_OVERFLOW):
             return ContextOverflowError(cause + "Lower --budget, or give the model more context.", self._context())
         if (self.mentions(_NO_TOOLS) or self.details.get("param") == "tools") and not self.wants_responses:
-            return ToolsUnsupportedError(cause + "Use --writer guided, or a model that can call tools.")
+            return ToolsUnsupportedError(cause)
         return ModelError(cause + self._remedy())
 
     def _reason(self, endpoint: Endpoint) -> str:

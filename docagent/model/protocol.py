@@ -75,6 +75,9 @@ class ContextOverflowError(ModelError):
 class ToolsUnsupportedError(ModelError):
     """The server rejected `tools`, or dropped them from the prompt."""
 
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause.strip()}\nUse --writer guided, or a model that can call tools.")
+
 
 class Model(Protocol):
     @property

@@ -55,6 +55,14 @@ def test_ollamas_context_is_learnt_once_it_has_loaded_the_model(serve):
     assert model.abilities().context == 4096
 
 
+def test_a_server_that_was_still_loading_is_asked_again(serve):
+    props = llama_cpp(chat_template_caps={"supports_tools": False})["/props"]
+    server, model = serve(["An invented page."], props=lambda: props if server.requests else failure(503))
+    with pytest.raises(ToolsUnsupportedError):
+        model.complete(ASK, TOOLS)
+    assert model.abilities() == Abilities(False, 8192)
+
+
 def test_usage_shows_silent_truncation(serve):
     with pytest.raises(ContextOverflowError) as raised:
         serve([reporting(2048, 6)])[1].complete(LONG)
