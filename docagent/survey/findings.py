@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
@@ -83,13 +84,13 @@ class Survey:
         """A class or an instance, then the library's classes that it inherits from."""
         return list(self._names.lineage(definition))
 
-    def named_in(self, document: Document) -> list[Definition]:
-        """What a page's code and prose use, by path."""
+    def named_in(self, document: Document, context: Sequence[Definition] = ()) -> list[Definition]:
+        """What a page's code and prose use, by path. `context` is what earlier text made, whose methods it may call."""
         code = "\n".join(block.code for block in document.blocks if block.tag in self.language.tags)
         quoted = [_dotted(mention.text) for mention in document.names]
         meanings = list(self._names.meanings(self.language.names_used(code) | set(quoted)))
         found = [each for meaning in meanings for each in meaning.certain if each.kind != "module"]
-        holders = [holder for each in found for holder in (each, *returned_by(each, self._names))]
+        holders = [holder for each in (*found, *context) for holder in (each, *returned_by(each, self._names))]
         members = {meaning.member for meaning in meanings if meaning.member}
         members |= {name for name in quoted if name.isidentifier() and not self._names.named(name, members=False)}
         for name in members:

@@ -98,6 +98,11 @@ def test_with_no_manifest_nothing_is_said_to_be_on_a_registry(surveyed):
     assert (manifest.name, manifest.install, manifest.dependencies) == ("shop", "", ("attrs",))
 
 
+def test_a_private_package_is_not_installed_by_name(surveyed):
+    private = '[project]\nname = "shop"\nclassifiers = ["Private :: Do Not Upload"]\n'
+    assert surveyed(CODE | {"pyproject.toml": private}).library.manifest.install == "pip install path/to/shop"
+
+
 def test_a_name_cannot_carry_a_command(surveyed):
     manifest = surveyed(CODE | {"setup.py": 'setup(name="shop; rm -rf ~")'}).library.manifest
     assert manifest.install == "pip install shop"

@@ -95,6 +95,13 @@ def test_names_in_a_page(surveyed):
     assert paths(surveyed(LIBRARY).named_in(page)) == ["shop.Till", "shop.Till.open", "shop.refund"]
 
 
+def test_a_step_may_call_a_method_of_what_an_earlier_step_made(surveyed):
+    found = surveyed({"shop.py": "class Group:\n    def join(self, name): ...\n"})
+    step = parse('```python\ntrip.join("Ana")\n```\n')
+    assert found.named_in(step) == []
+    assert paths(found.named_in(step, found.resolve("Group"))) == ["shop.Group.join"]
+
+
 def test_only_a_changed_file_is_parsed_again(surveyed, monkeypatch):
     surveyed(LIBRARY | {"shop/extra.py": "def one(): ...\n"})
     parsed, outline = [], library.outline

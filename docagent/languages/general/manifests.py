@@ -29,7 +29,7 @@ def read_manifest(repo: Repo, ecosystem: Ecosystem) -> Manifest:
         facts.setdefault("name", file.rpartition(".")[0])
     usable = {key: value for key, value in facts.items() if _SAFE_IN_A_COMMAND.fullmatch(value)}
     name = usable.get("name", repo.root.name)
-    complete = set(re.findall(r"{(\w+)}", ecosystem.install)) <= set(usable)
+    complete = set(re.findall(r"{(\w+)}", ecosystem.install)) <= set(usable) and "unpublished" not in facts
     return Manifest(
         name=name,
         file=file,
@@ -69,6 +69,8 @@ def _cargo(text: str) -> dict[str, str] | None:
         raise InputError(f"Cargo.toml is not valid TOML: {error}.") from error
     if not isinstance(package, dict):
         return None
+    if package.get("publish") is False:
+        package["unpublished"] = "yes"
     package["runtime"] = package.get("rust-version")
     return {key: value for key, value in package.items() if isinstance(value, str)}
 

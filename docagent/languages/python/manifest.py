@@ -70,7 +70,7 @@ def _text(project: Table, key: str) -> str:
 def _install_command(name: str, project: Table) -> str:
     # The registry may hold a stranger's package under a private project's name.
     private = any(line.startswith("Private ::") for line in strings(project.get("classifiers")))
-    return "pip install ." if private else f"pip install {name}"
+    return f"pip install path/to/{name}" if private else f"pip install {name}"
 
 
 def _layout(repo: Repo, name: str, project: Table) -> tuple[str, tuple[str, ...]]:
