@@ -41,7 +41,7 @@ def propose(
     chooser = Chooser(
         [each for each in material.candidates() if each.place not in {step.place for step in programs}],
         gate,
-        met=[each for step in programs for each in step.uses],
+        shown=[each for step in programs for each in step.uses],
         covered=[each for each in material.ranked if each.path in covered],
         wanted=wanted,
     )

@@ -67,7 +67,8 @@ class Material:
         for snippet in distinct.values():
             place = snippet.file, snippet.line
             tag = language.tags[0]
-            uses, about = self._subjects(snippet, tag)
+            if not readings[place] or snippet.origin == "docstring":  # Else it is the last example, read another way.
+                uses, about = self._subjects(snippet, tag)
             oddness = vocabulary.oddness(snippet.code, {each.name for each in about})
             examples[snippet.origin] += not readings[place]
             found.append(Candidate(snippet, tag, uses, about, examples[snippet.origin] - 1, readings[place], oddness))
@@ -81,12 +82,17 @@ class Material:
         ranks = {each: self._rank[each.path] for each in spelled if each.path in self._rank}
         return dict(sorted(ranks.items(), key=lambda item: item[1]))
 
+    def _has_shortcut(self, definition: Definition) -> bool:
+        """Whether it is a class that users make through a function of the same name."""
+        twin = f"{definition.path.removesuffix(definition.name)}{definition.name.lower()}"
+        return definition.kind == "class" and twin in self._rank and self.ranked[self._rank[twin]].kind == "function"
+
     def _subjects(self, snippet: Snippet, tag: str) -> tuple[dict[Definition, int], frozenset[Definition]]:
         owner = self._defined_at.get((snippet.file, snippet.line)) if snippet.origin in {"docstring", "tour"} else None
         uses = {} if owner and snippet.origin == "tour" else self.uses(snippet.code, tag)
         if not owner:
             label = f"{snippet.title}: {PurePosixPath(snippet.file).stem}".lower()
-            return uses, frozenset(each for each in uses if _is_named_in(label, each))
+            return uses, frozenset(each for each in uses if _is_named_in(label, each) and not self._has_shortcut(each))
         if owner.name in snippet.code:
             uses[owner] = self._rank[owner.path]
         return uses, frozenset([owner])

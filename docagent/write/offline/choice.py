@@ -37,15 +37,16 @@ class Chooser:
         candidates: Sequence[Candidate],
         gate: Gate,
         *,
-        met: Collection[Definition] = (),
+        shown: Collection[Definition] = (),
         covered: Collection[Definition] = (),
         wanted: Collection[Definition] = (),
     ) -> None:
-        """Other steps use the names in `met` in passing, and teach those in `covered`."""
+        """Examples elsewhere on the page use the names in `shown`, and teach those in `covered`."""
         self._merits = {each: merit.of_code(each) for each in candidates}
         self._worth = {each: {name: merit.of_subject(each, name) for name in each.uses} for each in candidates}
         self._gate, self._wanted = gate, wanted
-        self._met, self._taught = set(map(_topic, met)), set(map(_topic, covered))
+        self._met = dict.fromkeys(map(_topic, shown), merit.ALREADY_SHOWN)
+        self._taught = set(map(_topic, covered))
         self._adds_to_page = bool(covered or wanted)
         self._outcomes: dict[Candidate, Outcome] = {}
         self._failures: Counter[Definition | None] = Counter()
@@ -88,7 +89,7 @@ class Chooser:
             if _topic(name) in self._taught or (self._wanted and name not in self._wanted):
                 continue
             if name in candidate.about:
-                yield name, worth + merit.ALREADY_MET * (_topic(name) in self._met)
+                yield name, worth + self._met.get(_topic(name), 0)
             elif _topic(name) not in self._met and not is_documentation:
                 yield name, worth
         if not self._adds_to_page and not is_documentation:
@@ -97,7 +98,8 @@ class Chooser:
     def _take(self, choice: Choice) -> None:
         output = self._outcomes[choice.candidate].output
         self._chosen.append(replace(choice, output=output))
-        self._met.update(map(_topic, choice.candidate.uses))
+        repeat = merit.ALREADY_SHOWN if choice.candidate.is_explained else merit.ALREADY_MET
+        self._met = dict.fromkeys(map(_topic, choice.candidate.uses), repeat) | self._met
         self._taught.update(map(_topic, [choice.subject] if choice.subject else []))
         for candidate, outcome in self._outcomes.items():
             if output and outcome.output == output:

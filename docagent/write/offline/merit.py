@@ -6,17 +6,19 @@ import re
 from docagent.languages.api import Definition, Origin
 from docagent.write.offline.candidates import Candidate, is_error
 
-POOR = -15  # A page that is long enough is better without a step that scores less.
+POOR = -19  # A page that is long enough is better without a step that scores less.
 NOT_RUN = -9
-ALREADY_MET = -3.5  # The name has appeared in passing in another step.
+ALREADY_MET, ALREADY_SHOWN = -1.5, -6.0  # The name has appeared in passing, or in an example that explains it.
 
-_ORIGIN: dict[Origin, float] = {"readme": 10, "example": 4, "doc": 4, "docstring": 2, "test": 1, "tour": -25}
+_ORIGIN: dict[Origin, float] = {"readme": 10, "example": 4, "doc": 4, "docstring": 2, "test": 1.5, "tour": -25}
 _FEWEST_LINES, _MOST_LINES, _NEVER_MORE_LINES = 4, 14, 45
 _MOST_OUTPUT_LINES, _NEVER_MORE_OUTPUT_LINES = 14, 40
 _WIDEST, _NEVER_WIDER = 100, 260
 _WELL_KNOWN_RANK = 40
 _PLACEHOLDER = re.compile(r"\b(foo|bar|baz|dummy|fake|stub|mock|x{3,})", re.IGNORECASE)
-_TEST_TALK = re.compile(r"\bexpected|\btest_(?!client|request)|\\[xu]|^\s*pass$|\.__\w+__|tmp_path =", re.MULTILINE)
+_TEST_TALK = re.compile(
+    r"\bexpected|None, None|\btest_(?!client|request)|\\[xu]|^\s*pass$|\.__\w+__|tmp_path =", re.MULTILINE
+)
 _CATCHES = re.compile(r"\b(except|catch)\b")
 _PLAIN_WORDS = {"basic", "basics", "simple", "example", "usage", "works", "functionality", "a", "an", "the"}
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]{6,}|Traceback \(most|Warning: |\[object Object\]|\[Function|<class '|/tmp/")
@@ -31,7 +33,7 @@ def of_code(candidate: Candidate) -> float:
     if len(lines) > _NEVER_MORE_LINES:
         return -math.inf
     score = _ORIGIN[origin] - 0.6 * candidate.reading
-    score -= 0.25 * max(0, len(lines) - _MOST_LINES) + 0.9 * max(0, _FEWEST_LINES - len(lines))
+    score -= 0.25 * max(0, len(lines) - _MOST_LINES) + 1.3 * max(0, _FEWEST_LINES - len(lines))
     score -= 0.5 * sum(len(line) > _WIDEST for line in lines)
     if candidate.is_explained:
         is_first = origin == "readme" and not candidate.order
@@ -42,14 +44,14 @@ def of_code(candidate: Candidate) -> float:
 def of_subject(candidate: Candidate, subject: Definition | None) -> float:
     """What it is worth as the step that teaches `subject`, or as one that teaches no new name."""
     if subject is None:
-        return -12 if candidate.snippet.origin == "readme" else -18
-    score = -1.5 * math.log2(4 + candidate.uses[subject])
+        return -16 if candidate.snippet.origin == "readme" else -22
+    score = -2.1 * math.log2(4 + candidate.uses[subject])
     if candidate.is_explained:
         return score - (subject not in candidate.about)
-    score -= 3 * (subject not in candidate.about) + 2 * (subject.kind in {"property", "constant"})
-    score -= 2 * (not is_error(subject) and bool(_CATCHES.search(candidate.snippet.code)))
+    score -= 2.5 * (subject not in candidate.about) + 2 * (subject.kind in {"property", "constant"})
+    score -= 5 * (is_error(subject) != bool(_CATCHES.search(candidate.snippet.code)))
     # A name that its authors took trouble to explain matters to them, and gives the step its prose.
-    return score + min(2, 0.6 * math.log2(0.3 + len(subject.doc) / 80))
+    return score + min(1, 0.6 * math.log2(0.3 + len(subject.doc) / 80))
 
 
 def of_output(output: str) -> float:
@@ -71,8 +73,9 @@ def _as_test(candidate: Candidate) -> float:
     qualifiers = [word for word in case if word not in _PLAIN_WORDS and word.removesuffix("s") not in named]
     obscure = [each for each, rank in candidate.uses.items() if rank > _WELL_KNOWN_RANK and each not in candidate.about]
     return (
-        0.7 * candidate.oddness
+        candidate.oddness
         + 0.5 * min(4, len(qualifiers))
+        - bool(_PLAIN_WORDS & set(re.split(r"[\W_]", snippet.file.lower())))
         + 0.4 * len(obscure)
         + 0.2 * min(4, len(_PLACEHOLDER.findall(snippet.code)))
         + 0.6 * min(4, len(_TEST_TALK.findall(snippet.code)))
@@ -81,5 +84,5 @@ def _as_test(candidate: Candidate) -> float:
 
 
 def _emptiness(line: str) -> float:
-    """A label makes a bare value half as puzzling."""
-    return 1 if _SAYS_NOTHING.fullmatch(line) else 0.6 * bool(_SAYS_NOTHING.fullmatch(line.rpartition(": ")[2]))
+    """A label makes a bare value a little less puzzling."""
+    return 1 if _SAYS_NOTHING.fullmatch(line) else 0.9 * bool(_SAYS_NOTHING.fullmatch(line.rpartition(": ")[2]))

@@ -62,7 +62,8 @@ def _unmarked(match: re.Match[str]) -> str:
 
 def opening(docstring: str) -> list[str]:
     """The sentences that begin a docstring, less those that announce something which will not follow."""
-    paragraph = _FIELD_OR_SECTION.split(docstring.strip().split("\n\n")[0])[0]
+    first, *others = _FIELD_OR_SECTION.split(docstring.strip())[0].split("\n\n")
+    paragraph = " ".join([first, *others[:1]]) if first.endswith(".") and len(plain(first).split()) <= 4 else first
     sentences = [] if _NOT_PROSE.match(paragraph) or re.match(r"[\w.]+\(.*\)", paragraph) else _sentences(paragraph)
     kept = [each for each in sentences if not _POINTS_AHEAD.search(each) and not _POINTS_ELSEWHERE.search(each)]
     return [each if each[-1] in ".!?。" else f"{each}." for each in _within_limit(kept)]

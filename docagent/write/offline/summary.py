@@ -171,24 +171,32 @@ _VERBS = frozenset(
         "yield",
     ]
 )
+_HELPING_VERBS = {"is", "are", "can", "will", "has", "implements", "holds"}
+_OPENS_A_DESCRIPTION = {"a", "an", "the", "raised", "thrown", "used", "like", "similar"}
+_LACKS_AN_ARTICLE = {"abstract", "base", "class", "convenience", "decorator", "helper", "shortcut", "simple", "wrapper"}
 _STOP = re.compile(r"[.:;!](?: |$)| \(| [-–—]+ ")
 _PAUSE = re.compile(
     r", (?=(?:and|or|but|which|who|such|an?|the|with|e\.g|i\.e|\w+ing|\w+ed|\w+est)\b)"
-    r"| (?=(?:that|which|if|when|where|so|according|based|using|into|and \w+s (?:an?|the)|by \w+ing|like) )"
+    r"| (?=(?:that|which|if|when|where|so|according|based|using|into|and \w+s (?:an?|the)|by|like|with the) )"
 )
-_LOOSE_END = re.compile(r"\b(?:an?|the|of|to|for|with|and|or|in|on|from|as|is|are|be|by|function|object|value|True)`?$")
-_FEWEST_WORDS, _MOST_WORDS = 3, 9
+_LOOSE_END = re.compile(
+    r"\b(?:an?|the|of|to|for|with|and|or|in|on|from|as|is|are|be|by|function|object|value|True|\w+ed)`?$"
+)
+_FEWEST_WORDS, _MOST_WORDS = 3, 10
 
 
 def action(definition: Definition) -> str:
     """ "Returns the shares, which add up." gives "Get the shares". Empty if no short heading can be had."""
     sentences = prose.opening(definition.doc)
     word, _, rest = (sentences or [""])[0].partition(" ")
-    if not (verb := _plain_verb(word)) or verb == "represent":
+    if not (verb := _plain_verb(word)) or verb == "represent" or (verb, definition.kind) == ("return", "class"):
         return ""
     whole = _STOP.split(rest)[0]
-    for clause in (whole, *(whole[: pause.start()] for pause in reversed(list(_PAUSE.finditer(whole))))):
-        fits = _FEWEST_WORDS <= len(clause.split()) + 1 <= _MOST_WORDS and clause.count("`") % 2 == 0
+    pauses = [] if verb == "return" else list(_PAUSE.finditer(whole))  # Half of what is returned says little.
+    for clause in (whole, *(whole[: pause.start()] for pause in reversed(pauses))):
+        fits = (
+            _FEWEST_WORDS <= len(clause.split()) + 1 <= _MOST_WORDS and clause.count("`") % 2 == 0 and "(" not in clause
+        )
         if (
             fits
             and not _LOOSE_END.search(clause)
@@ -212,11 +220,21 @@ def description(definition: Definition, name: str) -> str:
         return f"Use {name} to {'get' if verb == 'return' else verb} {rest}"
     if match := re.match(r"This (?:function|method|class|decorator) ", text):
         return f"{name} {text[match.end() :]}"
-    if re.search(rf"\b{re.escape(definition.name)}s?\b.* (is|are|implements|holds|has) ", sentences[0], re.IGNORECASE):
-        return text
-    if word in {"A", "An", "The"} and not re.search(r" (is|are|can|will) ", sentences[0].partition(" that ")[0]):
+    if _is_whole_sentence(sentences[0]):
+        return text if definition.name.lower() in sentences[0].lower() else f"{name}: {text}"
+    if word.lower() in _OPENS_A_DESCRIPTION:
         return f"{name} is {word.lower()} {rest}"
+    if word.lower() in _LACKS_AN_ARTICLE:
+        return f"{name} is {'an' if word[0] in 'AEIOU' else 'a'} {word.lower()} {rest}"
     return f"{name}: {text}"
+
+
+def _is_whole_sentence(sentence: str) -> bool:
+    """Whether its main clause has a verb, unlike "A list that holds items"."""
+    words = re.split(r" (?:that|which|when|if|where|whose|to|for|of|with) |,", sentence)[0].split()[1:]
+    return any(word in _HELPING_VERBS for word in words) or any(
+        _plain_verb(each) not in {"", each.lower()} for each in words[:-1]
+    )
 
 
 def _plain_verb(word: str) -> str:

@@ -96,7 +96,11 @@ class Wording:
 def _headings_for(definition: Definition, name: str) -> tuple[str, str]:
     """What it does, if that can be said in a few words; and a heading that only names it."""
     stock = f"Work with {name}" if definition.kind in {"class", "type"} else f"Use {name}"
-    return f"Handle {name}" if is_error(definition) else summary.action(definition), stock
+    action = f"Handle {name}" if is_error(definition) else summary.action(definition)
+    names_it = re.search(rf"\b({re.escape(definition.name)}|with|using)\b", action, re.IGNORECASE)
+    return f"{action} with {name}" if 0 < len(
+        action.split()
+    ) <= _MOST_TITLE_WORDS - 3 and not names_it else action, stock
 
 
 def _listed(uses: Sequence[Definition], snippet: Snippet) -> str:

@@ -27,7 +27,7 @@ from docagent.languages.python.snippets.source import (
     words,
 )
 
-_LONGEST, _MOST_RESULTS = 16, 5
+_LONGEST, _MOST_RESULTS = 22, 5
 _SHORT_VALUE = re.compile(r"""[\w.]+|[\w.]*['"(\[{].{0,50}['")\]}]""")
 _SET_UP_METHODS = {"setUp", "setUpClass", "asyncSetUp", "setup", "setup_method", "setup_class"}
 _HARMLESS_MARKS = {"asyncio", "anyio", "filterwarnings", "parametrize", "skipif", "usefixtures"}
@@ -80,7 +80,8 @@ class Case:
         """What its class is named after."""
         return [word for word in words(self.owner.name) if word not in {"test", "tests", "case"}] if self.owner else []
 
-    def standalone(self, importer: Importer) -> str:
+    def readings(self, importer: Importer) -> list[str]:
+        """The test as a program: first without the set-up that puts the library in a testing mode, if any."""
         if any(last_name(mark) not in _HARMLESS_MARKS for mark in self.function.decorator_list):
             raise UnfitError
         source = Source(self.file.source.block(without_docstring(self.function.body)))
@@ -93,7 +94,9 @@ class Case:
         attributes = set(re.findall(r"\bself\.(\w+)", self.text))
         if attributes & (arranged + program).free_names:  # A base class or a plugin would have set them.
             raise UnfitError
-        return program.standalone(self.file.context + arranged, importer)
+        lean = tuple(each for each in arranged.statements if each.binds or "test" not in each.text.lower())
+        setups = dict.fromkeys([Program(arranged.imports, lean), arranged])
+        return [program.standalone(self.file.context + setup, importer) for setup in setups]
 
     def _arranged(self) -> Program:
         """Everything that the test runner would have done before calling the test."""

@@ -101,6 +101,11 @@ class Program:
         imports = [importer.public(each, extras=extras) for each in imports]
         if _PRIVATE.search(code) or not any(each.package in importer.packages for each in imports):
             raise UnfitError
+        for each in sorted(set(imports) - set(self.imports)):
+            if each.name and not each.alias and Import(each.module) in imports and each.package in importer.packages:
+                # The code was joined from places that import the library in different ways.
+                code = Source(code).substituted(each.name, f"{each.module}.{each.name}").text
+                imports = [other for other in imports if other != each]
         if any(each.awaits for each in statements):
             imports.append(Import("asyncio"))
             code = f"async def main():\n{textwrap.indent(code, '    ')}\n\n\nasyncio.run(main())"
@@ -154,7 +159,7 @@ def _imports_for(name: str, code: str, written: Sequence[Import], importer: Impo
     matches = [each for each in written if each.binds == name]
     if matches:
         # `import a.b` and `import a.c` both bind `a`, and the code may need either.
-        submodules = [each for each in matches if not each.name and not each.alias and each.module in code]
+        submodules = [each for each in matches if not each.name and not each.alias and f"{each.module}." in code]
         return submodules if submodules and not matches[-1].name else matches[-1:]
     return [] if name in _ALWAYS_THERE else [importer.implied(name, dotted=f"{name}." in code)]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from docagent.errors import RefusedError
@@ -14,6 +14,8 @@ from docagent.languages.python.snippets.source import Source, UnfitError, words
 from docagent.repo import Repo
 
 _MOST_CHARACTERS = 1_200_000
+_MANY_FILES, _OPENING_CHARACTERS = 100, 8_000
+_TEST_START = re.compile(r"(?<!:)\n\n(?: {4})?(?:def test|class Test|class \w+Tests?\()")
 _LONGEST_TEST = 40
 _USUAL_LINES = 8
 _MAIN_NAMES = 25
@@ -28,11 +30,13 @@ _PLAIN_WORDS = {"basic", "basics", "simple", "example", "usage", "works", "funct
 def read_suite(repo: Repo, tests: Sequence[str], ranked: Sequence[Definition]) -> list[SuiteFile]:
     """As much of the suite as can be parsed quickly, the files named after the most used names first."""
     conftests: dict[PurePosixPath, SuiteFile | None] = {}
+    paths = _by_relevance([path for path in tests if "test" in PurePosixPath(path).stem], ranked)
     files, room = [], _MOST_CHARACTERS
+    each_file = _MOST_CHARACTERS if len(paths) < _MANY_FILES else _OPENING_CHARACTERS
 
     def read(path: str, parent: SuiteFile | None) -> SuiteFile | None:
         with suppress(RefusedError, UnfitError):
-            return SuiteFile(path, Source(repo.read(path)), parent)
+            return SuiteFile(path, Source(_opening(repo.read(path), each_file)), parent)
         return None
 
     def conftest(folder: PurePosixPath) -> SuiteFile | None:
@@ -41,7 +45,7 @@ def read_suite(repo: Repo, tests: Sequence[str], ranked: Sequence[Definition]) -
             conftests[folder] = read(str(folder / "conftest.py"), parent) or parent
         return conftests[folder]
 
-    for path in _by_relevance([path for path in tests if "test" in PurePosixPath(path).stem], ranked):
+    for path in paths:
         if room > 0 and (file := read(path, conftest(PurePosixPath(path).parent))):
             files.append(file)
             room -= len(file.source.text)
@@ -58,16 +62,24 @@ def from_tests(files: Sequence[SuiteFile], ranked: Sequence[Definition], importe
         name_words = set(words(name))
         cases.sort(key=lambda case: _unlikeness(case, name_words))
         unseen = [case for case in cases[:_LOOKED_AT_EACH] if case not in seen]
-        yield from islice(_converted(unseen, importer, seen), _KEPT_EACH_MAIN if rank < _MAIN_NAMES else _KEPT_EACH)
+        kept = _KEPT_EACH_MAIN if rank < _MAIN_NAMES else _KEPT_EACH
+        yield from chain.from_iterable(islice(_converted(unseen, importer, seen), kept))
 
 
-def _converted(cases: Sequence[Case], importer: Importer, seen: set[Case]) -> Iterator[Snippet]:
+def _opening(text: str, characters: int) -> str:
+    """A file's first tests, which show the main uses."""
+    later = _TEST_START.search(text, characters)
+    return text[: later.start()] if later else text
+
+
+def _converted(cases: Sequence[Case], importer: Importer, seen: set[Case]) -> Iterator[list[Snippet]]:
     for case in cases:
         seen.add(case)
         with suppress(UnfitError):
-            code = case.standalone(importer)
             title = ": ".join(" ".join(part) for part in (case.topic, case.title) if part)
-            yield Snippet(code, "test", case.file.path, case.function.lineno, title)
+            yield [
+                Snippet(code, "test", case.file.path, case.function.lineno, title) for code in case.readings(importer)
+            ]
 
 
 def _by_relevance(tests: Sequence[str], ranked: Sequence[Definition]) -> list[str]:
@@ -90,7 +102,8 @@ def _is_ordinary(case: Case) -> bool:
 def _unlikeness(case: Case, name_words: set[str]) -> float:
     """Low for a test of usual length that is named after the name and little else."""
     about = {word.removesuffix("s") for word in (*case.title, *case.topic, *words(case.file.path))}
-    elsewhere = any(word.removesuffix("s") not in about for word in name_words)
+    elsewhere = sum(word.removesuffix("s") not in about for word in name_words) / max(1, len(name_words))
+    elsewhere /= 2 if about & _PLAIN_WORDS else 1
     others = set(case.title) - name_words - _PLAIN_WORDS
     return (
         3 * elsewhere + len(others) + abs(case.text.count("\n") - _USUAL_LINES) / 8 + min(2, case.function.lineno / 400)
