@@ -9,7 +9,7 @@ from tree_sitter import Node
 from docagent.languages.typescript import syntax
 from docagent.languages.typescript.syntax import VARIABLES, callee, field, parts, text
 
-_ARROW = re.compile(r"(?:=+>|-+>|→|⇒|[=>](?= )|(?:returns?|outputs?|prints?|logs?|results?|yields?)\b:?)\s*", re.I)
+_ARROW = re.compile(r"(?:=+>|-+>|[→⇒⇨➞]|[=>](?= )|(?:returns?|outputs?|prints?|logs?|results?|yields?)\b:?)\s*", re.I)
 _LITERALS = frozenset(
     {"string", "string_fragment", "escape_sequence", "number", "true", "false", "null", "undefined", "unary_expression"}
     | {"array", "object", "pair", "property_identifier", "parenthesized_expression", "expression_statement", "program"}

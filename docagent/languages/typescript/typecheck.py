@@ -87,6 +87,9 @@ class TypeChecker:
             return (Cause.INCOMPLETE if name in script.undefined else None), name
         is_own_text = script.is_typed and not script.is_fragment
         if found.code in _NO_MEMBER:
+            head = re.match(r"[\w$]*", text(node.parent))
+            if script.is_fragment and script.undefined and head and head[0] in script.inherited:
+                return None, ""  # Like the names that it leaves undefined, this one may not be the earlier block's.
             if self._is_our_type(script, found, node):
                 return (Cause.API if self._has_types or not (ran or name in self._names.defined) else None), name
             return (Cause.ERROR if is_own_text and not ran else None), name

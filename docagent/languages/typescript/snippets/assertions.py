@@ -38,7 +38,7 @@ def _expectation(node: Node) -> Assertion | None:
     """`expect(subject).a.b(...)` or `subject.should.a.b(...)`."""
     words: list[str] = []
     while inner := field(node, "function") or field(node, "object"):
-        if callee(node) == "expect" and arguments(node):
+        if callee(node) in ("expect", "assume", "should") and arguments(node):
             return _expected(words, arguments(node)[0])
         words.append(text(field(node, "property")))
         if words[-1] == "should":

@@ -26,6 +26,7 @@ def from_tests(repo: Repo, library: Library, ranked: Sequence[Definition], compl
     def best_rank(file: str) -> int:
         return min(rank.get(word.replace("-", "").lower(), len(rank)) for word in re.split(r"[./]", file))
 
+    errors = [each.name for each in ranked if each.kind == "class" and each.name.endswith("Error")]
     files = sorted(library.tests, key=lambda file: (best_rank(file), file.count("/")))[:_MOST_FILES]
     for file in files:
         cases = test_cases(syntax.parse(text_of(repo, file)))
@@ -34,7 +35,9 @@ def from_tests(repo: Repo, library: Library, ranked: Sequence[Definition], compl
             context, setup = _surroundings(call)
             title = syntax.string(arguments(call)[0]) if arguments(call)[0].type == "string" else ""
             for code in completer.readings("\n".join([*setup, _inside(body)]), file, context, may_guess=False):
-                yield Snippet(code, "test", file, syntax.first_line(call), title)
+                only_fails = code.count("console.") == code.count("} catch (error) {")
+                if not only_fails or any(name in text(body) for name in errors):
+                    yield Snippet(code, "test", file, syntax.first_line(call), title)
 
 
 def _is_instructive(call: Node, body: Node) -> bool:

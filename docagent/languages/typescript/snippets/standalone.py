@@ -14,7 +14,9 @@ from docagent.languages.typescript.snippets.printing import Printer, guesses
 from docagent.languages.typescript.syntax import parts, text
 
 _REMOVED = re.escape(syntax.REMOVED)
-_TEST_TOOL = re.compile(r"(node:)?(test|assert)|vitest|jest|mocha|chai|sinon|ava|tape?|uvu|should|expect|tsd|@jest/.*")
+_TEST_TOOL = re.compile(
+    r"(node:)?(test|assert)|vitest|jest|mocha|chai|sinon|ava|tape?|uvu|should|expect|assume|tsd|supertest|mockdate|@(jest|sinonjs|testing-library)/.*"
+)
 _TOOL_COMMENT = re.compile(
     r"^#!.*|^['\"]use strict['\"];?|[ \t]*(//|/\*)\s*(eslint|prettier|istanbul|c8|biome).*", re.M
 )
@@ -31,7 +33,7 @@ class Completer:
     def readings(self, code: str, file: str, context: Sequence[Node] = (), *, may_guess: bool = True) -> Iterator[str]:
         """Programs made from the code, best first. `may_guess` prints values that its author did not point out."""
         printed = self._printer.printed(code)
-        for reading in guesses(printed) if may_guess and "console." not in printed else [printed]:
+        for reading in [printed] if "console." in printed else guesses(printed) if may_guess else []:
             yield from self._programs(reading, file, context)
 
     def _programs(self, code: str, file: str, context: Sequence[Node]) -> Iterator[str]:
@@ -46,7 +48,7 @@ class Completer:
             return
         links, statements = gathered
         body = "\n".join([*(textwrap.dedent(" " * each.start_point[1] + text(each)) for each in statements), body])
-        end = ";" * bool(re.search(r";$", body, re.M))
+        end = ";" * bool(re.search(r";\s*(//.*|/\*.*)?$", body, re.M))
         yield _assembled(self._import_lines(links, end), body)
         # Node finds only some of a CommonJS module's names; its default import has them all.
         named = {
