@@ -139,9 +139,8 @@ def test_fixtures_and_the_first_parameters_are_written_out(found):
 
         cart = Cart()
         cart.add("tea")
-        item = "jam"
 
-        cart.add(item)
+        cart.add("jam")
         print(cart.total())
         """)
     ]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from docagent.check import Gate
 from docagent.languages.api import Definition
 from docagent.languages.protocol import Outcome, Status
+from docagent.repo.secrets import mask
 from docagent.write.offline import merit
 from docagent.write.offline.candidates import Candidate
 
@@ -128,7 +129,7 @@ def _topic(definition: Definition) -> str:
 
 
 def _of_outcome(candidate: Candidate, outcome: Outcome) -> float:
-    if outcome.problems or outcome.status is Status.RAISED:
+    if outcome.problems or outcome.status is Status.RAISED or mask(candidate.snippet.code) != candidate.snippet.code:
         return -math.inf
     if outcome.status is Status.RAN:
         return merit.of_output(outcome.output)

@@ -9,6 +9,7 @@ from docagent.check import Gate
 from docagent.languages.api import Snippet
 from docagent.page.document import Block
 from docagent.page.markdown import fence, inline_code
+from docagent.repo.secrets import mask
 from docagent.survey import Survey
 from docagent.write.offline.candidates import Material
 from docagent.write.offline.step import Step
@@ -33,7 +34,7 @@ def program_steps(material: Material, wording: Wording, gate: Gate) -> list[Step
         names = re.findall(r"[\w-]+\.\w+", f"{program.filename or ''} {command[1]} {program.code.splitlines()[0]}")
         filename = next((name for name in names if PurePosixPath(name).suffix in suffixes), None)
         uses = tuple(material.uses(program.code, tags[0]))
-        if not filename or not uses:
+        if not filename or not uses or mask(program.code + session) != program.code + session:
             continue
         sequel = "Then run it:\n\n" + fence(command[0], f"console{_answers(program.code, session)}")
         draft = Step("Example", "", program.code, f"{tags[0]} file={filename}", sequel)

@@ -24,7 +24,8 @@ _MARKUP = [
         r"(?<![\w.])(?P<text>[A-Z][A-Za-z]+)_(?=[\s,.])",
     )
 ]
-_TITLED_NAME = re.compile(r"(?::(?!ref|doc)[\w:]+:)?`([^`<\s]+) <~?[\w.]+>`(?!_)")
+# Sphinx shows only `Cart` for both :class:`~shop.Cart` and :class:`Cart <shop.Cart>`.
+_SHORTENED_NAME = re.compile(r"(?::(?!ref|doc)[\w:]+:)?`(?:([^`<\s]+) <~?[\w.]+>|~[\w.]*?(\w+))`(?![_`])")
 _NOT_PROSE = re.compile(
     r"\s*(?:[-*+] |\d+[.)] |#|\.\. |>|:\w[^`]*?:(?!`)|@\w|<|\||!!!|:::|```|~~~|\$ |\[.*\]:|!\[|\[!)"
 )
@@ -35,8 +36,10 @@ _FIELD_OR_SECTION = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)(?<!\.\.\.)\s+(?=[A-Z`])")
 _POINTS_ELSEWHERE = re.compile(
-    r"\b(?:above|previous|earlier|aforementioned|as before|see|refer to|more information|head over|this (?:section|page|chapter|document))\b"
-    r"|^(?:or|and|but|also|then|now|next|finally|instead|alternatively|however|similarly|likewise|otherwise)\b|https?:|(?<!\w)/\w+\.$",
+    r"\b(?:above|previous|earlier|aforementioned|as before|see|refer to|more information|head over"
+    r"|this (?:section|page|chapter|document))\b"
+    r"|^(?:or|and|but|also|then|now|next|finally|instead|alternatively|however|similarly|likewise|otherwise)\b"
+    r"|https?:|(?<!\w)/\w+\.$",
     re.IGNORECASE,
 )
 _POINTS_AHEAD = re.compile(r"\b(?:following|as follows|below|like (?:this|so)|for example)\b|:$", re.IGNORECASE)
@@ -49,7 +52,7 @@ def inert(text: str) -> str:
 def plain(text: str) -> str:
     """One line without links, emphasis or HTML. Inline code stays."""
     text = " ".join(text[:_MOST_READ].split())
-    text = _TITLED_NAME.sub(r"`\1`", text)
+    text = _SHORTENED_NAME.sub(r"`\1\2`", text)
     for pattern in _MARKUP:
         text = pattern.sub(_unmarked, text)
     return text

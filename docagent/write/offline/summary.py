@@ -193,7 +193,8 @@ def action(definition: Definition) -> str:
         return ""
     whole = _STOP.split(rest)[0]
     pauses = [] if verb == "return" else list(_PAUSE.finditer(whole))  # Half of what is returned says little.
-    for clause in (whole, *(whole[: pause.start()] for pause in reversed(pauses))):
+    clauses = [whole, *(whole[: pause.start()] for pause in reversed(pauses))]
+    for clause in sorted(clauses, key=lambda each: "," in each):
         fits = (
             _FEWEST_WORDS <= len(clause.split()) + 1 <= _MOST_WORDS and clause.count("`") % 2 == 0 and "(" not in clause
         )

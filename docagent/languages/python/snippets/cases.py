@@ -104,7 +104,9 @@ class Case:
         fixtures = self.file.fixtures | fixtures_in(source, members)
         given = sample_arguments(source, self.function)
         texts = [source.block([node]) for node in members if isinstance(node, ast.Assign)]
-        texts += [source.block(node.body) for node in members if _is_set_up(node)]
+        texts += [
+            source.block(node.body) for node in members if isinstance(node, Function) and node.name in _SET_UP_METHODS
+        ]
         texts += inlined(parameters(self.function), fixtures, {*given, *_CAPTURES})
         texts += [f"{name} = {value}" for name, value in given.items()]
         return Program.of(self._without_self(Source("\n".join(texts))))
@@ -125,10 +127,6 @@ def _is_helper(node: ast.stmt) -> bool:
     if isinstance(node, ast.ClassDef):
         return "test" not in node.name.lower() and not node.name.startswith("_")
     return isinstance(node, ast.Assign | ast.AnnAssign)
-
-
-def _is_set_up(node: ast.stmt) -> bool:
-    return isinstance(node, Function) and node.name in _SET_UP_METHODS
 
 
 def _with_values(source: Source, arguments: Mapping[str, str]) -> Source:
