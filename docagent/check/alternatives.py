@@ -28,13 +28,12 @@ def without_false_alarms(
             again = trial.result(position)
             if again.outcome.status is not Status.RAN or again.outcome.problems:
                 continue
-            if not again.wrong_output:
-                cleared[index] = again
-            elif before == 0 and _is_incomplete(results[index - 1]) and _prints_otherwise(results[index], again):
-                cleared[index] = replace(again, wrong_output=[])  # It shows the effect of code that cannot run here.
-            elif _prints_otherwise(results[index], again):
-                continue
-            suspects.remove(index)
+            affected = output.shape(again.outcome.output) != output.shape(results[index].outcome.output)
+            if affected and _is_incomplete(results[index - 1]):  # It shows the effect of code that cannot run here.
+                again = replace(again, wrong_output=[])
+            cleared[index] = min(again, cleared[index], key=lambda result: len(result.faults + result.wrong_output))
+            if not (affected and again.wrong_output):
+                suspects.remove(index)
     return cleared
 
 
@@ -51,7 +50,3 @@ def _program(results: Sequence[Result], start: int, end: int) -> list[Block]:
 
 def _is_incomplete(result: Result) -> bool:
     return not result.outcome.exchanges and any(problem.raised for problem in result.outcome.problems)
-
-
-def _prints_otherwise(first: Result, second: Result) -> bool:
-    return output.shape(first.outcome.output) != output.shape(second.outcome.output)

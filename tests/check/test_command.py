@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from docagent.check import Finding
+from docagent.check.annotations import annotation
+from docagent.check.discovery import Packages, find_pages
+from docagent.check.pages import check_pages
+from docagent.errors import InputError
+from docagent.page.sections import Section
+from docagent.page.stamps import Stamp, checksum
+from docagent.settings import load_options
+from tests.check.pages import TRIP, block, shows
+from tests.support import docagent, edit, write_files
+
+BROKEN = block("import splitbill\nsplitbill.splitt('1', 2)")
+
+
+def test_findings_are_printed_and_annotated(splitbill):
+    write_files(splitbill, {"docs/guide.md": BROKEN})
+    workflow = {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(splitbill.parent)}
+    done = docagent("check", cwd=splitbill, env=workflow)
+    assert done.returncode == 1
+    assert done.stdout.startswith("docs/guide.md:3: AttributeError")
+    assert "\n    Did you mean `splitbill.split`" in done.stdout
+    assert "\n::error file=splitbill/docs/guide.md,line=3::AttributeError" in done.stdout
+
+
+def test_json_for_a_page_named_from_outside_its_package(splitbill):
+    done = docagent("check", "--json", "splitbill/README.md", cwd=splitbill.parent)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["findings"], report["pages"]) == (0, [], 1)
+    assert report["ran"] >= 1
+
+
+def test_which_pages_and_packages(make_repo):
+    pages = ["README.md", "docs/a.rst", "docs/deep/b.md", "tutorial.md"]
+    others = ["CONTRIBUTING.md", "docs/changelog.md", "docs/requirements.txt", "docs/build/c.md", "libs/x/README.md"]
+    manifests = {"docs/package.json": '{"name": "site"}', "libs/x/pyproject.toml": "[project]\nname = 'x'"}
+    root = make_repo(dict.fromkeys(pages + others, "Text") | manifests | {".gitignore": "build", "libs/x/x.py": ""})
+    options = load_options(root)
+    assert sorted(find_pages(options, [])) == [root / page for page in pages]
+    assert find_pages(options, [root / "docs"]) == [root / "docs/a.rst", root / "docs/deep/b.md"]
+    assert Packages(root).root_of(root / "docs/deep/b.md") == root
+    assert Packages(root).root_of(root / "libs/x/README.md") == root / "libs/x"
+    for bad, message in {"missing.md": "does not exist", "libs/x/x.py": "is not a page"}.items():
+        with pytest.raises(InputError, match=message):
+            find_pages(options, [root / bad])
+
+
+def test_without_dependencies_it_checks_what_it_can_and_says_so(splitbill):
+    edit(splitbill / "pyproject.toml", "[project]\n", '[project]\ndependencies = ["absent-dependency"]\n')
+    edit(splitbill / "splitbill/money.py", "from decimal", "import absent_dependency\nfrom decimal")
+    (splitbill / "README.md").write_bytes(BROKEN.replace("\n", "\r\n").encode("utf-16"))
+    report = check_pages(load_options(splitbill, install=False))
+    assert [finding.line for finding in report.findings] == [3]
+    assert "not run" in report.skipped[0] and "absent" in report.skipped[0]
+
+
+def test_a_tutorial_is_held_to_the_gates_rules_until_a_person_edits_it(splitbill):
+    def step(body):
+        return str(Section.new("step", body, Stamp(checksum(body), {}, "offline", "")))
+
+    true, needs_a_file = block(TRIP + "print(trip.total())") + shows("9.00"), block("open('members.txt')")
+    pages = {
+        "true.md": step(true),
+        "stale.md": step(needs_a_file),
+        "edited.md": step(true).replace(true[:-2], needs_a_file),
+    }
+    write_files(splitbill, pages | {"loop.md": block("while True: print('x' * 9999)")})
+    report = check_pages(load_options(splitbill), [splitbill / name for name in (*pages, "loop.md")])
+    assert [finding.file for finding in report.findings] == ["stale.md"]
+    assert report.skipped == ["loop.md:2: the example was stopped: it printed more than a megabyte."]
+
+
+def test_an_annotation_is_one_line_whatever_it_holds():
+    finding = Finding(2, "100%\n::stop-commands::x", "a,b:c.md")
+    assert annotation(finding) == "::error file=a%2Cb%3Ac.md,line=2::100%25%0A::stop-commands::x"
+    assert annotation(Finding(0, "Done"), "notice") == "::notice::Done"

@@ -1,0 +1,69 @@
+import pytest
+
+from docagent.check import output
+from docagent.check.labels import VARIES, label
+from tests.check.pages import TRIP, block, said, shows
+
+TOTAL = block(TRIP + "print('Total:', trip.total())")
+
+
+@pytest.mark.parametrize("wrong", [shows("Total: 10.00"), "You see\n\n" + block("Total: 10.00", "json")])
+def test_predicted_output_is_corrected_and_the_difference_shown(gate, wrong):
+    [verdict] = gate.judge([TOTAL + wrong])
+    assert verdict.output_only
+    assert "-Total: 10.00\n    +Total: 9.00" in said(verdict)
+    assert verdict.text.endswith(shows("Total: 9.00")) and "10.00" not in verdict.text
+
+
+def test_dots_become_the_real_text(gate):
+    [verdict] = gate.judge([TOTAL + shows("Total: ...")])
+    assert verdict.passed and verdict.text == TOTAL + shows("Total: 9.00")
+
+
+def test_output_in_a_list_stays_in_the_list(gate):
+    item = "1. Add up:\n\n" + "".join(f"   {line}" for line in TOTAL.rstrip().splitlines(True))
+    [verdict] = gate.judge([item + "\n2. Pay."])
+    assert verdict.text == item + "\n\n   ```text output\n   Total: 9.00\n   ```\n\n2. Pay."
+
+
+def test_what_varies_is_noted_and_never_stale_but_a_changed_number_is(gate):
+    code = block(
+        TRIP + "import datetime, os, random, tempfile, uuid\n"
+        "print(datetime.datetime.now(), object(), uuid.uuid4(), 'total', trip.total())\n"
+        "print(random.random(), {'a', 'b', 'c', 'd'}, tempfile.mkdtemp(), os.getcwd(), datetime.date.today().year)"
+    )
+    [first] = gate.judge([code])
+    assert first.text.endswith(f" /path/to/project 2026\n```\n\n{label(VARIES, 'English')}\n\n")
+    rerun = first.text.replace("import datetime", "import  datetime")
+    [second] = gate.judge([rerun])
+    assert second.passed and second.text == rerun
+    [changed] = gate.judge([rerun.replace("total 9.00", "total 8.00")])
+    assert changed.output_only and "total 9.00" in changed.text
+
+
+def test_output_is_masked_capped_and_cannot_close_its_fence(gate):
+    code = "print('```', 'ghp_' + 'a1B2' * 9, sep='\\n')\nfor n in range(500): print(n)"
+    [verdict] = gate.judge([block(code)])
+    assert "a1B2a1B2" not in verdict.text
+    assert "````text output\n```\n" in verdict.text and verdict.text.endswith("\n77\n...\n````\n\n")
+    assert gate.judge([verdict.text])[0].text == verdict.text
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed", "agree"),
+    [
+        ('{"b": 2,\n "a": 1}', "{'a': 1, 'b': 2}", True),
+        ("[1, 2]  # sorted", "[1, 2]", True),
+        ("<Group at 0x10a2b3c4d>", "<Group at 0x7f00aa00bb00>", True),
+        (
+            "Traceback (most recent call last):\n...\nStop: no",
+            "Traceback (most recent call last):\n  ...\na.Stop: no",
+            True,
+        ),
+        ("{'a': 2, 'b': 1}", "{'a': 1, 'b': 2}", False),
+        ("[2, 1]", "[1, 2]", False),
+        ("1 ... 4", "1 2 3", False),
+    ],
+)
+def test_output_as_people_type_it(shown, printed, agree):
+    assert output.fits(shown, printed, loose=True) is agree

@@ -1,0 +1,103 @@
+"""What must not get past the gate, even though it runs to the end."""
+
+import socket
+
+import pytest
+
+from docagent.check.labels import label
+from docagent.languages.protocol import Reason
+from tests.check.pages import TRIP, block, said, shows
+
+REFUSED = {
+    "def unused():\n    trip.addd('Ana', '1')": "Did you mean `splitbill.Group.add`",
+    "def unused():\n    trip.add('Ana', '1', between=[])": "The real signature: `splitbill.Group.add`: def add(self",
+    "def unused():\n    trip.leave()  # type: ignore": "leave",
+    "def unused():\n    hooks.calll(print)": "Did you mean `splitbill.hooks.call`",
+    "later = lambda: trip.leave()": "leave",
+    "def hook():\n    return {}['key']\nprint(hooks.call(hook))": "KeyError: 'key' (the code that called it hid",
+    "try:\n    trip.leave()\nexcept AttributeError as error:\n    print(error)": "leave",
+    "try:\n    trip.add('Zoe', '1')\nexcept Exception:\n    pass": "swallows",
+    "from contextlib import suppress\nwith suppress(Exception):\n    trip.total()": "swallows",
+    "class Expense:\n    pass": "defines its own `Expense`",
+    "Group.total = lambda self: 3": "patches the library",
+    "from unittest import mock\nwith mock.patch('splitbill.settle'):\n    pass": "patches the library",
+    "from splitbill.hooks import urllib\nurllib.request._opener": "`_opener` is private",
+    "total = '9.00'\nprint(f'Total: {total}')": "only prints text",
+    "raise ConnectionError('Network is unreachable')": "ConnectionError",
+}
+ACCEPTED = [
+    "print(hooks.Ledger().opened)",
+    "def unused():\n    return hooks.legacy(print)",
+    "def hook():\n    raise ValueError('no')\nprint(hooks.call(hook), hooks.call(lambda: hooks.stop()))",
+    "try:\n    trip.add('Zoe', '1')\nexcept ValueError as error:\n    print(error)",
+    "class Team(Group):\n    def _size(self):\n        return len(self.members)\nprint(Team([])._size())",
+]
+
+
+@pytest.fixture(scope="module")
+def verdicts(gate):
+    codes = [*ACCEPTED, *REFUSED]
+    return dict(zip(codes, gate.judge([block(TRIP), *map(block, codes)])[1:], strict=True))
+
+
+@pytest.mark.parametrize("code", REFUSED)
+def test_refused(verdicts, code):
+    assert REFUSED[code] in said(verdicts[code])
+
+
+@pytest.mark.parametrize("code", ACCEPTED)
+def test_accepted(verdicts, code):
+    assert said(verdicts[code]) == ""
+
+
+def test_marks_and_fences_do_not_get_a_models_text_past_the_gate(gate):
+    steps = {
+        block("import splitbill\nsplitbill.divide()", "python skip"): "divide",
+        f"<!-- docagent: setup\n{block(TRIP)}-->": "hidden setup",
+        "You get:\n\n" + shows("9.00"): "nothing ran to produce",
+        block("import splitbill\nsplitbill.divide()", ""): "nothing ran to produce",
+        block("def settle(): ...", "python file=splitbill.py"): "would hide the library",
+        block("x", "text file=../outside.txt"): "outside the reader's folder",
+        block("def broken(:", "python file=broken.py"): "SyntaxError",
+        block("$ echo Ben pays Ana", "console"): "only prints text",
+        block("$ splitbil Ana=1", "console"): "command not found",
+        block("pip install split-bill", "sh"): "the package is named `splitbill`",
+    }
+    for expected, verdict in zip(steps.values(), gate.judge(list(steps)), strict=True):
+        assert expected in said(verdict)
+
+
+def test_an_error_hidden_inside_a_command_is_found(gate):
+    app = block("from splitbill import hooks\nprint(hooks.call(lambda: [][0]))", "python file=app.py")
+    [verdict] = gate.judge([app + block("$ python app.py", "console")])
+    assert "IndexError" in said(verdict)
+
+
+def test_what_cannot_run_is_labelled_and_still_checked(gate):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        fetch = block(f"from splitbill import hooks\nrate = hooks.rate('{url}')")
+        serve = block("from http.server import HTTPServer\nHTTPServer(('127.0.0.1', 0), print).serve_forever()")
+        steps = [fetch, block("print(rate)"), serve, block(f"$ curl {url}", "console")]
+        verdicts = gate.judge([*steps, fetch + shows("1.1"), block(f"hooks.rate('{url}')\nhooks.rates()")])
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    reasons = [Reason.NETWORK, Reason.DEPENDS, Reason.SERVER, Reason.NETWORK]
+    for step, reason, verdict in zip(steps, reasons, verdicts, strict=False):
+        assert (verdict.passed, verdict.not_run, verdict.text) == (True, 1, f"{step}{label(reason, 'English')}\n\n")
+    assert verdicts[4].output_only and verdicts[4].text == verdicts[0].text
+    assert "rates" in said(verdicts[5])
+    assert gate.judge([verdicts[0].text]) == verdicts[:1]
+
+
+def test_a_model_cannot_claim_that_code_was_not_run(gate):
+    [verdict] = gate.judge([block(TRIP) + label(Reason.NETWORK, "English")])
+    assert verdict.text == block(TRIP).rstrip()
+
+
+def test_without_running_names_are_checked_and_the_page_says_so(open_gate):
+    with open_gate(run=False, language="ja") as gate:
+        right, wrong = gate.judge([block(TRIP + "1 / 0"), block("trip.add(amount='1')")])
+    assert right.passed and "> 未実行" in right.text
+    assert "payer" in said(wrong)
