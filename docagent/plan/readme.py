@@ -10,6 +10,7 @@ from docagent.repo.secrets import mask
 from docagent.survey import Survey
 from docagent.survey.pages import read_page
 
+_NAMES_SOUGHT = 300
 _BOILERPLATE = re.compile(
     r"licen[cs]e|contribut|donat|sponsor|backer|fund|^support$|change ?log|release|credit|acknowledg|thanks"
     r"|authors?$|conduct|^security$|^links|contents|community|citation|citing|maintainer|enterprise|star history"
@@ -63,7 +64,7 @@ def _passages(survey: Survey, file: str, text: str) -> list[range]:
     runs = [list(run) for prose, run in groupby(range(1, len(lines) + 1), is_prose) if prose]
     paragraphs = [range(run[0], run[-1] + 1) for run in runs]
     opening = [each for each in paragraphs if len(" ".join(lines[each.start - 1 : each.stop - 1]).split()) > 7][:1]
-    used = {definition.name for definition in survey.ranked if survey.uses(definition)["readme"]}
+    used = {definition.name for definition in survey.ranked[:_NAMES_SOUGHT] if survey.uses(definition)["readme"]}
     examples = [block.span for block in blocks if not used.isdisjoint(re.findall(r"\w+", block.code))]
     rest = sorted([*paragraphs, *(block.span for block in blocks)], key=lambda passage: passage.start)
     return list(dict.fromkeys([*opening, *examples, *rest]))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import NamedTuple
 
 from docagent.languages.api import Definition, Library
@@ -86,7 +87,7 @@ class Names:
         if not found and head in self._tops and holder.islower():  # Imported from a module that only imports it.
             found = _likeliest(self.named(last, members=False))
         if not found and (hinted := self._hinted(holder.rpartition(".")[2], last)):
-            return Meaning((hinted, self.by_path[hinted.owner]))
+            return Meaning((hinted, *self.resolve(hinted.owner)))
         owners = [owner for owner in _likeliest(self.resolve(holder)) if owner.kind in ("class", "constant")]
         named_owners = [owner for owner in owners if not owner.owner and (head in self._tops or head[0].isupper())]
         return Meaning((*found, *named_owners), "" if found else last)
@@ -96,14 +97,16 @@ class Names:
         hint = variable.lower().replace("_", "")
         if len(hint) < _SHORTEST_HINT:
             return None
-        fitting = []
-        for member in self.named(name, members=True):
-            owner = member.owner.rpartition(".")[2].lower()
-            letters = iter(owner)
-            abbreviates = len(hint) == _SHORTEST_HINT and hint[0] == owner[0] and all(each in letters for each in hint)
-            if (owner.endswith(hint) or abbreviates) and member.owner in self.by_path:
-                fitting.append(member)
+        fitting = [member for member in self.named(name, members=True) if _is_named_after(hint, member.owner)]
         return fitting[0] if len(fitting) == 1 else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_named_after(variable: str, owner: str) -> bool:
+    name = owner.rpartition(".")[2].lower()
+    letters = iter(name)
+    is_short = len(variable) == _SHORTEST_HINT and variable[0] == name[0]
+    return name.endswith(variable) or (is_short and all(letter in letters for letter in variable))
 
 
 def unique(definitions: Iterable[Definition]) -> list[Definition]:

@@ -38,8 +38,9 @@ class UsageFinder:
         spellings = {path.rpartition(".")[2] for path in (definition.path, *definition.aliases)}
         lead = r"[.:>]" if definition.owner else r"(?<!\w)"
         mention = re.compile(rf"{lead}(?:{'|'.join(map(re.escape, spellings))})(?:[(.\[)<{{!:]| \{{|$)", re.M)
+        topics = (definition.name, definition.owner.rpartition(".")[2], PurePosixPath(definition.file).stem)
         users = [user for user in users if user[0] in _PREFERENCE]
-        users.sort(key=lambda user: (-_PREFERENCE[user[0]] - _relevance(user[1], definition), len(user[1])))
+        users.sort(key=lambda user: (-_PREFERENCE[user[0]] - _relevance(user[1], topics), len(user[1])))
         merits = {}
         for origin, file in users[:_FILES_SEARCHED]:
             passages = (each for each in self._passages_in(origin, file) if any(word in each[1] for word in spellings))
@@ -70,8 +71,7 @@ class UsageFinder:
         return min(company, 4) / 2 + titled - misfit - 1.5 * len(set(_DISTRACTION.findall(code))) - len(code) / 500
 
 
-def _relevance(file: str, definition: Definition) -> float:
+def _relevance(file: str, topics: Sequence[str]) -> float:
     where = file.lower().replace("_", "")
-    topics = (definition.name, definition.owner.rpartition(".")[2], PurePosixPath(definition.file).stem)
     named = sum(bool(topic) and topic.lower().replace("_", "") in where for topic in topics)
     return named / 2 + (pages.is_introductory(file) or "basic" in where or "example" in where)
