@@ -68,7 +68,6 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       env:
-        UV_PROJECT_ENVIRONMENT: ${{ runner.temp }}/docagent/environment
         # The installers have no use for secrets that the job exports.
         OPENAI_API_KEY: ""
         GITHUB_TOKEN: ""
@@ -77,7 +76,8 @@ runs:
         tools=$RUNNER_TEMP/docagent/tools
         python3 -I -m venv "$tools"
         "$tools/bin/pip" install --quiet --disable-pip-version-check uv==0.14.0
-        "$tools/bin/uv" sync --quiet --frozen --no-dev --no-editable --python ">=3.11"
+        "$tools/bin/uv" venv --quiet --python ">=3.11" "$RUNNER_TEMP/docagent/environment"
+        "$tools/bin/uv" pip install --quiet --python "$RUNNER_TEMP/docagent/environment" --constraints constraints.txt .
     - id: run
       name: Run docagent
       shell: bash

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from docagent.check import Gate
 from docagent.errors import DocagentError
 from docagent.languages.api import Definition
+from docagent.page import parse
 from docagent.plan import Reading, briefing, plan
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey, survey
 from docagent.write.allowance import Allowance
-from docagent.write.freshness import named_in
 from docagent.write.transcript import Transcript
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Desk:
         return text
 
     def named_in(self, markdown: str, context: Sequence[Definition] = ()) -> list[Definition]:
-        return named_in(self.survey, markdown, context)
+        return self.survey.named_in(parse(markdown), context)
 
 
 @contextmanager

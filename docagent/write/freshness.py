@@ -1,6 +1,5 @@
 """Stamps a section, and later tells from the stamp what has changed. Tutorial steps and README sections share this."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,15 +36,9 @@ def recipe(options: Options) -> str:
     return digest(options.language.casefold(), options.instructions.split())[:6]
 
 
-def named_in(survey: Survey, markdown: str, context: Sequence[Definition] = ()) -> list[Definition]:
-    """`context` holds what the whole page names: `trip.join()` means nothing without the step that made `trip`."""
-    attributes = set(re.findall(r"\.(\w+)", markdown))
-    members = [definition for definition in context if definition.owner and definition.name in attributes]
-    return sorted({*survey.named_in(parse(markdown)), *members}, key=lambda definition: definition.path)
-
-
 def stamp_for(body: str, survey: Survey, options: Options, writer: str, context: Sequence[Definition] = ()) -> Stamp:
-    names = {definition.path: fingerprint(definition) for definition in named_in(survey, body, context)}
+    """`context` holds what the whole page names: `trip.join()` means nothing without the step that made `trip`."""
+    names = {definition.path: fingerprint(definition) for definition in survey.named_in(parse(body), context)}
     return Stamp(text=checksum(body), names=names, writer=writer, recipe=recipe(options))
 
 
