@@ -53,7 +53,8 @@ class NameCheck:
             first += f".{name}"
             members = self._survey.resolve(first)
             if not members:
-                excused = name in own_words and not (is_top and lenient)
+                # A logger or a setting may be named like a module.
+                excused = (name in own_words and not (is_top and lenient)) or self._in_library(f'"{first}"')
                 return "" if excused or self._may_have(owners, name, lenient) else first
             if not (owners := [each for each in members if each.kind in ("module", "class")]):
                 break
@@ -95,5 +96,5 @@ class NameCheck:
         return self._in_files(word, [*filter(None, [self._survey.readme, library.manifest.file]), *library.sources])
 
     def _in_files(self, word: str, files: Iterable[str]) -> bool:
-        whole = re.compile(rf"\b{re.escape(word)}\b")
+        whole = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
         return any(word in text and whole.search(text) for text in map(self._text, files))

@@ -59,8 +59,9 @@ def _label_edits(text: str, lines: list[str], results: Sequence[Result], languag
     # Output that is exactly as shown is not run a second time, so nothing new is known about whether it varies.
     unchanged = any(result.exact and result.outcome.output for result in results) and all(one.exact for one in results)
     for key, span in find_labels(text):
-        inside_code = any(span.start in result.block.span for result in results)
-        if not (inside_code or due.pop(key, None) or (key == VARIES and unchanged)):
+        if any(span.start in result.block.span for result in results):
+            continue
+        if due.pop(key, None) is None and not (key == VARIES and unchanged):
             yield _removal(lines, span)
     for key, result in due.items():
         end = (result.block.shown or result.block).span.stop

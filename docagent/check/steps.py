@@ -7,11 +7,16 @@ from functools import cached_property
 
 from docagent.check.findings import Finding
 from docagent.check.trial import Result
+from docagent.languages import console
 from docagent.languages.protocol import Status
 from docagent.page.document import Block, Document, Mark, Mention, ShownOutput
 
 _LIKE_OUTPUT = {"", "text", "txt", "plain", "plaintext", "none", "output", "log", "json", "console"}
-_CODE = re.compile(r">>>|\$ ")
+# What a step may show without running it. Any other fence could hold code, under a name that no runner takes.
+_DATA = {
+    *("toml", "yaml", "yml", "ini", "cfg", "env", "dotenv", "properties", "gitignore", "dockerfile", "csv", "xml"),
+    *("html", "css", "jinja", "jinja2", "html+jinja", "html+django", "sql", "graphql", "markdown", "md", "mermaid"),
+}
 _BARE_URL = re.compile(r"`[^`]*`|(?<![(<\"'])\b(https?://[^\s<>)\]`\u3000-\u30ff]*[\w/])", re.ASCII)
 
 
@@ -48,17 +53,20 @@ class Step:
             block = result.block
             if Mark.SETUP in block.marks:
                 yield Finding(block.line, "readers cannot see hidden setup: put this code in an ordinary block")
-            elif result.outcome.status is Status.IGNORED and _is_unproven(block):
-                message = "nothing ran to produce this block: give it a language that runs or a file name, or remove it"
+            elif result.outcome.status is Status.IGNORED and block.tag not in _DATA and not _has_a_use(block):
+                message = "nothing checks this block: give it a language that runs or a file name, or remove it"
                 yield Finding(block.line, message)
 
 
-def _is_unproven(block: Block) -> bool:
-    return block.tag in _LIKE_OUTPUT and not block.filename and not _CODE.match(block.code.lstrip())
+def _has_a_use(block: Block) -> bool:
+    """Whether it is a file to save, a session, or commands."""
+    is_session = block.tag in _LIKE_OUTPUT and block.code.lstrip().startswith(">>>")
+    return bool(block.filename or is_session or (console.is_console(block) and console.commands(block)))
 
 
 def _is_prediction(block: Block, before: Block, text: str) -> bool:
     """Whether a plain fence stands where the output of the block before it belongs."""
     between = text.split("\n")[before.span.stop - 1 : block.span.start - 1]
     after_code = not (before.shown or before.filename or before.tag in _LIKE_OUTPUT)
-    return _is_unproven(block) and after_code and len(list(filter(str.strip, between))) <= 1
+    is_plain = block.tag in _LIKE_OUTPUT and not _has_a_use(block)
+    return is_plain and after_code and len(list(filter(str.strip, between))) <= 1

@@ -114,6 +114,8 @@ class Trial:
 
     def _printed_again(self, index: int, key: int) -> str:
         outcome = self._second_outcomes[index]
+        if outcome.status is not self._outcomes[index].status:
+            return ""
         return next((each.printed or "" for each in outcome.exchanges if each.line == key), outcome.output)
 
 

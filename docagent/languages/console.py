@@ -35,7 +35,14 @@ class Command:
 
     @property
     def runnable(self) -> bool:
-        return bool(self.text.strip()) and not is_setup(self.text) and not _NEEDS_NETWORK.search(self.text)
+        return bool(self.text.strip()) and not is_setup(self.text) and not self.obstacle
+
+    @property
+    def obstacle(self) -> str:
+        """The `Reason`, for a command that is not worth trying."""
+        if re.search(r"(?<!&)&\s*$", self.text):
+            return Reason.SERVER
+        return Reason.NETWORK if _NEEDS_NETWORK.search(self.text) else ""
 
 
 @dataclass(frozen=True)
@@ -49,13 +56,13 @@ class Finished:
 def is_console(block: Block) -> bool:
     if block.filename:
         return False
-    return block.tag in _SCRIPT_TAGS | _SESSION_TAGS or (block.tag in _PLAIN_TAGS and _is_session(block))
+    return block.tag in _SCRIPT_TAGS | _SESSION_TAGS or (block.tag in _PLAIN_TAGS and bool(commands(block)))
 
 
 def commands(block: Block) -> list[Command]:
     """The commands of a `$ ` session, or of a script with no prompts."""
     lines, session = block.code.splitlines(), _is_session(block)
-    if not session and block.tag in _SESSION_TAGS:
+    if not (session or block.tag in _SCRIPT_TAGS or is_setup(block.code)):
         return []
     found, start = [], 0
     while start < len(lines):
@@ -92,11 +99,11 @@ def outcome(block: Block, manifest: Manifest, results: Mapping[int, Finished], r
         if problem := install_problem(command.text, manifest):
             problems.append(Problem(command.line, problem, Cause.API))
         if not is_setup(command.text) and command.text.strip():
-            why = why or (result.reason if result else reason or Reason.NETWORK)
-        printed = last_lines(result.output) if result and result.exit_code else result and result.output
+            why = why or (result.reason if result else reason or command.obstacle)
+        printed = None if why or not result else last_lines(result.output) if result.exit_code else result.output
         if result and not why and (result.stopped or (result.exit_code and not _shows_error(command, result))):
             problems.append(_failure(command, result, manifest))
-        exchanges.append(Exchange(command.line, command.source, command.shown, None if why else printed))
+        exchanges.append(Exchange(command.line, command.source, command.shown, printed))
     if why:
         status = Status.NOT_RUN
     elif not results:

@@ -10,7 +10,7 @@ from docagent.errors import InputError
 from docagent.page.sections import Section
 from docagent.page.stamps import Stamp, checksum
 from docagent.settings import load_options
-from tests.check.pages import TRIP, block, shows
+from tests.check.pages import block, shows
 from tests.support import docagent, edit, write_files
 
 BROKEN = block("import splitbill\nsplitbill.splitt('1', 2)")
@@ -61,7 +61,10 @@ def test_a_tutorial_is_held_to_the_gates_rules_until_a_person_edits_it(splitbill
     def step(body):
         return str(Section.new("step", body, Stamp(checksum(body), {}, "offline", "")))
 
-    true, needs_a_file = block(TRIP + "print(trip.total())") + shows("9.00"), block("open('members.txt')")
+    true, needs_a_file = (
+        block("import splitbill\nprint(*splitbill.split(9, 1))") + shows("9.00"),
+        block("open('members.txt')"),
+    )
     pages = {
         "true.md": step(true),
         "stale.md": step(needs_a_file),

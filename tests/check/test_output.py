@@ -28,13 +28,14 @@ def test_output_in_a_list_stays_in_the_list(gate):
 
 def test_what_varies_is_noted_and_never_stale_but_a_changed_number_is(gate):
     code = block(
-        TRIP + "import datetime, os, random, tempfile, uuid\n"
+        TRIP + "import datetime, os, random, tempfile, time, uuid\n"
+        "print(f'{time.perf_counter() - time.perf_counter():.0f}'.strip('-'), 'seconds')\n"
         "print(datetime.datetime.now(), object(), uuid.uuid4(), 'total', trip.total())\n"
         "print(random.random(), {'a', 'b', 'c', 'd'}, tempfile.mkdtemp(), os.getcwd(), datetime.date.today().year)"
     )
     [first] = gate.judge([code])
     assert first.text.endswith(f" /path/to/project 2026\n```\n\n{label(VARIES, 'English')}\n\n")
-    rerun = first.text.replace("import datetime", "import  datetime")
+    rerun = first.text.replace("import datetime", "import  datetime").replace("0 seconds", "2 seconds")
     [second] = gate.judge([rerun])
     assert second.passed and second.text == rerun
     [changed] = gate.judge([rerun.replace("total 9.00", "total 8.00")])

@@ -13,7 +13,8 @@ FRAGMENTS = [
     "import os\nGroup([os.environ['ME']])",
     "name = input()",
     ">>> split('1', 2)",
-    ">>> Group([]).add('Zoe', '1')\nTraceback (most recent call last):\n...\nUnknownMemberError: Zoe is not in the group",
+    ">>> Group([]).add('Zoe', '1')\nTraceback (most recent call last):\n...\nUnknownMemberError: Zoe is not ...",
+    "from splitbill.money import Group  # This won't work.",
     ">>> import datetime\n>>> datetime.date.today()\ndatetime.date(2013, 5, 7)",
     ">>> trip = load()\n>>> trip.anything\n3",
 ]
@@ -60,7 +61,8 @@ def test_marks_in_comments(gate):
 
 
 def test_restructured_text(gate):
-    page = "Use :func:`splitbill.divide`::\n\n    splitbill.split('1')\n\n.. code-block:: console\n\n    $ splitbill A=1 --fair\n"
+    page = "Use :func:`splitbill.divide`::\n\n    splitbill.split('1')\n\n"
+    page += ".. code-block:: console\n\n    $ splitbill A=1 --fair\n"
     assert lines(gate.review("docs/guide.rst", page)) == [1, 3, 7]
 
 

@@ -54,8 +54,10 @@ def test_marks_and_fences_do_not_get_a_models_text_past_the_gate(gate):
     steps = {
         block("import splitbill\nsplitbill.divide()", "python skip"): "divide",
         f"<!-- docagent: setup\n{block(TRIP)}-->": "hidden setup",
-        "You get:\n\n" + shows("9.00"): "nothing ran to produce",
-        block("import splitbill\nsplitbill.divide()", ""): "nothing ran to produce",
+        "You get:\n\n" + shows("9.00"): "nothing checks this",
+        block("import splitbill\nsplitbill.divide()", ""): "nothing checks this",
+        block("import splitbill\nsplitbill.divide()", "diff"): "nothing checks this",
+        block("pip install splitbil", "console"): "the package is named `splitbill`",
         block("def settle(): ...", "python file=splitbill.py"): "would hide the library",
         block("x", "text file=../outside.txt"): "outside the reader's folder",
         block("def broken(:", "python file=broken.py"): "SyntaxError",

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from docagent.languages.api import Library
 from docagent.languages.python.examples import Example, Unit
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -44,7 +43,7 @@ def defined(unit: Unit) -> set[str]:
 
 def imported(nodes: Iterable[ast.AST]) -> dict[str, str]:
     """Names, with the dotted paths that they stand for."""
-    paths = {}
+    paths: dict[str, str] = {}
     for node in nodes:
         if isinstance(node, ast.ImportFrom) and not node.level:
             paths |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
@@ -66,7 +65,7 @@ def is_within(path: str, modules: Iterable[str]) -> bool:
     return any(f"{path}.".startswith(f"{module}.") for module in modules)
 
 
-def with_imports(examples: Sequence[Example], library: Library) -> Iterator[tuple[Example, Unit, dict[str, str]]]:
+def with_imports(examples: Sequence[Example], modules: Sequence[str]) -> Iterator[tuple[Example, Unit, dict[str, str]]]:
     """Each unit, with the names that stand for something of the library's there."""
     shared: dict[str, str] = {}
     for example in examples:
@@ -78,7 +77,6 @@ def with_imports(examples: Sequence[Example], library: Library) -> Iterator[tupl
             paths |= imported(_in_scope(unit.tree) if unit.tree else ())
             local = bound(node for node in unit.nodes if not isinstance(node, ast.alias))
             visible = (paths | imported(unit.nodes)).items()
-            modules = library.manifest.modules
             yield (
                 example,
                 unit,

@@ -5,39 +5,38 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from docagent.languages import console
-from docagent.languages.api import Library
 from docagent.languages.protocol import Cause, Problem
 from docagent.languages.python.bindings import defined, dotted, imported, is_within, references, with_imports
 from docagent.languages.python.examples import Example, Kind, Unit
+from docagent.languages.python.failures import Blame
 
 _MOCKING = ("unittest.mock", "mock", "pytest_mock")
 _CATCH_ALL = {"Exception", "BaseException"}
 _PUBLIC_UNDERSCORED = {"_asdict", "_replace", "_fields", "_make"}  # Named tuples have them.
 
 
-def find_cheats(examples: Sequence[Example], library: Library) -> Iterator[tuple[int, Problem]]:
+def find_cheats(examples: Sequence[Example], blame: Blame) -> Iterator[tuple[int, Problem]]:
     """Problems in a model's examples, each with its example's index."""
     ours = [example for example in examples if not example.fragment]
     if not ours:
         return
-    inspector = _Inspector(ours, library)
-    for example, unit, paths in with_imports(ours, library):
+    inspector = _Inspector(ours, blame)
+    for example, unit, paths in with_imports(ours, blame.modules):
         for line, message in inspector.inspect(unit, paths):
             yield example.index, Problem(line, message, Cause.CHEAT)
     for example in ours:
-        if message := _file_fault(example, library) or _only_prints(example):
+        if message := _file_fault(example, blame.modules) or _only_prints(example):
             yield example.index, Problem(1, message, Cause.CHEAT)
 
 
 class _Inspector:
-    def __init__(self, examples: Sequence[Example], library: Library) -> None:
+    def __init__(self, examples: Sequence[Example], blame: Blame) -> None:
         nodes = [node for example in examples for unit in example.units for node in unit.nodes]
-        self._modules = library.manifest.modules
+        self._modules = blame.modules
         self._imports = imported(nodes)
-        self._classes = {one.name for one in library.definitions if one.kind == "class" and one.exported}
-        self._public = {one.name for one in library.definitions} | _PUBLIC_UNDERSCORED
-        self._public |= {part for module in self._modules for part in module.split(".")}
-        self._public |= {name for node in nodes if (name := _own_member(node))}
+        self._classes = blame.exported_classes
+        self._public = blame.names
+        self._allowed = {*_PUBLIC_UNDERSCORED, *map(_own_member, nodes), *".".join(blame.modules).split(".")}
         self._library_names: set[str] = set()
 
     def inspect(self, unit: Unit, paths: dict[str, str]) -> Iterator[tuple[int, str]]:
@@ -50,7 +49,12 @@ class _Inspector:
         used = [(one.line, part) for one in references(unit, paths, self._modules) for part in one.path.split(".")]
         used += [(node.lineno, node.attr) for node in unit.nodes if isinstance(node, ast.Attribute)]
         for line, name in dict.fromkeys(used):
-            if name.startswith("_") and not name.endswith("_") and name not in self._public:
+            if (
+                name.startswith("_")
+                and not name.endswith("_")
+                and name not in self._public
+                and name not in self._allowed
+            ):
                 yield line, f"`{name}` is private: use only the public API"
 
     def _redefined(self, unit: Unit) -> set[str]:
@@ -92,23 +96,26 @@ def _own_member(node: ast.AST) -> str:
 
 
 def _swallows(node: ast.AST) -> str:
+    hides = False
     if isinstance(node, ast.ExceptHandler):
-        caught = {"Exception"} if node.type is None else {part for one in ast.walk(node.type) for part in dotted(one)}
         inside = [inner for statement in node.body for inner in ast.walk(statement)]
         words = {getattr(inner, field, None) for inner in inside for field in ("id", "attr", "arg")} - {None}
         reported = words & {node.name, "exception", "exc_info", "traceback"} or ast.Raise in map(type, inside)
-        hidden = caught & _CATCH_ALL and not reported
-    else:
-        suppresses = isinstance(node, ast.Call) and dotted(node.func)[-1:] == ["suppress"]
-        hidden = suppresses and _CATCH_ALL & {part for one in ast.walk(node) for part in dotted(one)}  # type: ignore[assignment]
-    return "this swallows every error: catch the one that you mean, and show it" if hidden else ""
+        hides = (node.type is None or _catches_all(node.type)) and not reported
+    elif isinstance(node, ast.Call):
+        hides = dotted(node.func)[-1:] == ["suppress"] and _catches_all(node)
+    return "this swallows every error: catch the one that you mean, and show it" if hides else ""
 
 
-def _file_fault(example: Example, library: Library) -> str:
+def _catches_all(node: ast.AST) -> bool:
+    return any(isinstance(one, ast.Name) and one.id in _CATCH_ALL for one in ast.walk(node))
+
+
+def _file_fault(example: Example, modules: Sequence[str]) -> str:
     name = example.block.filename
     if name and not console.safe_filename(name):
         return f"`{name}` is outside the reader's folder: use a relative name"
-    if name and name.endswith(".py") and PurePosixPath(name).parts[0].removesuffix(".py") in library.manifest.modules:
+    if name and name.endswith(".py") and PurePosixPath(name).parts[0].removesuffix(".py") in modules:
         return f"`{name}` would hide the library itself: choose another name"
     return ""
 

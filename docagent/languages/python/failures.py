@@ -29,6 +29,10 @@ class Blame:
     def names(self) -> frozenset[str]:
         return frozenset(definition.name for definition in self._library.definitions)
 
+    @cached_property
+    def exported_classes(self) -> frozenset[str]:
+        return frozenset(each.name for each in self._library.definitions if each.kind == "class" and each.exported)
+
     def owns(self, callee: str, page_names: Collection[str] = ()) -> bool:
         """Whether `function` or `Class.method`, as an error names it, is the library's."""
         first = callee.partition(".")[0]

@@ -67,7 +67,7 @@ def _guess(name: str, attributes: set[str], export: Definition | None, library: 
 
 
 def _exports(library: Library) -> dict[str, Definition]:
-    """Names that can mean only one thing in the library, preferring those at its top. Values are too easily mistaken."""
+    """Names that can mean only one thing in the library, preferring those at its top. Values are left out."""
     at_top: dict[str, list[Definition]] = {}
     deeper: dict[str, list[Definition]] = {}
     for each in library.definitions:

@@ -126,6 +126,8 @@ class Reader:
             yield self._stopped(unit.line, report["stopped"])
         elif error := report["error"]:
             problem = self._problem(example, unit.line, error)
+            if report["exited"]:  # What it printed is the only explanation.
+                problem = replace(problem, traceback=self._tidy(report["output"]))
             expected = re.search(rf"\b{re.escape(error['kinds'][0])}\b", unit.shown)
             if example.fragment and is_excused(example, error, problem, bool(doubt)):
                 problem = replace(problem, cause=Cause.INCOMPLETE)

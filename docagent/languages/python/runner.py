@@ -14,11 +14,11 @@ from pathlib import Path
 from docagent.languages import console
 from docagent.languages.api import Library
 from docagent.languages.protocol import Cause, Exchange, Outcome, Problem, Reason, Status
-from docagent.languages.python.implied import imply_imports
 from docagent.languages.python.cheats import find_cheats
 from docagent.languages.python.environment import Environment, prepare
 from docagent.languages.python.examples import Example, Kind, read_example
 from docagent.languages.python.failures import Blame
+from docagent.languages.python.implied import imply_imports
 from docagent.languages.python.launch import Launcher, Record
 from docagent.languages.python.outcomes import Reader
 from docagent.languages.python.static import type_check
@@ -61,7 +61,7 @@ class PythonRunner:
     ) -> list[Outcome]:
         examples = [read_example(index, block, index in fragments) for index, block in enumerate(blocks)]
         imply_imports(examples, self._library)
-        unproven = Unproven(examples if static else [], self._library, self._blame)
+        unproven = Unproven(examples if static else [], self._blame)
         with ThreadPoolExecutor(1) as pool:
             checking = pool.submit(type_check, examples if static else [], self._sandbox, self._environment)
             records = {}
@@ -69,14 +69,14 @@ class PythonRunner:
                 records = self._launcher.run_page(examples, unproven.lookups(), seed, STATEMENT_SECONDS)
             found = list(unproven.problems(checking.result(), records, complete=not self._reason))
         return _with_problems(
-            examples, self._outcomes(examples, records), [*found, *find_cheats(examples, self._library)]
+            examples, self._outcomes(examples, records), [*found, *find_cheats(examples, self._blame)]
         )
 
     def try_each(self, snippets: Sequence[str]) -> list[Outcome]:
         examples = [read_example(index, Block(code, "python"), False) for index, code in enumerate(snippets)]
         records = {} if self._reason else self._launcher.run_apart(examples, _shared_imports(examples), TRIAL_SECONDS)
         return [
-            _with_problems([example], self._outcomes([example], records), find_cheats([example], self._library))[0]
+            _with_problems([example], self._outcomes([example], records), find_cheats([example], self._blame))[0]
             for example in examples
         ]
 

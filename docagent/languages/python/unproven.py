@@ -4,12 +4,13 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from docagent.languages.api import Library
 from docagent.languages.protocol import Cause, Problem
-from docagent.languages.python.bindings import FUNCTIONS, Reference, bound, is_within, references, with_imports
-from docagent.languages.python.examples import Example, Unit, parse
+from docagent.languages.python.bindings import Reference, bound, is_within, references, with_imports
+from docagent.languages.python.examples import Example, parse
 from docagent.languages.python.failures import Blame
+from docagent.languages.python.fragments import is_counterexample, leaves_out_arguments
 from docagent.languages.python.launch import Record
+from docagent.languages.python.progress import Progress
 from docagent.languages.python.static import Diagnostic
 
 _ARGUMENT_RULES = {
@@ -22,11 +23,11 @@ _DOUBTFUL_RULES = {"unresolved-reference", "no-matching-overload", "invalid-argu
 
 
 class Unproven:
-    def __init__(self, examples: Sequence[Example], library: Library, blame: Blame) -> None:
+    def __init__(self, examples: Sequence[Example], blame: Blame) -> None:
         self._examples = examples
         self._blame = blame
         self._references: dict[int, list[Reference]] = {example.index: [] for example in examples}
-        for example, unit, paths in with_imports(examples, library):
+        for example, unit, paths in with_imports(examples, blame.modules):
             self._references[example.index] += references(unit, paths, blame.modules)
         nodes = [node for example in examples for unit in example.units for node in unit.nodes]
         self._own_names = bound(node for node in nodes if not isinstance(node, ast.alias))
@@ -43,7 +44,7 @@ class Unproven:
         self, diagnostics: Sequence[Diagnostic], records: Mapping[int, Record], complete: bool
     ) -> Iterator[tuple[int, Problem]]:
         """`complete` says that the library's dependencies are installed, so that an unknown import is a fault."""
-        progress = _Progress(self._examples, records)
+        progress = Progress(self._examples, records)
         for example in self._examples:
             answered = list(
                 zip(self._references[example.index], records.get(example.index, Record()).answers, strict=False)
@@ -57,7 +58,8 @@ class Unproven:
                 if problem and not (problem.cause is Cause.API and (one.line, problem.name.split(".")[-1]) in exist):
                     found.append((one.line, one.column, problem))
             for line, column, problem in found:
-                if not progress.completed(example, line, column) and not _is_elided(example, problem):
+                elided = problem.cause is Cause.ARGUMENT and leaves_out_arguments(example, line)
+                if not (progress.completed(example, line, column) or elided or is_counterexample(example, line)):
                     yield example.index, problem
             if example.block.filename and not example.fragment and example.units and not parse(example.source):
                 yield from ((example.index, one) for one in _syntax_errors(example, diagnostics))
@@ -85,7 +87,7 @@ class Unproven:
                 return None
         elif found.rule in _NAME_RULES:
             owner = re.sub(r"^<(?:class|module) '|'>$|\[.*", "", quoted[0])
-            if len(quoted) < 2 or quoted[-1] in self._assigned or found.message.startswith("Unresolved"):
+            if len(quoted) < 2 or found.message.startswith("Unresolved") or self._may_be_added(found, quoted[-1]):
                 return None
             name = f"{owner}.{quoted[-1]}"
             ours = is_within(owner, self._blame.modules) or self._blame.owns(owner, self._own_names)
@@ -94,62 +96,16 @@ class Unproven:
             return None
         return Problem(found.line, found.message, cause, name or quoted[0])
 
+    def _may_be_added(self, found: Diagnostic, attribute: str) -> bool:
+        """The page may set it, or reach it through a declared field, which becomes something else on an instance."""
+        line = found.example.source.split("\n")[found.line - 1]
+        holders = re.findall(rf"\.(\w+)\.{re.escape(attribute)}\b", line)
+        return attribute in self._assigned or not self._own_names.isdisjoint(holders)
+
     def _is_telling(self, found: Diagnostic, subject: str) -> bool:
         if found.rule in ("unresolved-reference", "not-callable"):
             return "| None" not in subject
         return self._blame.owns(subject, self._own_names) and not re.search(r"found `[^`]* \| ", found.message)
-
-
-class _Progress:
-    """Which lines ran to their end."""
-
-    def __init__(self, examples: Sequence[Example], records: Mapping[int, Record]) -> None:
-        self._places: dict[str, set[tuple[int, str, int]]] = {"started": set(), "failed": set()}
-        files: dict[str, int] = {}
-        for example in examples:
-            files |= dict.fromkeys((f"<block {example.index}>", example.file), example.index)
-            for report in records.get(example.index, Record()).reports or ():
-                for name, places in self._places.items():
-                    places |= {(files.get(file, -1), function, line) for file, function, line in report[name]}
-
-    def completed(self, example: Example, line: int, column: int) -> bool:
-        unit = next((unit for unit in example.units if line in unit.lines), None)
-        if not (unit and unit.tree):
-            return False
-        function, lines = _statement_at(unit.tree, line, column, "<module>", unit.lines)
-        places = {(example.index, function, at) for at in lines}
-        return bool(places & self._places["started"]) and not places & self._places["failed"]
-
-
-def _statement_at(node: ast.AST, line: int, column: int, function: str, lines: range) -> tuple[str, range]:
-    """The innermost function around a position, and the lines of its statement there, without any that it nests."""
-    for child in ast.iter_child_nodes(node):
-        if not hasattr(child, "lineno"):
-            if (inner := _statement_at(child, line, column, function, lines)) != (function, lines):
-                return inner
-        elif _holds(child, line, column):
-            body = getattr(node, "body", None)
-            if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and child in (body if isinstance(body, list) else [body]):
-                function = getattr(node, "name", "<lambda>")
-            if isinstance(child, ast.stmt | ast.ExceptHandler):
-                nested = getattr(child, "body", None)
-                lines = range(_start(child), max(nested[0].lineno - 1, child.lineno) + 1 if nested else _end(child) + 1)
-            return _statement_at(child, line, column, function, lines)
-    return function, lines
-
-
-def _holds(node: ast.AST, line: int, column: int) -> bool:
-    if isinstance(node, ast.expr) and column >= 0:
-        return (node.lineno, node.col_offset) <= (line, column) < (_end(node), node.end_col_offset or 0)
-    return _start(node) <= line <= _end(node)
-
-
-def _start(node: ast.AST) -> int:
-    return int(min(one.lineno for one in (node, *getattr(node, "decorator_list", ()))))  # type: ignore[union-attr]
-
-
-def _end(node: ast.AST) -> int:
-    return getattr(node, "end_lineno", 0)
 
 
 def _lookup(reference: Reference) -> tuple[str, int | None, list[str]]:
@@ -157,16 +113,6 @@ def _lookup(reference: Reference) -> tuple[str, int | None, list[str]]:
     if not call or any(isinstance(one, ast.Starred) for one in call.args) or any(not one.arg for one in call.keywords):
         return reference.path, None, []
     return reference.path, len(call.args), [str(one.arg) for one in call.keywords]
-
-
-def _is_elided(example: Example, problem: Problem) -> bool:
-    """Whether the problem is in a call where a person wrote `...` for some arguments."""
-    units: list[Unit] = example.units if example.fragment and problem.cause is Cause.ARGUMENT else []
-    calls = (node for unit in units for node in unit.nodes if isinstance(node, ast.Call))
-    return any(
-        call.lineno <= problem.line <= _end(call) and any(getattr(one, "value", None) is ... for one in call.args)
-        for call in calls
-    )
 
 
 def _syntax_errors(example: Example, diagnostics: Sequence[Diagnostic]) -> list[Problem]:

@@ -19,7 +19,7 @@ def main() -> None:
     job = json.load(sys.stdin)
     events = open(os.dup(1), "w", encoding="ascii", buffering=1)  # noqa: SIM115
     job.update(offset=clock_offset(job["seed"]), environment=dict(os.environ))
-    set_clock(job["offset"])
+    set_clock(job["offset"], job["seed"])
     del sys.path[0]
     for module in job["preload"]:
         with suppress(BaseException):

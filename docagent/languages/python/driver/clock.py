@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import gc
+import sys
 import time
 from typing import Any
 
@@ -20,6 +21,7 @@ class _Clock:
 
     def __init__(self, offset: float) -> None:
         self._offset = offset
+        self._counted = 0.0
         self._real = dict(vars(time))
 
     def time(self) -> Any:
@@ -27,6 +29,10 @@ class _Clock:
 
     def time_ns(self) -> int:
         return int(self.time() * 1e9)
+
+    def hurried_counter(self) -> Any:
+        self._counted += 1.2345
+        return self._real["perf_counter"]() + self._counted
 
     def gmtime(self, seconds: float | None = None) -> Any:
         return self._real["gmtime"](self.time() if seconds is None else seconds)
@@ -41,12 +47,14 @@ class _Clock:
         return self._real["strftime"](pattern, moment or self.localtime())
 
 
-def set_clock(offset: float) -> None:
+def set_clock(offset: float, seed: int) -> None:
     clock = _Clock(offset)
     for name in ("time", "time_ns", "gmtime", "localtime", "ctime", "strftime"):
         setattr(time, name, getattr(clock, name))
+    if seed:  # Two runs often take equally long, and a measured duration must be seen to vary.
+        time.perf_counter = clock.hurried_counter
     # A subclass would show in output and upset compiled extensions, so the built-in types are changed in place.
-    # Python has not looked these methods up yet, so it has none of them cached.
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
     moments, days = (gc.get_referents(vars(kind))[0] for kind in (datetime.datetime, datetime.date))
     utc = datetime.timezone(datetime.timedelta())
     moments["now"] = classmethod(lambda kind, tz=None: kind.fromtimestamp(time.time(), tz))

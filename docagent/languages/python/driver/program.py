@@ -98,7 +98,7 @@ class Program:
 
     def _command(self, unit: dict[str, Any], stdin: str) -> dict[str, Any]:
         handle, reports = tempfile.mkstemp()
-        settings = {key: self._job[key] for key in ("offset", "seed", "library")}
+        settings = {key: self._job[key] for key in ("offset", "seed", "seconds", "library")}
         settings.update(folder=str(self._folder), reports=reports, typing=bool(stdin))
         environment = {**self._job["environment"], SETTINGS: json.dumps(settings)}
         stopped, status = "", 1

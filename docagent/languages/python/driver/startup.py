@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import builtins
+import faulthandler
 import json
 import os
 import random
@@ -32,7 +33,7 @@ def in_command() -> None:
     if SETTINGS not in os.environ:
         return
     settings = json.loads(os.environ[SETTINGS])
-    set_clock(settings["offset"])
+    set_clock(settings["offset"], settings["seed"])
     random.seed(settings["seed"])
     if settings["typing"]:
         echo_typing()
@@ -42,5 +43,7 @@ def in_command() -> None:
         with open(settings["reports"], "a", encoding="utf-8") as file:
             print(json.dumps(watch.report(getattr(sys, "last_value", None))), file=file)
 
+    # Stopping a command kills only its shell, so the processes under it stop themselves.
+    faulthandler.dump_traceback_later(settings["seconds"] + 1, exit=True)
     atexit.register(save_report)
     watch.start()
