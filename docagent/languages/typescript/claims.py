@@ -37,7 +37,7 @@ def claims(root: Node) -> Iterator[Claim]:
         spoken_until, arrow = last.end_byte, _ARROW.match(said)
         said = said[arrow.end() :] if arrow else said
         literal = said if is_literal(said) else ""
-        before, after = comment.prev_named_sibling, last.next_named_sibling
+        before, after = _ended_by(comment) or comment.prev_named_sibling, _following(last)
         gap = syntax.first_line(comment) - syntax.last_line(before) if before else 2
         if not literal and not (arrow and not arrow[0].strip().isalpha()):
             continue
@@ -58,6 +58,18 @@ def is_literal(code: str) -> bool:
     )
 
 
+def _ended_by(comment: Node) -> Node | None:
+    """The parser puts a comment inside a statement that has no semicolon."""
+    holder = comment.parent
+    return (
+        holder if holder and holder.type in VARIABLES | {"expression_statement"} and not comment.next_sibling else None
+    )
+
+
+def _following(comment: Node) -> Node | None:
+    return (_ended_by(comment) or comment).next_named_sibling
+
+
 def _value_of(statement: Node) -> Node | None:
     if statement.type in VARIABLES and len(parts(statement)) == 1:
         name = field(parts(statement)[0], "name")
@@ -74,7 +86,7 @@ def _said(comment: Node) -> tuple[str, Node]:
     """A comment's text, with the comments after it while a bracket is open, and the last of them."""
     said = re.sub(r"^/[/*]+|\*/$", "", text(comment)).strip()
     while sum(map(said.count, "[{")) > sum(map(said.count, "]}")) or _ARROW.fullmatch(said):
-        following = comment.next_named_sibling
+        following = _following(comment)
         if not following or following.type != "comment":
             break
         comment, said = following, f"{said}\n{text(following)[2:]}"

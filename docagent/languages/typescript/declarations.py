@@ -191,7 +191,8 @@ def _documentation(statement: Node) -> tuple[int, str]:
         if not re.match(r"//\s*(eslint|@ts-|prettier|biome|istanbul|TODO|[-=#/])", comment):
             comments.insert(0, comment[2:].strip())
         start, before = syntax.first_line(before), previous
-    return start, "\n".join(comments)
+    is_old_code = any(re.search(r"[{(;]$|=>", comment) for comment in comments)
+    return start, "" if is_old_code else "\n".join(comments)
 
 
 def _line(node: Node | None) -> str:

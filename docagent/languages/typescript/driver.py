@@ -54,7 +54,7 @@ class Project:
             left = steps[len(traces) :]
             job = {"steps": left, "hooks": hooks, "limit": limit / 2, "patience": limit / 4}
             self._sandbox.write(self._scratch / "job.json", json.dumps(job))
-            argv = [
+            argv: list[str | Path] = [
                 self._installation.node,
                 "--enable-source-maps",
                 self._installation.runtime / "driver.mjs",

@@ -17,12 +17,13 @@ _NO_MODULE = re.compile(r"MODULE_NOT_FOUND|PATH_NOT_EXPORTED|UNSUPPORTED_(DIR_IM
 _UNDEFINED = re.compile(r"^([\w$]+) is not defined|^Cannot access '([\w$]+)' before")
 _NOT_CALLABLE = re.compile(r"(?:__page\.)?([\w$]+)(?:\S*\.([\w$]+))?\)? is not a (?:function|constructor)")
 _ANNOUNCED = re.compile(r"(//|/\*).*(throw|error|fail|reject|invalid|❌)", re.I)
+_PLACEHOLDER = re.compile(r"(\.\.\.|…)(?![\w$\[({])|[(,{]\s*/\*|process\.env")
 _FRAMES_SHOWN = 6
 
 
 def without_frames(output: str) -> str:
     """Printed stacks name files and lines that the reader will not have."""
-    return re.sub(r"(?m)\n +at .*?(?::\d+:\d+\)?|<anonymous>\))( \{)?$", r"\1", output)
+    return re.sub(r"\n +at .*?(:\d+:\d+\)?|<anonymous>\)|\(index \d+\))", "", output)
 
 
 def outcome(script: Script, trace: Trace, names: Names, not_run: Collection[int]) -> Outcome:
@@ -100,12 +101,14 @@ def _cause(script: Script, error: dict[str, str], line: int, names: Names, *, is
             return Cause.API, called[2] or called[1]
         leans_on_context = script.is_fragment and (called[2] or "") in names.defined | EVERYDAY
         return Cause.INCOMPLETE if leans_on_context else Cause.ERROR, called[2] or ""
-    nearby = script.block.code.split("\n")
-    is_meant = _ANNOUNCED.search("\n".join(nearby[max(0, line - 2) : line + 3])) or (
-        is_own and "throw " in "".join(nearby[line - 1 : line])
-    )
     needs_reader = error["code"] == "ENOENT" or error["message"].startswith("the program exited")
-    is_excused = script.is_fragment and (
-        is_meant or script.undefined or "..." in script.block.code or "process.env" in script.block.code
-    )
+    is_excused = script.is_fragment and _may_be_meant(script, line, is_own=is_own)
     return Cause.INCOMPLETE if needs_reader or is_excused else Cause.ERROR, ""
+
+
+def _may_be_meant(script: Script, line: int, *, is_own: bool) -> bool:
+    """Whether people's code announces its error, throws it itself, or leaves out what would prevent it."""
+    lines = script.block.code.split("\n")
+    is_announced = _ANNOUNCED.search("\n".join(lines[max(0, line - 2) : line + 3]))
+    is_thrown = is_own and "throw " in "".join(lines[line - 1 : line])
+    return bool(is_announced or is_thrown or script.undefined or _PLACEHOLDER.search(script.block.code))

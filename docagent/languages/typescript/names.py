@@ -43,7 +43,7 @@ BUILTINS = GLOBALS | NODE_MODULES | frozenset(_KEYWORDS.split())
 def usual_name(specifier: str) -> str:
     """The name that people give a module when they import it: pLimit for "p-limit"."""
     first, *others = re.findall(r"[^\W_]+", specifier.split("/")[-1].removesuffix(".js")) or ["library"]
-    return first + "".join(word.capitalize() for word in others)
+    return str(first) + "".join(word.capitalize() for word in others)
 
 
 class Names:

@@ -171,7 +171,9 @@ def workspace_packages(repo: Repo) -> list[str]:
     members = GitIgnoreSpec.from_lines(lines)
     manifests = (file for file in repo.files if file.endswith("/package.json") and "node_modules/" not in file)
     folders = [posixpath.dirname(file) for file in manifests if members.match_file(file)]
-    return [folder for folder in folders if role_of(f"{folder}/") == "source"] or folders
+    is_private = re.compile(r'"private"\s*:\s*true').search
+    published = [folder for folder in folders if not is_private(text_of(repo, f"{folder}/package.json"))]
+    return [folder for folder in published if role_of(f"{folder}/") == "source"] or folders
 
 
 def _workspace_patterns(repo: Repo) -> list[str]:

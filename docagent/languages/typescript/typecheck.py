@@ -152,7 +152,7 @@ class TypeChecker:
         config = folder / "tsconfig.json"
         options = _OPTIONS | {"paths": self._paths, "typeRoots": [str(self._installation.modules / "@types")]}
         config.write_text(json.dumps({"compilerOptions": options, "files": files}), encoding="utf-8")
-        argv = [*self._installation.tsc, "-p", config, "--pretty", "false"]
+        argv: list[str | Path] = [*self._installation.tsc, "-p", config, "--pretty", "false"]
         done = self._sandbox.run(argv, cwd=self._sandbox.scratch(), timeout=120, static=self._installation.is_trusted)
         found: dict[int, list[Diagnostic]] = {}
         for position, line, column, code, message in _DIAGNOSTIC.findall(done.output):

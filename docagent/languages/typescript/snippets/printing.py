@@ -88,12 +88,14 @@ def guesses(code: str) -> list[str]:
 
 
 def _shown(statement: Node) -> Edit:
-    code, end = text(statement).removesuffix(";"), ";" * text(statement).endswith(";")
+    stop = next(child.end_byte for child in reversed(statement.children) if child.type != "comment")
+    code = syntax.edited(statement, [(stop, statement.end_byte, "")])
+    end = ";" * code.endswith(";")
     if statement.type in VARIABLES:
-        printed = f"{code}{end}\n{' ' * statement.start_point[1]}console.log({', '.join(syntax.declared(statement))})"
+        printed = f"{code}\n{' ' * statement.start_point[1]}console.log({', '.join(syntax.declared(statement))})"
     else:
-        printed = f"console.log({code})"
-    return statement.start_byte, statement.end_byte, printed + end
+        printed = f"console.log({code.removesuffix(';')})"
+    return statement.start_byte, stop, printed + end
 
 
 def _dedented(node: Node) -> str:
