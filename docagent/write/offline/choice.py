@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 
 _FEWEST_STEPS = 4  # Below this, a poor step is better than none.
 _MOST_NOT_RUN = 2  # Where other examples do run.
-_BATCH, _BATCH_EACH_NAME = 20, 3
-_USUAL_TRIES, _MOST_TRIES = 120, 400
+_BATCH, _BATCH_EACH_NAME = 24, 3
+_USUAL_TRIES, _MOST_TRIES = 120, 360
 _EACH_FAILURE = -0.5
 
 
@@ -110,12 +110,14 @@ class Chooser:
         return any(each.status is Status.RAN for each in self._outcomes.values())
 
     def _try(self, standings: Sequence[Choice]) -> None:
-        batch: list[Choice] = []
+        """Each batch pays for starting the language and loading the library, so it is spread over many names."""
+        untried = [each for each in standings if each.candidate not in self._outcomes]
         for_name: Counter[Definition | None] = Counter()
-        for choice in (each for each in standings if each.candidate not in self._outcomes):
+        turns = {}
+        for choice in untried:
+            turns[choice] = 0 if choice.candidate.is_explained else for_name[choice.subject] // _BATCH_EACH_NAME
             for_name[choice.subject] += 1
-            if for_name[choice.subject] <= _BATCH_EACH_NAME and len(batch) < _BATCH:
-                batch.append(choice)
+        batch = sorted(untried, key=turns.__getitem__)[:_BATCH]
         outcomes = self._gate.try_each([each.candidate.snippet.code for each in batch])
         for choice, outcome in zip(batch, outcomes, strict=True):
             self._outcomes[choice.candidate] = outcome if outcome.status is Status.RAN else Outcome(outcome.status)

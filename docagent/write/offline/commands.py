@@ -15,9 +15,9 @@ from docagent.write.offline.candidates import Material
 from docagent.write.offline.step import Step
 from docagent.write.offline.wording import Wording
 
-_MOST_PROGRAMS = 2
+_MOST_PROGRAMS, _MOST_COMMANDS = 2, 2
 _LONGEST_PROGRAM, _LONGEST_HELP = 40, 60
-_SCRIPT_COMMAND = re.compile(r"^\$ (?!.*\binstall\b)(.+)", re.MULTILINE)
+_SHELLS = {"sh", "bash", "shell"}
 
 
 def program_steps(material: Material, wording: Wording, gate: Gate) -> list[Step]:
@@ -28,15 +28,17 @@ def program_steps(material: Material, wording: Wording, gate: Gate) -> list[Step
     steps: list[Step] = []
     for (file, program), (_, following) in pairwise([*blocks, ("", Block("", ""))]):
         session = program.shown.text if program.shown else following.code
-        command = _SCRIPT_COMMAND.search(session)
-        if program.tag not in tags or not command or program.code.count("\n") > _LONGEST_PROGRAM:
+        commands = _commands(session, following.tag)
+        if program.tag not in tags or not commands or program.code.count("\n") > _LONGEST_PROGRAM:
             continue
-        names = re.findall(r"[\w-]+\.\w+", f"{program.filename or ''} {command[1]} {program.code.splitlines()[0]}")
+        names = re.findall(r"[\w-]+\.\w+", f"{program.filename or ''} {commands[0]} {program.code.splitlines()[0]}")
         filename = next((name for name in names if PurePosixPath(name).suffix in suffixes), None)
         uses = tuple(material.uses(program.code, tags[0]))
         if not filename or not uses or mask(program.code + session) != program.code + session:
             continue
-        sequel = "Then run it:\n\n" + fence(command[0], f"console{_answers(program.code, session)}")
+        sequel = "Then run it:\n\n" + fence(
+            "\n".join(f"$ {each}" for each in commands), f"console{_answers(program.code, session)}"
+        )
         draft = Step("Example", "", program.code, f"{tags[0]} file={filename}", sequel)
         if gate.judge([draft.markdown])[0].passed:
             title, text = wording.words_for(Snippet(program.code, "readme", file, program.line), None, uses)
@@ -59,6 +61,12 @@ def help_step(survey: Survey, gate: Gate) -> list[Step]:
             if verdict.passed and verdict.printed and is_tidy:
                 return [step]
     return []
+
+
+def _commands(session: str, tag: str) -> list[str]:
+    """The first commands of a shell session, or of a script that has no prompts."""
+    typed = re.findall(r"(?m)^\$ (.+)", session) or re.findall(r"(?m)^\w.*", session if tag in _SHELLS else "")
+    return [re.sub(r"\s+# .*", "", each) for each in typed if "install" not in each][:_MOST_COMMANDS]
 
 
 def _answers(code: str, session: str) -> str:

@@ -17,7 +17,8 @@ _WIDEST, _NEVER_WIDER = 100, 260
 _WELL_KNOWN_RANK = 40
 _PLACEHOLDER = re.compile(r"\b(foo|bar|baz|dummy|fake|stub|mock|x{3,})", re.IGNORECASE)
 _TEST_TALK = re.compile(
-    r"\bexpected|None, None|\btest_(?!client|request)|\\[xu]|^\s*pass$|\.__\w+__|tmp_path =", re.MULTILINE
+    r"\bexpected|None, None|\b_[a-z]|\b(?:broken|bug|regression)\b|\btest_(?!client|request)|\\[xu]|^\s*pass$|\.__\w+__|tmp_path =",
+    re.MULTILINE,
 )
 _CATCHES = re.compile(r"\b(except|catch)\b")
 _PLAIN_WORDS = {"basic", "basics", "simple", "example", "usage", "works", "functionality", "a", "an", "the"}
@@ -32,12 +33,14 @@ def of_code(candidate: Candidate) -> float:
     lines = [line for line in code.splitlines() if line.strip()]
     if len(lines) > _NEVER_MORE_LINES:
         return -math.inf
-    score = _ORIGIN[origin] - 0.6 * candidate.reading
+    score = _ORIGIN[origin] - (0.6 if origin == "test" else 2) * candidate.reading
     score -= 0.25 * max(0, len(lines) - _MOST_LINES) + 1.3 * max(0, _FEWEST_LINES - len(lines))
     score -= 0.5 * sum(len(line) > _WIDEST for line in lines)
     if candidate.is_explained:
         is_first = origin == "readme" and not candidate.order
         return score + 10 * is_first - 0.6 * math.log2(1 + candidate.order)
+    if origin == "tour" and candidate.snippet.title:  # It describes a name without using it.
+        return score - 10
     return score - _as_test(candidate) if origin == "test" else score
 
 

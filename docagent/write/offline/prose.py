@@ -5,7 +5,7 @@ import re
 from docagent.page.markdown import docstring_prose
 from docagent.repo.secrets import mask
 
-_LONGEST, _MOST_READ = 260, 2000
+_LONGEST_OPENING, _LONGEST_LEAD_IN, _MOST_READ = 260, 450, 2000
 _CODE = r"(?P<code>(?P<ticks>`{1,2})[^`]+(?P=ticks))"
 # Each of these gives way to its `text`, unless it stands inside inline code.
 _MARKUP = [
@@ -20,6 +20,7 @@ _MARKUP = [
         r"(?P<text>)</?(?:a|b|i|em|strong|br|p|sup|sub|span|img|kbd|code)\b[^>]*>",
         r"(?<![\w*])(?P<stars>\*{1,3})(?P<text>[\w`][^*]*?)(?<=\S)(?P=stars)(?![\w*])",
         r"(?<![\w.])(?P<text>__[a-z]+__)(?!\w)",
+        r"(?<![\w.])__(?![a-z]+__)(?P<text>\w.*?)__(?!\w)",
         r"(?<!\w)_(?P<text>[A-Za-z][A-Za-z ]*)_(?!\w)",
         r"(?<![\w.])(?P<text>[A-Z][A-Za-z]+)_(?=[\s,.])",
     )
@@ -59,7 +60,7 @@ def plain(text: str) -> str:
 
 
 def _unmarked(match: re.Match[str]) -> str:
-    is_name = match[0][0] in "*_" and re.fullmatch(r"\w+_\w+", match["text"])
+    is_name = match[0][0] in "*_" and re.fullmatch(r"\w+_\w+|[\w.]+\(.*\)", match["text"])
     return match["code"] or (f"`{match['text']}`" if is_name else match["text"])
 
 
@@ -69,7 +70,7 @@ def opening(docstring: str) -> list[str]:
     paragraph = " ".join([first, *others[:1]]) if first.endswith(".") and len(plain(first).split()) <= 4 else first
     sentences = [] if _NOT_PROSE.match(paragraph) or re.match(r"[\w.]+\(.*\)", paragraph) else _sentences(paragraph)
     kept = [each for each in sentences if not _POINTS_AHEAD.search(each) and not _POINTS_ELSEWHERE.search(each)]
-    return [each if each[-1] in ".!?。" else f"{each}." for each in _within_limit(kept)]
+    return [each if each[-1] in ".!?。" else f"{each}." for each in _within(_LONGEST_OPENING, kept)]
 
 
 def lead_in(text: str) -> list[str]:
@@ -83,7 +84,7 @@ def lead_in(text: str) -> list[str]:
     ):
         return []
     sentences = _sentences(re.sub(r"\s*::$", ":", paragraph))
-    kept = _within_limit([each for each in sentences if not _POINTS_ELSEWHERE.search(each)])
+    kept = _within(_LONGEST_LEAD_IN, [each for each in sentences if not _POINTS_ELSEWHERE.search(each)])
     if len(" ".join(kept).split()) < 4:  # "For example:" says nothing.
         return []
     return [*kept[:-1], kept[-1] if kept[-1][-1] in ".!?:。：" else f"{kept[-1].rstrip(',')}:"]
@@ -93,7 +94,7 @@ def _sentences(paragraph: str) -> list[str]:
     return [each for each in _SENTENCE_END.split(plain(paragraph)) if each]
 
 
-def _within_limit(sentences: list[str]) -> list[str]:
-    while len(sentences) > 1 and sum(map(len, sentences)) > _LONGEST:
+def _within(limit: int, sentences: list[str]) -> list[str]:
+    while len(sentences) > 1 and sum(map(len, sentences)) > limit:
         sentences = sentences[:-1]
-    return [each for each in sentences if len(each) < 2 * _LONGEST]
+    return [each for each in sentences if len(each) < 2 * limit]

@@ -19,11 +19,12 @@ def rehearsed(steps: Sequence[Step], gate: Gate) -> list[str]:
     worded = list(map(_without_doubted_names, steps, verdicts))
     if worded != steps:  # The gate left the doubted steps out of its run.
         steps, verdicts = worded, _judged(worded, gate)
-    for index in range(1, len(steps)):
-        if _is_disturbed(steps[index], verdicts[index]):
-            trial = [*steps[:index], _afresh(steps[index]), *steps[index + 1 :]]
-            if not _is_disturbed(trial[index], (outcome := _judged(trial, gate))[index]):
-                steps, verdicts = trial, outcome
+    disturbed = [index for index in range(1, len(steps)) if _is_disturbed(steps[index], verdicts[index])]
+    trial = [_afresh(step) if index in disturbed else step for index, step in enumerate(steps)]
+    verdicts = _judged(trial, gate) if disturbed else verdicts
+    for index in disturbed:
+        if not _is_disturbed(trial[index], verdicts[index]):  # Else its output is random, or comes from a saved file.
+            steps[index] = trial[index]
     return [step.markdown for step in steps]
 
 

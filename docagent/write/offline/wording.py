@@ -17,7 +17,7 @@ _GENERIC_HEADING = re.compile(
     re.IGNORECASE,
 )
 _MOST_TITLE_WORDS, _MOST_NAMES_LISTED = 9, 4
-_README, _BEST, _MAIN, _ERRORS = range(4)
+_README, _DOCS, _BEST, _MAIN, _ERRORS = range(5)
 
 
 class Wording:
@@ -26,7 +26,7 @@ class Wording:
         self._titles: set[str] = set()
 
     def steps(self, choices: Sequence[Choice]) -> list[Step]:
-        """In teaching order: the README's examples or else the best one, then by rank, and errors last."""
+        """In teaching order: the README's and the docs' examples, the best of the rest, then by rank, and errors last."""
         opener = None if self._titles or not choices else choices[0]
         placed = sorted(((self._position(each, each is opener), each) for each in choices), key=lambda pair: pair[0])
         return [self._step(choice, position) for position, choice in placed]
@@ -43,7 +43,7 @@ class Wording:
         stated, stock = _headings_for(topic, name) if topic else ("", "Another example")
         if is_first:
             titles = [own, "A first example"]
-        elif snippet.origin in {"readme", "doc", "example"} or not subject:
+        elif snippet.origin in {"readme", "doc", "example", "tour"} or not subject:
             titles = [own, stated, stock]
         else:
             titles = [stated, own if _reads_well(heading) else "", stock]
@@ -55,6 +55,8 @@ class Wording:
     def _position(self, choice: Choice, is_best: bool) -> tuple[int, int]:
         if choice.candidate.snippet.origin == "readme":
             return _README, choice.candidate.snippet.line
+        if choice.candidate.snippet.origin == "doc":
+            return _DOCS, choice.candidate.order
         if not choice.subject:
             return _MAIN, len(self._material.ranked)
         group = _ERRORS if is_error(choice.subject) else _BEST if is_best else _MAIN

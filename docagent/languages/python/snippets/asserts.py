@@ -79,7 +79,8 @@ def _from_equality(source: Source, left: ast.expr, right: ast.expr) -> str:
         return ""
     if isinstance(expected, ast.Constant) and expected.value == 0 and not isinstance(actual, ast.Call):
         return ""  # An exit code or a count of errors, which says only that nothing went wrong.
-    is_bare = isinstance(expected, ast.Constant) and isinstance(expected.value, int)
+    speaks_for_itself = isinstance(actual, ast.Call) and actual.args and dotted(actual) != "len"
+    is_bare = isinstance(expected, ast.Constant) and isinstance(expected.value, bool if speaks_for_itself else int)
     return _shown(source, actual, labelled=is_bare)
 
 

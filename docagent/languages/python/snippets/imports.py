@@ -90,6 +90,8 @@ class Importer:
         path = f"{written.module}.{written.name}"
         if path in self._by_path and self._by_path[path].path.endswith(f".{written.name}"):
             return import_of(self._by_path[path].path)._replace(alias=written.alias)
+        if re.search(r"\.tests\b|\.test_\w+$|_test\b", path):
+            raise UnfitError
         if not re.search(r"^\.|\._(?!_)", path):
             return written
         found = self.implied(written.name, dotted=False)

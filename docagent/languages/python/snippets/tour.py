@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from docagent.languages.api import Definition, Snippet
@@ -12,6 +12,7 @@ from docagent.languages.python.snippets.program import Program
 from docagent.languages.python.snippets.source import Source, UnfitError, is_literal, words
 
 _CALLS_SHOWN = 3
+_NAMED_PARAMETER = re.compile(r"(?:\(|, )(?!self\b|cls\b)[a-z]\w*(?=[:=,)])")
 _CALL = re.compile(r"\b(\w+)(?=(\((?:[^()\n]|\([^()\n]*\)){1,70}\)))")
 
 
@@ -27,28 +28,31 @@ def tour(ranked: Sequence[Definition], texts: Iterable[str], importer: Importer)
         if definition.kind not in {"function", "class", "method", "property"} or (definition.owner and not owner):
             continue
         context = Program((import_of((owner or definition).path),))
-        for text in _uses(definition, owner, {name: list(arguments[name]) for name in _names(definition, owner)}):
+        uses = _calls(definition, owner, arguments)
+        for text, title in [*((use, "") for use in uses), *_parameters(definition, owner)]:
             with suppress(UnfitError):
                 code = Program.of(Source(text)).standalone(context, importer)
-                yield Snippet(code, "tour", definition.file, definition.start)
+                yield Snippet(code, "tour", definition.file, definition.start, title)
 
 
-def _names(definition: Definition, owner: Definition | None) -> list[str]:
-    return [each.name for each in (definition, owner) if each]
-
-
-def _uses(definition: Definition, owner: Definition | None, arguments: dict[str, list[str]]) -> Iterator[str]:
+def _calls(definition: Definition, owner: Definition | None, arguments: Mapping[str, Iterable[str]]) -> list[str]:
     opening, reached = "", definition.name
     if owner:
-        variable = f"my_{words(owner.name)[-1]}" if words(owner.name) else "instance"
-        opening = f"{variable} = {owner.name}{(arguments[owner.name] or ['()'])[0]}\n"
+        variable = f"my_{(words(owner.name) or ['object'])[-1]}"
+        opening = f"{variable} = {owner.name}{next(iter(arguments[owner.name]), '()')}\n"
         reached = f"{variable}.{definition.name}"
-    calls = [""] if definition.kind == "property" else arguments[definition.name] or ["()"]
-    for count in dict.fromkeys((len(calls), 1)):
-        yield opening + "\n".join(printed(reached + call) for call in calls[:count])
-    if definition.kind != "property":
+    calls = [""] if definition.kind == "property" else list(arguments[definition.name]) or ["()"]
+    lines = [printed(reached + call) for call in calls]
+    return [opening + "\n".join(lines), opening + lines[0]]
+
+
+def _parameters(definition: Definition, owner: Definition | None) -> Iterator[tuple[str, str]]:
+    """Code that lists them, and its title. It is worth a step only where there is a choice of parameters."""
+    if len(_NAMED_PARAMETER.findall(definition.signature)) > 1:
         subject = f"{owner.name}.{definition.name}" if owner else definition.name
-        yield f"for parameter in inspect.signature({subject}).parameters.values():\n    print(parameter)"
+        listed = f"inspect.signature({subject}).parameters.values()"
+        listed = f"list({listed})[1:]" if "(self" in definition.signature and owner else listed
+        yield f"for parameter in {listed}:\n    print(parameter)", f"See what `{subject}` takes"
 
 
 def _is_plain(arguments: str) -> bool:
