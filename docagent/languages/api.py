@@ -16,6 +16,7 @@ class Manifest:
     description: str = ""
     install: str = ""  # The command that installs it.
     runtime: str = ""  # For readers: "Python 3.10 or newer".
+    running: str = ""  # The command that runs an example saved under the name that ends it: "npx tsx main.mts".
     runtime_range: str = ""  # As declared: ">=3.10".
     dependencies: tuple[str, ...] = ()
     commands: dict[str, str] = field(default_factory=dict)  # Name to entry point.
@@ -38,6 +39,7 @@ class Definition(NamedTuple):
     bases: tuple[str, ...] = ()  # Paths of its base classes, or an instance's class; a bare name if not the library's.
     exported: bool = False  # The author re-exported or listed it on purpose.
     opening: str = ""  # The first line of its body, which stands in where there is no doc.
+    operators: tuple[str, ...] = ()  # The syntax that a class supports: "|", "[]", "with".
 
 
 @dataclass(frozen=True)

@@ -26,13 +26,15 @@ class Shares(NamedTuple):
 
 
 TIGHT = Shares(readme=0.06, usage=0.12, taught=0.2, verbatim=0.505)
-ROOMY = Shares(readme=0.09, usage=0.15, taught=0.3, verbatim=0.62)
+ROOMY = Shares(readme=0.09, usage=0.15, taught=0.42, verbatim=0.62)
 
 _ROOMY_FROM = 12_000  # Here the index already reaches names that few people use, and can afford types.
 _SMALLEST_PART = 25
 _SMALLEST_LIMIT = 90  # Enough for a signature and the first paragraph of a docstring.
 _LARGEST_EXTRA = 220
 _FILES_FOR_SPARE_ROOM = 20
+_ONWARD = re.compile(r"doc|home|source|repo|github|code", re.I)
+_FIELD = re.compile(r"\s*:(?:param|return)")
 _INTRODUCES = re.compile(r"^\s*$|:\s*$|:: \w+$")
 _TOKENS_PER_LINE = 5  # Fewer than code has, so that longer definitions need not be read.
 
@@ -74,7 +76,8 @@ def _text(survey: Survey, parts: list[Part]) -> str:
         "needs": manifest.runtime,
         "import": ", ".join(manifest.modules[:5]),
         "commands": ", ".join(islice(manifest.commands, 5)),
-        "docs": next((url for name, url in manifest.links.items() if "doc" in name.lower()), ""),
+        "run": manifest.running,
+        "links": " ".join(dict.fromkeys(url for name, url in manifest.links.items() if _ONWARD.search(name))),
     }
     return render(
         "reading",
@@ -117,8 +120,10 @@ def _selection(survey: Survey, total: int, frame: int) -> list[Part]:
     each = max(int(total * shares.taught / max(len(survey.taught), 1)), _SMALLEST_LIMIT)
     others = [definition for definition in survey.ranked[: total // 30] if definition.kind in CALLABLE]
     in_readme = [definition for definition in others[: total // 400] if survey.uses(definition)["readme"]]
+    # A class often leaves its parameters for a base to explain.
+    bases = [base for taught in survey.taught for base in survey.lineage(taught)[1:2] if shares is ROOMY]
     # Members go before classes, whose excerpts would otherwise stop in the middle of them.
-    leading = sorted([*survey.taught, *in_readme], key=lambda definition: not definition.owner)
+    leading = sorted([*survey.taught, *in_readme], key=lambda definition: not definition.owner) + bases
     for definitions, abridge in ((leading, True), (others, shares is ROOMY), (others, True)):
         for definition in definitions:
             if excerpts.verbatim < total * shares.verbatim:
@@ -144,10 +149,10 @@ def _selection(survey: Survey, total: int, frame: int) -> list[Part]:
 
 
 def _adds_to(definition: Definition, excerpts: Excerpts) -> bool:
-    """Whether an index entry would say something that the excerpts do not: a docstring or a constructor."""
+    """Whether an index entry would say something that the excerpts do not: a docstring, constructor or operator."""
     if not excerpts.holds(definition.file, definition.start):
         return True
-    if definition.kind == "class" and "(" in definition.signature:
+    if definition.kind == "class" and ("(" in definition.signature or definition.operators):
         return not excerpts.holds(definition.file, definition.end)
     opening = definition.doc.partition("\n")[0]
     return not any(opening in part.text for part in excerpts.parts if part.file == definition.file)
@@ -187,5 +192,5 @@ def _add_source(excerpts: Excerpts, survey: Survey, definition: Definition, limi
 
 
 def _ends_paragraph(lines: list[str], number: int) -> bool:
-    """Not one that only introduces what follows it."""
-    return not lines[number].strip() and not _INTRODUCES.search(lines[number - 1])
+    """A documented parameter counts as one. A line that only introduces what follows ends none."""
+    return bool(not lines[number].strip() or _FIELD.match(lines[number])) and not _INTRODUCES.search(lines[number - 1])

@@ -50,6 +50,7 @@ def entry(definition: Definition, *, full: bool) -> str:
     spellings = (path.rpartition(".")[2] for path in (definition.path, *definition.aliases))
     others = [name for name in dict.fromkeys(spellings) if not re.search(rf"\b{re.escape(name)}\b", signature)]
     summary = _opening(definition.doc or definition.opening, full=full)
+    signature += f" supports {', '.join(definition.operators)}" if definition.operators else ""
     return signature + (f" as {', '.join(others)}" if others else "") + (f": {summary}" if summary else "")
 
 

@@ -3,6 +3,7 @@
 import re
 from itertools import groupby
 
+from docagent.languages.console import is_console
 from docagent.model import tokens
 from docagent.plan.excerpts import count_within, quoted
 from docagent.plan.reading import Part
@@ -31,10 +32,12 @@ def readme_part(survey: Survey, limit: int) -> Part | None:
     lines = text.split("\n")
     room = limit - tokens.count(quoted(survey.readme, ""))
     kept: dict[range, str] = {}
-    for passage in _passages(survey, survey.readme, text):
-        body = "\n".join(lines[passage.start - 1 : passage.stop - 1]).strip("\n")
-        if cost := count_within(f"{body}\n\n", room):
-            kept[passage] = body
+    for group in _passages(survey, survey.readme, text):
+        bodies = {
+            each: "\n".join(lines[each.start - 1 : each.stop - 1]).strip("\n") for each in group if each not in kept
+        }
+        if cost := count_within("".join(f"{body}\n\n" for body in bodies.values()), room):
+            kept |= bodies
             room -= cost
     if not kept:
         return None
@@ -44,8 +47,8 @@ def readme_part(survey: Survey, limit: int) -> Part | None:
     return Part(survey.readme, order[0][0], order[-1][-1], "readme", cost, "purpose and first use", shown)
 
 
-def _passages(survey: Survey, file: str, text: str) -> list[range]:
-    """Blocks and paragraphs, as ranges of lines, most useful first."""
+def _passages(survey: Survey, file: str, text: str) -> list[list[range]]:
+    """Blocks and paragraphs, each with its heading, as ranges of lines, most useful first."""
     page = read_page(file, text, prose=True)
     if page is None:
         return []
@@ -65,6 +68,23 @@ def _passages(survey: Survey, file: str, text: str) -> list[range]:
     paragraphs = [range(run[0], run[-1] + 1) for run in runs]
     opening = [each for each in paragraphs if len(" ".join(lines[each.start - 1 : each.stop - 1]).split()) > 7][:1]
     used = {definition.name for definition in survey.ranked[:_NAMES_SOUGHT] if survey.uses(definition)["readme"]}
-    examples = [block.span for block in blocks if not used.isdisjoint(re.findall(r"\w+", block.code))]
+    used.update(word for module in survey.library.manifest.modules for word in re.findall(r"\w+", module)[-1:])
+    # Code that names nothing of the library's may still set up the example after it.
+    examples = [
+        block.span
+        for block in blocks
+        if block.tag in survey.language.tags or (not is_console(block) and used & set(re.findall(r"\w+", block.code)))
+    ]
+    starts = {heading.line for heading in page.headings}
+    headings = [paragraph for paragraph in paragraphs if not starts.isdisjoint(paragraph)]
     rest = sorted([*paragraphs, *(block.span for block in blocks)], key=lambda passage: passage.start)
-    return list(dict.fromkeys([*opening, *examples, *rest]))
+    return [
+        [*[heading for heading in headings if heading.start < passage.start][-1:], passage]
+        for passage in dict.fromkeys([*opening, *examples, *rest])
+        if passage not in headings or _has_text(passage, lines)
+    ]
+
+
+def _has_text(heading: range, lines: list[str]) -> bool:
+    """Whether a paragraph follows the heading with no empty line between."""
+    return sum(bool(re.search(r"\w", lines[number - 1])) for number in heading) > 1

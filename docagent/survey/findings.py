@@ -93,9 +93,10 @@ class Survey:
         holders = [holder for each in (*found, *context) for holder in (each, *returned_by(each, self._names))]
         members = {meaning.member for meaning in meanings if meaning.member}
         members |= {name for name in quoted if name.isidentifier() and not self._names.named(name, members=False)}
+        settled = {each.name for each in found}
         for name in members:
             owned = [member for holder in holders if (member := self._names.member_of(holder, name))]
-            if not owned and name not in self.library.everyday:
+            if not owned and name not in self.library.everyday and name not in settled:
                 owned = sorted(self._names.named(name, members=True), key=lambda each: -self.score(each))[:1]
             found += owned
         return sorted(unique(found), key=lambda definition: definition.path)

@@ -22,8 +22,11 @@ INCIDENTAL = 0.7  # For errors, test helpers and a class's constants, which a ne
 DEPRECATED = 0.4
 CROWDING = 0.08  # Each name chosen from a module or class makes the next from it less urgent.
 
-_INCIDENTAL = re.compile(r"(?:Error|Exception|Warning)$|\.(?:test|testing|exceptions|compat)\.")
-_DEPRECATED = re.compile(r"(?:\.\. |[*@ ]*)deprecated\b", re.I)
+_INCIDENTAL = re.compile(r"(?:Error|Exception|Warning)$|/(?:test|testing|exceptions|compat)[./]")
+# Sphinx's directive also marks a single parameter, which it then names.
+_DEPRECATED = re.compile(
+    r"\A\W*deprecated\b|^\.\. deprecated::(?!.*(?:\n+ .*)*?(?:``|\*|parameter|argument))", re.I | re.M
+)
 
 User = tuple[Origin, str]
 Users = Mapping[str, set[User]]
@@ -47,6 +50,7 @@ def rank(library: Library, names: Names, uses: Mapping[User, set[str]]) -> dict[
     reach = _reach(names, certain, loose)
     likely = _likely_users(names, loose, reach)
     widest = log1p(max(map(len, reach.values()), default=1))
+    retired = {each.file for each in library.definitions if each.kind == "module" and _is_deprecated(each)}
     scored = []
     for definition in library.definitions:
         if definition.kind != "module":
@@ -54,7 +58,9 @@ def rank(library: Library, names: Names, uses: Mapping[User, set[str]]) -> dict[
             users = dict.fromkeys(likely.get(definition.path, ()), share)
             users |= dict.fromkeys(certain.get(definition.path, ()), 1.0)
             prominence = log1p(len(reach.get(definition.owner, ()))) / widest
-            scored.append((_score(definition, users, prominence), definition, tuple(sorted(users))))
+            score = _score(definition, users, prominence)
+            score *= DEPRECATED if definition.file in retired or _is_deprecated(definition) else 1
+            scored.append((score, definition, tuple(sorted(users))))
     return _spread(scored)
 
 
@@ -66,9 +72,14 @@ def _score(definition: Definition, users: dict[User, float], prominence: float) 
             totals[origin] += share * (INTRODUCTORY if origin == "doc" and is_introductory(file) else 1)
         score += sum(WEIGHTS[origin] * log1p(total) for origin, total in totals.items())
     score += MEMBER_OF_USED_CLASS * prominence * (1 if users else 0.3)
-    if (definition.owner and definition.kind == "constant") or (users and _INCIDENTAL.search(definition.path)):
+    is_class_constant = definition.owner and definition.kind == "constant"
+    if is_class_constant or (users and any(map(_INCIDENTAL.search, (definition.path, definition.file)))):
         score *= INCIDENTAL
-    return score * BY_KIND[definition.kind] * (DEPRECATED if _DEPRECATED.match(definition.doc) else 1)
+    return score * BY_KIND[definition.kind]
+
+
+def _is_deprecated(definition: Definition) -> bool:
+    return "eprecated" in definition.doc and bool(_DEPRECATED.search(definition.doc))
 
 
 def _spread(scored: list[tuple[float, Definition, tuple[User, ...]]]) -> dict[str, Standing]:

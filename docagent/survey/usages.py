@@ -17,7 +17,7 @@ _PASSAGES_JUDGED = 10  # In each file: the first are the plain cases.
 _GOOD_LENGTH = range(4, 19)
 _PREFERENCE: dict[Origin, float] = {"readme": 4, "doc": 3, "example": 3, "test": 0}
 _DISTRACTION = re.compile(
-    r"\._\w|[mM]ock|patch|[rR]aises|[wW]arn|[dD]eprecat|regress|issue|invalid|[eE]rror|fail|empty|_not_|_no_|#\d\d"
+    r"\._\w|[mM]ock|patch|[rR]aises|[wW]arn|[dD]eprecat|regress|issue|invalid|[eE]rror|fail|empty|_not_|_no_|repr\b|pickle|#\d\d"
 )
 
 

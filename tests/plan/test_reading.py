@@ -155,3 +155,18 @@ def test_room_that_a_small_api_leaves_goes_to_the_rest_of_its_source(tmp_path):
     reading = reading_of(write_files(tmp_path, {"shop.py": source}), budget=4000)
     assert "def _step_20(" in reading.text
     assert 2500 < reading.tokens <= 3200
+
+
+def test_a_readmes_examples_keep_their_headings_and_setup(tmp_path):
+    talk = "Some words about nothing much at all. " * 200
+    readme = f"# Shop\n\n{talk}\n\n## Start\n\n```python\nsize = 3\n```\n\n{talk}\n\n"
+    readme += "## Buy\n\n```python\nshop.buy(size)\n```\n"
+    text = reading_of(write_files(tmp_path, {"shop.py": function("buy"), "README.md": readme}), budget=1000).text
+    assert "## Start\n\n```python\nsize = 3\n```\n\n## Buy\n\n```python\nshop.buy(size)\n```" in text
+    assert "nothing much" not in text
+
+
+def test_the_index_names_a_classs_operators(tmp_path):
+    source = "class Span:\n    def __or__(self, other): ...\n    def __contains__(self, item): ...\n"
+    source += "".join(function(f"_step_{number}") for number in range(20))
+    assert "class Span supports |, in" in reading_of(write_files(tmp_path, {"shop.py": source})).text

@@ -115,3 +115,12 @@ def test_files_shared_among_workers_all_come_back_with_their_notes(surveyed, cap
     found = surveyed(modules | {"shop/a.py": b"\0\1\2" * 9, "shop/b.py": b"\0\1\2" * 9})
     assert len(found.ranked) == 250
     assert all(f"shop/{name}.py is binary" in caplog.text for name in "ab")
+
+
+def test_deprecated_names_and_modules_come_last(surveyed):
+    files = {
+        "shop/a.py": '"""**Deprecated**: use the till."""\ndef old():\n    """Old."""\n',
+        "shop/b.py": 'def gone():\n    """Gone.\n\n    .. deprecated:: 2.0\n    """\n',
+        "shop/c.py": 'def kept():\n    """Kept.\n\n    .. deprecated:: 2.0\n        The ``size`` parameter.\n    """\n',
+    }
+    assert surveyed(files).ranked[0].name == "kept"

@@ -20,6 +20,11 @@ _QUOTED_NAME = re.compile(r"""["']([^\W\d]\w*)["']""")
 _INSTANCE_ATTRIBUTE = re.compile(r"self\.([^\W\d_]\w*)(?:: \S| ?=(?!=))")
 _PROPERTY = re.compile(r"property\b")
 _RECORD = re.compile(r"dataclass|define|frozen|mutable|attrs?\b|NamedTuple|TypedDict|BaseModel|Struct")
+_OPERATORS = {
+    "__add__": "+", "__sub__": "-", "__mul__": "*", "__truediv__": "/", "__matmul__": "@", "__rshift__": ">>",
+    "__or__": "|", "__and__": "&", "__invert__": "~", "__lt__": "<", "__contains__": "in", "__getitem__": "[]",
+    "__call__": "()", "__iter__": "for", "__enter__": "with", "__aenter__": "async with",
+}  # fmt: skip
 _LONGEST_VALUE = 80
 
 
@@ -36,6 +41,7 @@ class Entry(NamedTuple):
     parameters: str = ""  # Of a function, or of a class's own constructor.
     members: tuple["Entry", ...] = ()
     overload: bool = False
+    operators: tuple[str, ...] = ()
 
 
 @dataclass
@@ -170,7 +176,10 @@ def _with_body(entry: Entry, node: Node, decorators: str, lines: list[str]) -> E
     body, arguments = node.child_by_field_name("body"), node.child_by_field_name("superclasses")
     written = [syntax.source(base) for base in arguments.named_children] if arguments else []
     bases = tuple(name for base in written if _DOTTED.fullmatch(name := base.partition("[")[0]))
-    members = _entries(list(_statements(body)), lines, in_class=True) if body else {}
+    statements = list(_statements(body)) if body else []
+    members = _entries(statements, lines, in_class=True)
+    methods = {syntax.field(each, "name") for each in statements if each.type == "function_definition"}
+    operators = tuple(symbol for name, symbol in _OPERATORS.items() if name in methods)
     parameters, doc = "", entry.doc
     if constructor := members.get("__init__") or members.get("__new__"):
         parameters = re.sub(r"^\(\w+(?:: [\w.\"]+)?(?:, /)?(?:, )?", "(", constructor.parameters)
@@ -182,7 +191,7 @@ def _with_body(entry: Entry, node: Node, decorators: str, lines: list[str]) -> E
         fields = (m.parameters for m in members.values() if m.kind == "constant" and m.parameters)
         parameters = f"({', '.join(text for text in fields if 'ClassVar' not in text and 'init=False' not in text)})"
     public = tuple(member for name, member in members.items() if name[0] != "_")
-    return entry._replace(bases=bases, members=public, parameters=parameters, doc=doc)
+    return entry._replace(bases=bases, members=public, parameters=parameters, doc=doc, operators=operators)
 
 
 def _assigned(statement: Node, lines: list[str], in_class: bool) -> Iterator[Entry]:
