@@ -17,7 +17,8 @@ _WIDEST, _NEVER_WIDER = 100, 260
 _WELL_KNOWN_RANK = 40
 _PLACEHOLDER = re.compile(r"\b(foo|bar|baz|dummy|fake|stub|mock|x{3,})", re.IGNORECASE)
 _TEST_TALK = re.compile(
-    r"\bexpected|None, None|\b_[a-z]|\b(?:broken|bug|regression)\b|\btest_(?!client|request)|\\[xu]|^\s*pass$|\.__\w+__|tmp_path =",
+    r"\bexpected|None, None|\b_[a-z]|\b(?:broken|bug|regression)\b"
+    r"|\btest_(?!client|request)|\\[xu]|^\s*pass$|\.__\w+__|tmp_path =",
     re.MULTILINE,
 )
 _CATCHES = re.compile(r"\b(except|catch)\b")

@@ -26,7 +26,7 @@ class Wording:
         self._titles: set[str] = set()
 
     def steps(self, choices: Sequence[Choice]) -> list[Step]:
-        """In teaching order: the README's and the docs' examples, the best of the rest, then by rank, and errors last."""
+        """In teaching order: the README, the docs, the best of the rest, then by rank, with errors last."""
         opener = None if self._titles or not choices else choices[0]
         placed = sorted(((self._position(each, each is opener), each) for each in choices), key=lambda pair: pair[0])
         return [self._step(choice, position) for position, choice in placed]

@@ -128,6 +128,5 @@ def _caught(source: Source, node: ast.With, error: ast.expr) -> str:
 
 
 def _repeated_prints(source: Source) -> list[ast.stmt]:
-    bodies = [body for node in ast.walk(source.tree) if isinstance(body := getattr(node, "body", None), list)]
-    pairs = (pair for body in bodies for pair in pairwise(body))
+    pairs = (pair for body in source.bodies() for pair in pairwise(body))
     return [second for first, second in pairs if is_print(second) and source.segment(first) == source.segment(second)]

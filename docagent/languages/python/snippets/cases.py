@@ -21,7 +21,6 @@ from docagent.languages.python.snippets.source import (
     Source,
     UnfitError,
     dotted,
-    is_print,
     last_name,
     without_docstring,
     words,
@@ -84,13 +83,14 @@ class Case:
         """The test as a program: first without the set-up that puts the library in a testing mode, if any."""
         if any(last_name(mark) not in _HARMLESS_MARKS for mark in self.function.decorator_list):
             raise UnfitError
+        arranged = self._arranged()
         source = Source(self.file.source.block(without_docstring(self.function.body)))
         source = self._without_self(with_prints(_without_captures(source)))
         source = _with_values(source, sample_arguments(self.file.source, self.function))
         is_silent = "print(" not in source.text and not _CAPTURES & set(parameters(self.function))
         if is_silent or re.search(r"\bassert|__file__|^if ", source.text, re.MULTILINE):
             raise UnfitError
-        program, arranged = _up_to_last_print(Program.of(source).shortened(_LONGEST)), self._arranged()
+        program = _up_to_last_print(Program.of(source).shortened(_LONGEST))
         attributes = set(re.findall(r"\bself\.(\w+)", self.text))
         if attributes & (arranged + program).free_names:  # A base class or a plugin would have set them.
             raise UnfitError
@@ -139,6 +139,8 @@ def _with_values(source: Source, arguments: Mapping[str, str]) -> Source:
 
 def _without_captures(source: Source) -> Source:
     """Drops what inspects captured output or a caught error, since the example shows those as they are."""
+    if not re.search(rf"aises.* as |{'|'.join(sorted(_CAPTURES))}", source.text):
+        return source
     captured, dropped = set(_CAPTURES), []
     for node in source.tree.body:
         names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
@@ -156,5 +158,5 @@ def _is_stored(name: ast.Name) -> bool:
 
 def _up_to_last_print(program: Program) -> Program:
     """What follows the last result served only checks that are gone."""
-    results = [index for index, each in enumerate(program.statements) if any(map(is_print, ast.walk(each.node)))]
+    results = [index for index, each in enumerate(program.statements) if "print(" in each.text]
     return Program(program.imports, program.statements[: results[:_MOST_RESULTS][-1] + 1]) if results else program

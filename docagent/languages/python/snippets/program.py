@@ -51,7 +51,8 @@ class Statement:
     @property
     def awaits(self) -> bool:
         waiting = ast.Await | ast.AsyncWith | ast.AsyncFor
-        return not isinstance(self.node, _DEFINITIONS) and any(isinstance(n, waiting) for n in ast.walk(self.node))
+        may_wait = not isinstance(self.node, _DEFINITIONS) and ("await " in self.text or "async " in self.text)
+        return may_wait and any(isinstance(n, waiting) for n in ast.walk(self.node))
 
     @cached_property
     def _symbols(self) -> symtable.SymbolTable:

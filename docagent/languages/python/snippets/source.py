@@ -24,7 +24,15 @@ class Source:
 
     def statements(self) -> Iterator[ast.stmt]:
         """Every statement, at any depth."""
-        return (node for node in ast.walk(self.tree) if isinstance(node, ast.stmt))
+        return (node for body in self.bodies() for node in body)
+
+    def bodies(self) -> list[list[ast.stmt]]:
+        """Every run of statements. This is several times quicker than `ast.walk`, which also visits expressions."""
+        found = [self.tree.body]
+        for node in (node for body in found for node in body):
+            for part in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+                found += filter(None, (getattr(part, field, None) for field in ("body", "orelse", "finalbody")))
+        return found
 
     def segment(self, node: ast.expr | ast.stmt) -> str:
         lines = self.lines[node.lineno - 1 : node.end_lineno]
@@ -46,8 +54,9 @@ class Source:
         first, indent = first_line(body[0]), self.indent_of(body[0])
         while first > 1 and self.lines[first - 2].startswith(indent + "#"):
             first -= 1
-        literal = _lines_inside_strings(body)
-        numbered = enumerate(self.lines[first - 1 : last_line(body[-1])], first)
+        lines = self.lines[first - 1 : last_line(body[-1])]
+        literal = _lines_inside_strings(body) if any('"""' in line or "'''" in line for line in lines) else ()
+        numbered = enumerate(lines, first)
         return "\n".join(line if number in literal else line.removeprefix(indent) for number, line in numbered)
 
     def uses_of(self, name: str) -> list[ast.Name]:
