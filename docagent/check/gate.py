@@ -60,7 +60,9 @@ class Gate:
         verdicts: dict[int, Verdict] = {}
         while True:
             judged = self._judge_together(list(staying.values()), page or self._options.output)
-            verdicts |= dict(zip(staying, judged, strict=True))
+            for index, verdict in zip(staying, judged, strict=True):
+                orphaned = index in verdicts and not (verdict.passed or verdict.output_only)
+                verdicts[index] = _orphaned(verdict) if orphaned and index not in lenient else verdict
             failed = [index for index in staying if not (verdicts[index].passed or verdicts[index].output_only)]
             if not (failed := [index for index in failed if index not in lenient]):
                 return [verdicts[index] for index in range(len(steps))]
@@ -137,6 +139,13 @@ class Gate:
                 self._runner.run(code, static=static and not seed, seed=seed, fragments=lenient) if code else []
             )
         return self._runs[key]
+
+
+def _orphaned(verdict: Verdict) -> Verdict:
+    """For a step that passed until another was left out. Its own errors would send a writer after the wrong fault."""
+    first = verdict.findings[0]
+    message = "this step depends on another that failed, and needs no change once that one passes"
+    return replace(verdict, findings=(Finding(first.line, message, detail=f"Without it: {first.message}"),))
 
 
 def _own_words(results: Sequence[Result]) -> set[str]:

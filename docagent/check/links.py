@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -75,14 +75,15 @@ class LinkCheck:
     def _anchor_fault(self, file: str, anchor: str, lenient: bool, others: Collection[str] = ()) -> tuple[str, str]:
         if anchor.lower() in ("", "top", "readme") or self._repo.is_dir(file):
             return "", ""
-        text, suffix = self._read(file), PurePosixPath(file).suffix.lower()
+        being_rewritten = file == self._repo.output and others and not lenient
+        text, suffix = "" if being_rewritten else self._read(file), PurePosixPath(file).suffix.lower()
         if lines := _LINE_ANCHOR.fullmatch(anchor):
             count = len(text.splitlines())
             inside = all(1 <= int(number) <= count for number in lines.groups() if number)
             return "" if inside else f"points past the end of a file of {count} lines", ""
         if suffix not in (".md", ".markdown", ".rst") or (lenient and _GENERATED.search(text)):
             return "", ""
-        anchors = {*others, *(known.lower() for known in parse(text, suffix, file=file).anchors)}
+        anchors = {*others, *_anchors_in(text, suffix, file)}
         spell = _collapsed if lenient else str.lower
         if spell(anchor.removeprefix("user-content-")) in map(spell, anchors):
             return "", ""
@@ -106,6 +107,11 @@ class LinkCheck:
         library = self._survey.library
         pages = (file for file in self._repo.files if file.lower().endswith((".md", ".rst", ".txt", ".mdx")))
         return [*filter(None, [library.manifest.file, self._survey.readme]), *pages, *library.sources]
+
+
+@lru_cache(maxsize=32)
+def _anchors_in(text: str, suffix: str, file: str) -> set[str]:
+    return {anchor.lower() for anchor in parse(text, suffix, file=file).anchors}
 
 
 def _collapsed(anchor: str) -> str:

@@ -68,7 +68,8 @@ class Trial:
             return signature_of(self._survey, problem.name)
         if problem.cause is Cause.API:
             return nearest_to(self._survey, problem.name) if problem.name else ""
-        exported = [each for each in self._survey.resolve(problem.name) if not each.owner] if problem.name else []
+        namesakes = self._survey.resolve(problem.name) if problem.name else []
+        exported = [each for each in namesakes if not each.owner and (each.kind != "module" or each.exported)]
         advice = f"The library has `{exported[0].path}`." if exported else ""
         return (output.present(problem.traceback) + advice).rstrip()
 

@@ -80,6 +80,7 @@ class Runner(Protocol):
         `static` adds the type checker's findings on lines that did not complete. Another `seed` moves the clock and
         the random numbers, which shows what output varies. `fragments` are the positions of people's blocks, which may
         lean on imports and context that the page leaves out. Output holds no path of this machine.
+        Several threads may call this at once.
         """
 
     def try_each(self, snippets: Sequence[str]) -> list[Outcome]:

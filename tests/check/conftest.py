@@ -9,6 +9,7 @@ from docagent.survey import survey
 from tests.support import PROJECT, commit_all, edit, write_files
 
 HOOKS = '''
+import logging
 import urllib.request
 
 
@@ -27,6 +28,13 @@ def call(hook):
     except Exception:
         return 500
     return 200
+
+
+def respond(hook):
+    try:
+        return len(hook())
+    except TypeError:
+        logging.exception("Bad answer")
 
 
 def rate(url):

@@ -92,7 +92,7 @@ def test_steps_that_pass_do_so_without_those_that_fail(gate):
         [block(TRIP) + "Call `Group.leave()`.", block("print(trip.total())"), block("import splitbill")]
     )
     assert "Group.leave" in said(failing)
-    assert "NameError" in said(dependent)
+    assert "depends on another that failed" in said(dependent) and "NameError" in said(dependent)
     assert independent.passed
 
 

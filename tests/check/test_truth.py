@@ -15,6 +15,7 @@ REFUSED = {
     "def unused():\n    hooks.calll(print)": "Did you mean `splitbill.hooks.call`",
     "later = lambda: trip.leave()": "leave",
     "def hook():\n    return {}['key']\nprint(hooks.call(hook))": "KeyError: 'key' (the code that called it hid",
+    "print(hooks.respond(lambda: None))": "an error was logged",
     "try:\n    trip.leave()\nexcept AttributeError as error:\n    print(error)": "leave",
     "try:\n    trip.add('Zoe', '1')\nexcept Exception:\n    pass": "swallows",
     "from contextlib import suppress\nwith suppress(Exception):\n    trip.total()": "swallows",
@@ -91,6 +92,11 @@ def test_what_cannot_run_is_labelled_and_still_checked(gate):
     assert verdicts[4].output_only and verdicts[4].text == verdicts[0].text
     assert "rates" in said(verdicts[5])
     assert gate.judge([verdicts[0].text]) == verdicts[:1]
+
+
+def test_a_process_pool_is_labelled(gate):
+    [verdict] = gate.judge([block("import multiprocessing\nprint(multiprocessing.Pool(1).map(abs, [-1]))")])
+    assert verdict.passed and label(Reason.SYSTEM, "English") in verdict.text
 
 
 def test_a_model_cannot_claim_that_code_was_not_run(gate):

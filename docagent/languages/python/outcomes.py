@@ -139,10 +139,13 @@ class Reader:
 
     def _hidden(self, example: Example, line: int, report: Report) -> Iterator[Problem]:
         """Errors that did not end the run. A callback may raise on purpose, and a library may have it raise."""
+        logged = "Traceback (most recent call last)" in report["output"]
+        if logged and not (example.fragment or report["hidden"] or report["error"] or report.get("status")):
+            traceback = self._tidy(report["output"])
+            yield Problem(line, "an error was logged, and the example went on", Cause.ERROR, "", traceback, raised=True)
         for error in report["hidden"]:
             problem = self._problem(example, line, error)
             meant = error["deliberate"] and "AssertionError" not in error["kinds"]
-            logged = "Traceback (most recent call last)" in report["output"]
             if example.fragment:
                 if error["escaped"] and problem.cause in (Cause.API, Cause.ARGUMENT):
                     yield problem

@@ -61,15 +61,16 @@ class PythonRunner:
     ) -> list[Outcome]:
         examples = [read_example(index, block, index in fragments) for index, block in enumerate(blocks)]
         imply_imports(examples, self._library)
-        unproven = Unproven(examples if static else [], self._blame)
+        inspected = examples if static else []
+        unproven = Unproven(inspected, self._blame)
         with ThreadPoolExecutor(1) as pool:
-            checking = pool.submit(type_check, examples if static else [], self._sandbox, self._environment)
+            checking = pool.submit(type_check, inspected, self._sandbox, self._environment)
             records = {}
             if not self._reason:
                 records = self._launcher.run_page(examples, unproven.lookups(), seed, STATEMENT_SECONDS)
             found = list(unproven.problems(checking.result(), records, complete=not self._reason))
         return _with_problems(
-            examples, self._outcomes(examples, records), [*found, *find_cheats(examples, self._blame)]
+            examples, self._outcomes(examples, records), [*found, *find_cheats(inspected, self._blame)]
         )
 
     def try_each(self, snippets: Sequence[str]) -> list[Outcome]:
