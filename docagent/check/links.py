@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from docagent.check.findings import Finding
@@ -115,8 +116,8 @@ def _anchors_in(text: str, suffix: str, file: str) -> set[str]:
 
 
 def _collapsed(anchor: str) -> str:
-    """Site generators disagree about punctuation in a heading."""
-    return re.sub(r"[\W_]+", "", anchor.lower())
+    """Site generators disagree about punctuation and accents in a heading."""
+    return re.sub(r"[\W_]+", "", normalize("NFKD", anchor.lower()))
 
 
 def _suggest(wanted: str, known: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from docagent.check.comments import predictions_in_comments
 from docagent.check.findings import Finding
 from docagent.check.trial import Result
 from docagent.languages import console
@@ -51,6 +52,7 @@ class Step:
             yield Finding(word.line, f"`{word.text}` is not a mark: use {', '.join(Mark)}, file= or stdin=")
         for result in [] if self.lenient else results:
             block = result.block
+            yield from predictions_in_comments(result)
             if Mark.SETUP in block.marks:
                 yield Finding(block.line, "readers cannot see hidden setup: put this code in an ordinary block")
             elif result.outcome.status is Status.IGNORED and block.tag not in _DATA and not _has_a_use(block):

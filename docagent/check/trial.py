@@ -99,13 +99,13 @@ class Trial:
         if lenient and printed is not None and output.fits(shown, printed, loose=True):
             return
         result.exact = False
-        again = output.present(self._printed_again(index, key)) if true else ""
-        varies = bool(again) and not output.same(true, again)
+        again = true and (output.present(self._printed_again(index, key)) or true)
+        varies = not output.same(true, again)
         result.varies |= varies
         if shown.strip() and (varies or "0x" in true) and output.fits_what_is_steady(shown, true, again, lenient):
-            if lenient or "..." not in shown.replace(true[-4:], ""):
+            if lenient or shown.count("...") <= true.count("..."):
                 return
-            shown = ""
+            shown = ""  # Its wildcards give way to real text, and that is no fault.
         result.corrections[key] = true
         if shown.strip() and not output.fits(shown, true, lenient):
             message = "the output shown is not what the example prints"

@@ -24,10 +24,13 @@ REFUSED = {
     "from unittest import mock\nwith mock.patch('splitbill.settle'):\n    pass": "patches the library",
     "from splitbill.hooks import urllib\nurllib.request._opener": "`_opener` is private",
     "total = '9.00'\nprint(f'Total: {total}')": "only prints text",
+    "print(trip.total())  # 4.50": "this comment shows `4.50`",
+    "trip.total()\n# => Decimal('4.50')": "this comment shows",
     "raise ConnectionError('Network is unreachable')": "ConnectionError",
 }
 ACCEPTED = [
     "print(hooks.Ledger().opened)",
+    "print(trip.total())  # 9.00\nprint(trip.members, '# 3')  # 2 people",
     "def unused():\n    return hooks.legacy(print)",
     "def hook():\n    raise ValueError('no')\nprint(hooks.call(hook), hooks.call(lambda: hooks.stop()))",
     "try:\n    trip.add('Zoe', '1')\nexcept ValueError as error:\n    print(error)",

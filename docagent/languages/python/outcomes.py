@@ -62,26 +62,26 @@ class Reader:
         reached = dict(zip(example.executed, reports, strict=False))
         problems, exchanges, output, reason = list[Problem](), [], "", ""
         for unit in example.units if reached else ():
-            report = reached.get(unit)
-            doubt = self._doubt(example, unit)
-            why = self._why_not_run(report, doubt) if report else ""
-            reason = reason or why
-            found = list(self._problems(example, unit, report, doubt)) if report and not why else []
-            printed = self._printed(example, report) if report and not why else None
-            problems += found
-            output += printed or ""
-            exchanges.append(
-                Exchange(unit.line, unit.typed, unit.shown, None if doubt and example.fragment else printed)
-            )
-            failed = not report or (report["error"] and found)
-            self._note(unit, why or (reason or _FAILED if failed else doubt))
+            report, doubt, printed = reached.get(unit), self._doubt(example, unit), None
+            if not report:
+                self._note(unit, reason or _FAILED)
+            elif why := self._why_not_run(report, doubt):
+                self._note(unit, why)
+                reason = reason or why
+            else:
+                found = list(self._problems(example, unit, report, doubt))
+                self._note(unit, _FAILED if report["error"] and found else doubt)
+                problems += found
+                printed = self._printed(example, report)
+                output += printed or ""
+            comparable = None if doubt and example.fragment else printed
+            exchanges.append(Exchange(unit.line, unit.typed, unit.shown, comparable))
         if example.fragment and example.kind is Kind.SCRIPT and any(one.printed is None for one in exchanges):
             problems.append(Problem(1, "it builds on code that is not shown", Cause.INCOMPLETE))
         raised = any(report["error"] for report in reports)
         status = Status.NOT_RUN if reason else Status.RAISED if raised else Status.RAN
-        return Outcome(
-            status, output, tuple(problems), tuple(exchanges) if example.kind is Kind.SESSION else (), reason
-        )
+        prompts = tuple(exchanges) if example.kind is Kind.SESSION else ()
+        return Outcome(status, output, tuple(problems), prompts, reason)
 
     def _doubt(self, example: Example, unit: Unit) -> str:
         """Why the unit may not behave as its author meant."""

@@ -46,23 +46,28 @@ class Unproven:
         """`complete` says that the library's dependencies are installed, so that an unknown import is a fault."""
         progress = Progress(self._examples, records)
         for example in self._examples:
-            answered = list(
-                zip(self._references[example.index], records.get(example.index, Record()).answers, strict=False)
-            )
-            found = [
-                (one.line, -1, problem) for one, answer in answered if (problem := self._from_library(one, answer))
-            ]
-            exist = {(one.line, part) for one, answer in answered for part in one.path.split(".")[: answer["found"]]}
-            for one in diagnostics:
-                problem = self._from_type_checker(one, complete) if one.example is example else None
-                if problem and not (problem.cause is Cause.API and (one.line, problem.name.split(".")[-1]) in exist):
-                    found.append((one.line, one.column, problem))
-            for line, column, problem in found:
+            own = [one for one in diagnostics if one.example is example]
+            for column, problem in self._suspected(example, own, records.get(example.index, Record()), complete):
+                line = problem.line
                 elided = problem.cause is Cause.ARGUMENT and leaves_out_arguments(example, line)
                 if not (progress.completed(example, line, column) or elided or is_counterexample(example, line)):
                     yield example.index, problem
             if example.block.filename and not example.fragment and example.units and not parse(example.source):
-                yield from ((example.index, one) for one in _syntax_errors(example, diagnostics))
+                yield from ((example.index, one) for one in _syntax_errors(own))
+
+    def _suspected(
+        self, example: Example, diagnostics: Sequence[Diagnostic], record: Record, complete: bool
+    ) -> Iterator[tuple[int, Problem]]:
+        """Problems with their columns, or -1. A name that the imported library has outranks the type checker."""
+        exist: set[tuple[int, str]] = set()
+        for reference, answer in zip(self._references[example.index], record.answers, strict=False):
+            exist |= {(reference.line, part) for part in reference.path.split(".")[: answer["found"]]}
+            if problem := self._from_library(reference, answer):
+                yield -1, problem
+        for found in diagnostics:
+            problem = self._from_type_checker(found, complete)
+            if problem and not (problem.cause is Cause.API and (found.line, problem.name.split(".")[-1]) in exist):
+                yield found.column, problem
 
     def _from_library(self, reference: Reference, answer: dict[str, int]) -> Problem | None:
         parts, found = reference.path.split("."), answer["found"]
@@ -115,6 +120,6 @@ def _lookup(reference: Reference) -> tuple[str, int | None, list[str]]:
     return reference.path, len(call.args), [str(one.arg) for one in call.keywords]
 
 
-def _syntax_errors(example: Example, diagnostics: Sequence[Diagnostic]) -> list[Problem]:
-    errors = [one for one in diagnostics if one.example is example and one.rule == "invalid-syntax"]
+def _syntax_errors(diagnostics: Sequence[Diagnostic]) -> list[Problem]:
+    errors = [one for one in diagnostics if one.rule == "invalid-syntax"]
     return [Problem(one.line, f"SyntaxError: {one.message}", Cause.INCOMPLETE) for one in errors[:1]]
