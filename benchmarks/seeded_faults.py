@@ -18,7 +18,7 @@ from contextlib import ExitStack
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from benchmarks.libraries import LIBRARIES
+from benchmarks.libraries import LIBRARIES, Library
 from benchmarks.seeded_faults_sites import KINDS, Fault, faults_in
 from benchmarks.seeded_faults_tools import TOOLS, Flag, Subject
 
@@ -30,7 +30,8 @@ Untouched = dict[tuple[str, str], dict[str, set[Flag]]]  # By library and page, 
 
 
 def open_subject(name: str, stack: ExitStack) -> Subject:
-    library, root = LIBRARIES[name], Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve() / name
+    library = LIBRARIES.get(name) or Library(*name.split("=="), source="")
+    root = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve() / library.name
     shutil.copytree(library.fetch(), root, symlinks=True)
     for folder in library.folder.iterdir():
         if folder.is_dir() and folder.name != "repo":
@@ -90,7 +91,9 @@ def report_seeded(subjects: dict[str, Subject], untouched: Untouched, each: int,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("libraries", nargs="*", default=CORPUS, metavar="LIBRARY")
+    parser.add_argument(
+        "libraries", nargs="*", default=CORPUS, metavar="LIBRARY", help="a pinned one, or NAME==VERSION"
+    )
     parser.add_argument("--each", type=int, default=64, help="faults of each kind")
     parser.add_argument("--list", action="store_true", help="print each finding on untouched pages, and each miss")
     arguments = parser.parse_args()

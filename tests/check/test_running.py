@@ -17,6 +17,11 @@ def test_steps_share_a_real_main_and_get_their_output(gate):
     assert second.text == block(code) + shows("__main__ 9.00\nwarning\nchild")
 
 
+def test_long_output_does_not_crowd_out_the_next_blocks(gate):
+    _, later = gate.judge([block("print(str(len('')) * 20_000)"), block("print(len('ok'))")])
+    assert later.text.endswith(shows("2"))
+
+
 def test_a_session_is_filled_in_and_then_left_alone(gate):
     typed = ">>> from splitbill import split\n>>> for share in split('1', 2):\n...     print(share)\n...\n"
     [verdict] = gate.judge([block(typed + "\n>>> len(split('1', 3))", "pycon")])

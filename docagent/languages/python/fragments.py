@@ -8,15 +8,13 @@ from docagent.languages.python.examples import Example, Unit
 from docagent.languages.python.failures import Error
 
 # How libraries say that the application around an example has not been set up.
-_NEEDS_SETUP = re.compile(
-    r"(?i)RuntimeError|NotImplemented|configur|context|settings|environment|not installed|api.?key"
-)
+_NEEDS_SETUP = re.compile(r"(?i)RuntimeError|NotImplemented|configur|context|settings|environment|install|api.?key")
 # One thing defined in several ways, a lookup that finds none of the reader's data, or another package's version.
 _MIXED_UP = re.compile(r"TypeError: [\w.]+\(\) |\b(?:already|existing|duplicate)\b|'NoneType' object|Error: module '")
 _COUNTEREXAMPLE = re.compile(
     r"(?i)#.*(?:(?:n't|not) (?:work|do this)|\b(?:wrong|bad|incorrect|removed)\b|(?:Attribute|Import|Type)Error)"
 )
-_ANNOUNCES_AN_ERROR = re.compile(r"(?i)#.*(?:raise|error|exception|fail|wrong|invalid|don't|not work|\bbad\b)")
+_ANNOUNCES_AN_ERROR = re.compile(r"(?i)#.*(?:raise|error|exception|fail|wrong|invalid|missing|don't|not work|\bbad\b)")
 
 
 def leaves_something_out(unit: Unit) -> bool:

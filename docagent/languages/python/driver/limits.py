@@ -28,7 +28,7 @@ class Meter:
         self.renew_output()
 
     def renew_output(self) -> None:
-        self._file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         os.dup2(self._file.fileno(), 1)
         os.dup2(self._file.fileno(), 2)
 
@@ -38,7 +38,8 @@ class Meter:
                 stream.flush()
         self._file.seek(0)
         printed = self._file.read(_KEPT_BYTES)
-        self._file.truncate(0)
+        self._file.seek(0)  # The two streams share this position.
+        self._file.truncate()
         return printed.decode(errors="replace")
 
     def __enter__(self) -> None:
