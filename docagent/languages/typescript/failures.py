@@ -18,6 +18,7 @@ _UNDEFINED = re.compile(r"^([\w$]+) is not defined|^Cannot access '([\w$]+)' bef
 _NOT_CALLABLE = re.compile(r"(?:__page\.)?([\w$]+)(?:\S*\.([\w$]+))?\)? is not a (?:function|constructor)")
 _ANNOUNCED = re.compile(r"(//|/\*).*(throw|error|fail|reject|invalid|❌)", re.I)
 _PLACEHOLDER = re.compile(r"(\.\.\.|…)(?![\w$\[({])|[(,{]\s*/\*|process\.env")
+_EXITED = "the program exited"
 _FRAMES_SHOWN = 6
 
 
@@ -41,13 +42,16 @@ def outcome(script: Script, trace: Trace, names: Names, not_run: Collection[int]
         for each in trace.untrue
     ]
     error = trace.done.get("error")
-    if error is None:
+    # A person's command-line program exits for want of arguments, which the page gives it elsewhere.
+    if error is None or (script.is_fragment and not script.block.shown and error["message"].startswith(_EXITED)):
         for stack in trace.slips[:1]:
             kind, _, message = stack.partition("\n")[0].partition(": ")
             problems.append(
                 _problem(script, {"name": kind, "message": message, "code": "", "stack": stack}, names, raised=False)
             )
         return Outcome(Status.RAN, output, tuple(problems))
+    if error["message"].startswith("Failed to parse URL from"):  # An address that is relative to a web page.
+        return Outcome(Status.NOT_RUN, reason=Reason.NETWORK)
     undefined = _UNDEFINED.match(error["message"])
     earlier = script.inherited.get(undefined[1] or undefined[2]) if undefined else None
     if earlier and earlier.position in not_run:
@@ -68,6 +72,7 @@ def _problem(script: Script, error: dict[str, str], names: Names, *, raised: boo
     else:
         cause, name = _cause(script, error, line, names, is_own=is_own)
     traceback = re.sub(r"[^\s(]*\.block\d+\.[jt]sx?", "example", "\n".join([message, *frames[:_FRAMES_SHOWN]]))
+    traceback = re.sub(r"[^\s(]*/\.built/[^\s)]*", names.package.name, traceback)
     return Problem(line, message, cause, name, traceback if frames else "", raised)
 
 
@@ -101,7 +106,7 @@ def _cause(script: Script, error: dict[str, str], line: int, names: Names, *, is
             return Cause.API, called[2] or called[1]
         leans_on_context = script.is_fragment and (called[2] or "") in names.defined | EVERYDAY
         return Cause.INCOMPLETE if leans_on_context else Cause.ERROR, called[2] or ""
-    needs_reader = error["code"] == "ENOENT" or error["message"].startswith("the program exited")
+    needs_reader = error["code"] == "ENOENT" or error["message"].startswith(_EXITED)
     is_excused = script.is_fragment and _may_be_meant(script, line, is_own=is_own)
     return Cause.INCOMPLETE if needs_reader or is_excused else Cause.ERROR, ""
 

@@ -90,7 +90,8 @@ class Files:
         for start in range(len(parts)):
             for folder in folders:
                 source = self.script(posixpath.join(folder, *parts[start:]))
-                if source and not _BUILT.fullmatch(source.split("/")[0]):
+                is_shim = published and not folder and source and not source.endswith(TYPED)
+                if source and not is_shim and not _BUILT.fullmatch(source.split("/")[0]):
                     return source
         return published
 

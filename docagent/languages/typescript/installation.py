@@ -88,7 +88,14 @@ class Installation:
             flags = ["--splitting", "--out-extension:.js=.mjs", f"--banner:js={_COMMONJS_GLOBALS}"]
         else:
             flags = ["--out-extension:.js=.cjs", f"--footer:js={_LONE_DEFAULT}"]
-        flags += ["--bundle", "--packages=external", "--platform=node", "--target=node20", f"--format={format_}"]
+        flags += [
+            "--bundle",
+            "--keep-names",
+            "--packages=external",
+            "--platform=node",
+            "--target=node20",
+            f"--format={format_}",
+        ]
         points = [f"{name}={self.library / source}" for source, name in sources.items()]
         done = self._sandbox.run([self.esbuild, *points, *flags, f"--outdir={out}", "--log-level=error"], cwd=out)
         if done.exit_code and format_ == "esm":

@@ -57,7 +57,6 @@ class Package:
     def manifest(self) -> Manifest:
         wanted = str(table(self.fields.get("engines")).get("node", ""))
         oldest = max(OLDEST_NODE, min(map(int, re.findall(r"(?<![\d.])\d+", wanted)), default=0))
-        command, file = ("npx tsx", "main.mts") if self.language == "typescript" else ("node", "main.mjs")
         # The registry may hold a stranger's package under a private project's name.
         source = f"./path/to/{self.name.split('/')[-1]}" if self.fields.get("private") else self.name
         return Manifest(
@@ -66,7 +65,8 @@ class Package:
             version=self._text("version"),
             description=self._text("description"),
             install=f"npm install {source}",
-            runtime=f"Node.js {oldest} or newer (examples go in {file}, and run with {command} {file})",
+            runtime=f"Node.js {oldest} or newer",
+            running="npx tsx main.mts" if self.language == "typescript" else "node main.mjs",
             runtime_range=wanted,
             dependencies=tuple(self.declared("dependencies", "peerDependencies")),
             commands=self.commands,

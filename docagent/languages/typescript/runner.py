@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from threading import Lock
 
 from docagent.errors import InputError
 from docagent.languages import console
@@ -41,6 +42,7 @@ class NodeRunner:
         self._tag = "ts" if names.library.language == "typescript" else "js"
         self._why_not_run = Reason.NO_RUN if not options.run else "" if sandbox.can_run else Reason.NO_SANDBOX
         self._installation = Installation(repo, names, sandbox, may_install=options.install)
+        self._installing = Lock()
         self._checker = TypeChecker(self._installation, names, sandbox)
         if not self._why_not_run:
             self._installation.publish()
@@ -58,8 +60,6 @@ class NodeRunner:
         for position, block in enumerate(blocks):
             not_run = [earlier for earlier, each in enumerate(outcomes) if each.status is Status.NOT_RUN]
             outcome = self._outcome(block, scripts.get(position), traces[position], not_run)
-            if position in fragments and position in scripts:
-                outcome = self._confirmed(outcome, scripts[position], seed)
             outcomes.append(
                 self._checked(outcome, scripts[position], checking.result()) if position in scripts else outcome
             )
@@ -73,39 +73,25 @@ class NodeRunner:
 
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             checking = pool.submit(self._checker.diagnostics, scripts)
-            outcomes = pool.map(lambda script: self._alone(script, 0, _SNIPPET_SECONDS), scripts)
+            outcomes = pool.map(lambda script: self._alone(script, _SNIPPET_SECONDS), scripts)
             return [self._checked(*pair, checking.result()) for pair in zip(outcomes, scripts, strict=True)]
 
     def _confirm_import(self) -> None:
         for entry in self._names.package.entries[:1]:
             script = scripts_of([Block(f'import "{entry.specifier}"', "js")], self._names)[0]
-            if problems := self._alone(script, 0, _PAGE_SECONDS).problems:
+            if problems := self._alone(script, _PAGE_SECONDS).problems:
                 failure = f"{entry.specifier} cannot be imported in the sandbox: {problems[0].message}"
                 raise InputError(self._installation.missing or f"{failure}\nFix that, or pass --no-run.")
 
-    def _alone(self, script: Script, seed: int, limit: int) -> Outcome:
-        [traces] = self._execute([script.block], {0: script}, seed, limit)
+    def _alone(self, script: Script, limit: int) -> Outcome:
+        [traces] = self._execute([script.block], {0: script}, 0, limit)
         return self._outcome(script.block, script, traces, ())
 
-    def _confirmed(self, outcome: Outcome, script: Script, seed: int) -> Outcome:
-        """People's blocks are often separate programs, so an error that other blocks may have caused is no proof."""
-        if script.block.filename or not any(each.cause is Cause.ERROR for each in outcome.problems):
-            return outcome
-        if not script.leans_on_earlier_blocks:
-            alone = self._alone(script, seed, _SNIPPET_SECONDS) if script.position else outcome
-            if Mark.RAISES in script.block.marks or any(each.cause is Cause.ERROR for each in alone.problems):
-                return outcome
-            if alone.status is Status.RAN:
-                return alone
-        doubted = (
-            replace(each, cause=Cause.INCOMPLETE) if each.cause is Cause.ERROR else each for each in outcome.problems
-        )
-        return replace(outcome, problems=tuple(doubted))
-
     def _prepare(self, scripts: Collection[Script]) -> None:
-        self._installation.provide(specifier for script in scripts for specifier in script.specifiers)
-        if not self._why_not_run and any("require(" in script.block.code for script in scripts):
-            self._installation.build("cjs")
+        with self._installing:  # Several pages may be checked at once.
+            self._installation.provide(specifier for script in scripts for specifier in script.specifiers)
+            if not self._why_not_run and any("require(" in script.block.code for script in scripts):
+                self._installation.build("cjs")
 
     def _execute(self, blocks: Sequence[Block], scripts: dict[int, Script], seed: int, limit: int) -> list[list[Trace]]:
         """The traces of each block's steps."""

@@ -42,10 +42,6 @@ class Script:
     def specifiers(self) -> list[str]:
         return imports.specifiers(self.block.code) + [link.specifier for link in self.carried.values()]
 
-    @property
-    def leans_on_earlier_blocks(self) -> bool:
-        return any(name not in earlier.links for name, earlier in self.inherited.items())
-
     def link_for(self, name: str) -> Link | None:
         earlier = self.inherited.get(name)
         return self.links.get(name) or self.carried.get(name) or (earlier.links.get(name) if earlier else None)

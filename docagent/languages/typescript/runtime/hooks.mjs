@@ -8,9 +8,9 @@ const TYPED = /\.([cm]?ts|[jt]sx)$/;
 const ENDINGS = [".ts", ".tsx", ".mts", ".js", ".mjs", ".jsx", "/index.ts", "/index.js"];
 
 export function transpile(code, file, flags) {
-  const common = ["--format=esm", "--sourcemap=inline", `--sourcefile=${file}`, "--jsx=automatic", "--log-level=error"];
-  const target = `--target=node${process.versions.node}`;
-  return execFileSync(process.env.DOCAGENT_ESBUILD, [...common, target, ...flags], { input: code, stdio: "pipe" });
+  const common = ["--format=esm", "--keep-names", "--sourcemap=inline", `--sourcefile=${file}`, "--jsx=automatic"];
+  const argv = [...common, `--target=node${process.versions.node}`, "--log-level=error", ...flags];
+  return execFileSync(process.env.DOCAGENT_ESBUILD, argv, { input: code, stdio: "pipe" });
 }
 
 export async function resolve(specifier, context, next) {
