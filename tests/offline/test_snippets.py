@@ -221,3 +221,19 @@ def test_set_up_calls_come_from_the_repository(found):
 def test_the_tour_borrows_plain_arguments_from_tests_that_cannot_run(found):
     suite = "from shop import price\n\ndef test_it(database):\n    check(price('tea'), price(database))\n"
     assert "from shop import price\n\nprint(price('tea'))\n" in found("tour", {"tests/test_price.py": suite})
+
+
+def test_the_tour_lends_a_value_to_a_parameter_of_the_same_name(found):
+    expected = "from shop import Cart\n\nmy_cart = Cart()\nprint(my_cart.add('tea'))\n"
+    assert expected in found("tour", readme("print(price('tea'))"))
+
+
+def test_a_result_pasted_as_code_is_never_printed_as_if_it_were_real(found):
+    assert found("readme", readme("price('tea')\n250")) == ["from shop import price\n\nprint(price('tea'))\n"]
+
+
+def test_a_huge_suite_still_gives_the_tests_of_a_main_name(found):
+    filler = "from shop import price\n" + f"\n\ndef test_filler():\n    pass  # {'x' * 100}\n" * 3_000
+    wanted = "\n\nclass PriceTests:\n    def test_tea(self):\n        assert price('tea') == 2\n"
+    files = {"tests/test_a.py": filler, "tests/test_b.py": filler, "tests/test_c.py": filler + wanted}
+    assert found("test", files) == ["from shop import price\n\nprint(price('tea'))\n"]

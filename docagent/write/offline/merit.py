@@ -25,7 +25,7 @@ _CATCHES = re.compile(r"\b(except|catch)\b")
 _PLAIN_WORDS = {"basic", "basics", "simple", "example", "usage", "works", "functionality", "a", "an", "the"}
 _UNREADABLE = re.compile(r"\b0x[0-9a-f]{6,}|Traceback \(most|Warning: |\[object Object\]|\[Function|<class '|/tmp/")
 _SAYS_NOTHING = re.compile(
-    r"[Tt]rue|[Ff]alse|None|null|undefined|b?''|\[\]|\{\}|\(\)|set\(\)|\d(\.0)?|\w|<[\w.]+[ (:][^<]*>"
+    r"[Tt]rue|[Ff]alse|None|null|undefined|b?''|\[\]|\{\}|\(\)|set\(\)|\d(\.0)?|\w|<[\w.]+[ (:][^/]*>"
 )
 
 
@@ -34,7 +34,7 @@ def of_code(candidate: Candidate) -> float:
     lines = [line for line in code.splitlines() if line.strip()]
     if len(lines) > _NEVER_MORE_LINES:
         return -math.inf
-    score = _ORIGIN[origin] - (0.6 if origin == "test" else 2) * candidate.reading
+    score = _ORIGIN[origin] - (0.6 if origin == "test" else 3 if candidate.is_explained else 2) * candidate.reading
     score -= 0.25 * max(0, len(lines) - _MOST_LINES) + 1.3 * max(0, _FEWEST_LINES - len(lines))
     score -= 0.5 * sum(len(line) > _WIDEST for line in lines)
     if candidate.is_explained:
@@ -53,7 +53,7 @@ def of_subject(candidate: Candidate, subject: Definition | None) -> float:
     if candidate.is_explained:
         return score - (subject not in candidate.about)
     score -= 2.5 * (subject not in candidate.about) + 2 * (subject.kind in {"property", "constant"})
-    score -= 5 * (is_error(subject) != bool(_CATCHES.search(candidate.snippet.code)))
+    score -= 9 * (is_error(subject) != bool(_CATCHES.search(candidate.snippet.code)))
     # A name that its authors took trouble to explain matters to them, and gives the step its prose.
     return score + min(1, 0.6 * math.log2(0.3 + len(subject.doc) / 80))
 

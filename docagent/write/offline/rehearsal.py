@@ -10,7 +10,7 @@ from docagent.page.document import Mark
 from docagent.page.markdown import escape
 from docagent.write.offline.step import Step
 
-_NEW_PROGRAM = "Run this as a new program, so that the steps above do not affect it."
+_NEW_PROGRAM = "Run this one as a new program."
 
 
 def rehearsed(steps: Sequence[Step], gate: Gate) -> list[str]:

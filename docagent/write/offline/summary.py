@@ -191,7 +191,7 @@ def action(definition: Definition) -> str:
     word, _, rest = (sentences or [""])[0].partition(" ")
     if not (verb := _plain_verb(word)) or verb == "represent" or (verb, definition.kind) == ("return", "class"):
         return ""
-    whole = _STOP.split(rest)[0]
+    whole = _STOP.split(re.sub(r" \([^()]*\)", "", rest))[0]
     pauses = [] if verb == "return" else list(_PAUSE.finditer(whole))  # Half of what is returned says little.
     clauses = [whole, *(whole[: pause.start()] for pause in reversed(pauses))]
     for clause in sorted(clauses, key=lambda each: "," in each):
@@ -221,7 +221,7 @@ def description(definition: Definition, name: str) -> str:
         return f"Use {name} to {'get' if verb == 'return' else verb} {rest}"
     if match := re.match(r"This (?:function|method|class|decorator) ", text):
         return f"{name} {text[match.end() :]}"
-    if _is_whole_sentence(sentences[0]):
+    if _is_whole_sentence(sentences[0]) or f" is the {name}" in text:
         return text if definition.name.lower() in sentences[0].lower() else f"{name}: {text}"
     if word.lower() in _OPENS_A_DESCRIPTION:
         return f"{name} is {word.lower()} {rest}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from docagent.languages.api import Definition, Snippet
 from docagent.page.markdown import inline_code
+from docagent.survey.pages import is_introductory
 from docagent.write.offline import prose, summary
 from docagent.write.offline.candidates import Material, is_error
 from docagent.write.offline.choice import Choice
@@ -26,7 +27,7 @@ class Wording:
         self._titles: set[str] = set()
 
     def steps(self, choices: Sequence[Choice]) -> list[Step]:
-        """In teaching order: the README, the docs, the best of the rest, then by rank, with errors last."""
+        """In teaching order: the README, introductory docs, the best of the rest, then by rank, with errors last."""
         opener = None if self._titles or not choices else choices[0]
         placed = sorted(((self._position(each, each is opener), each) for each in choices), key=lambda pair: pair[0])
         return [self._step(choice, position) for position, choice in placed]
@@ -43,8 +44,10 @@ class Wording:
         stated, stock = _headings_for(topic, name) if topic else ("", "Another example")
         if is_first:
             titles = [own, "A first example"]
-        elif snippet.origin in {"readme", "doc", "example", "tour"} or not subject:
+        elif snippet.origin in {"readme", "doc", "example", "tour"}:
             titles = [own, stated, stock]
+        elif not subject:
+            titles = [own if len(heading.split()) > 2 else "", f"Do more with {name}" if topic else stock]
         else:
             titles = [stated, own if _reads_well(heading) else "", stock]
         text = " ".join(map(prose.inert, sentences))
@@ -55,7 +58,7 @@ class Wording:
     def _position(self, choice: Choice, is_best: bool) -> tuple[int, int]:
         if choice.candidate.snippet.origin == "readme":
             return _README, choice.candidate.snippet.line
-        if choice.candidate.snippet.origin == "doc":
+        if choice.candidate.snippet.origin == "doc" and is_introductory(choice.candidate.snippet.file):
             return _DOCS, choice.candidate.order
         if not choice.subject:
             return _MAIN, len(self._material.ranked)

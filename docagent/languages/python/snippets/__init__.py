@@ -9,7 +9,7 @@ from docagent.languages.python.snippets.imports import Importer
 from docagent.languages.python.snippets.preparation import preparation, prepared
 from docagent.languages.python.snippets.source import UnfitError
 from docagent.languages.python.snippets.suite import from_tests, read_suite
-from docagent.languages.python.snippets.tour import tour
+from docagent.languages.python.snippets.tour import Tour
 from docagent.languages.python.snippets.written import from_docstrings, from_example_files, from_pages
 from docagent.page.document import Block
 from docagent.repo import Repo
@@ -44,4 +44,4 @@ def _found(
     suite = read_suite(repo, library.tests, ranked)
     yield from from_tests(suite, ranked, importer)
     uses = [*(block.code for _, _, block in documented), *(file.source.text for file in suite)]
-    yield from tour(ranked, uses, importer)
+    yield from Tour(ranked, uses).snippets(importer)

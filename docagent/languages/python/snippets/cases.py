@@ -21,12 +21,14 @@ from docagent.languages.python.snippets.source import (
     Source,
     UnfitError,
     dotted,
+    is_literal,
+    last_line,
     last_name,
     without_docstring,
     words,
 )
 
-_LONGEST, _MOST_RESULTS = 22, 5
+_MOST_READ, _LONGEST, _MOST_RESULTS = 45, 22, 5
 _SHORT_VALUE = re.compile(r"""[\w.]+|[\w.]*['"(\[{].{0,50}['")\]}]""")
 _SET_UP_METHODS = {"setUp", "setUpClass", "asyncSetUp", "setup", "setup_method", "setup_class"}
 _HARMLESS_MARKS = {"asyncio", "anyio", "filterwarnings", "parametrize", "skipif", "usefixtures"}
@@ -68,7 +70,7 @@ class Case:
 
     @cached_property
     def text(self) -> str:
-        return "\n".join(self.file.source.lines[self.function.lineno : self.function.end_lineno])
+        return "\n".join(self.file.source.lines[self.function.lineno : last_line(self.function)][:_MOST_READ])
 
     @cached_property
     def title(self) -> list[str]:
@@ -84,9 +86,10 @@ class Case:
         if any(last_name(mark) not in _HARMLESS_MARKS for mark in self.function.decorator_list):
             raise UnfitError
         arranged = self._arranged()
-        source = Source(self.file.source.block(without_docstring(self.function.body)))
+        body = [node for node in self.function.body if last_line(node) - self.function.lineno <= _MOST_READ]
+        source = Source(self.file.source.block(without_docstring(body)))
         source = self._without_self(with_prints(_without_captures(source)))
-        source = _with_values(source, sample_arguments(self.file.source, self.function))
+        source = _with_values(_without_expectations(source), sample_arguments(self.file.source, self.function))
         is_silent = "print(" not in source.text and not _CAPTURES & set(parameters(self.function))
         if is_silent or re.search(r"\bassert|__file__|^if ", source.text, re.MULTILINE):
             raise UnfitError
@@ -127,6 +130,16 @@ def _is_helper(node: ast.stmt) -> bool:
     if isinstance(node, ast.ClassDef):
         return "test" not in node.name.lower() and not node.name.startswith("_")
     return isinstance(node, ast.Assign | ast.AnnAssign)
+
+
+def _without_expectations(source: Source) -> Source:
+    """Drops values that only a check was reading."""
+    leftovers = []
+    for node in source.tree.body:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if is_literal(value) or name.startswith("exp"):
+                leftovers += [node] * (len(source.uses_of(name)) == 1)
+    return source.replaced(dict.fromkeys(leftovers, ""))
 
 
 def _with_values(source: Source, arguments: Mapping[str, str]) -> Source:

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 
-from docagent.errors import RefusedError
 from docagent.languages.api import Library
+from docagent.languages.files import text_of
 from docagent.languages.python.snippets.imports import Importer, imports_in
 from docagent.languages.python.snippets.program import Program
 from docagent.languages.python.snippets.source import Source, UnfitError
@@ -31,8 +31,8 @@ def prepared(code: str, set_up: Program, importer: Importer) -> str:
 
 
 def _runs(repo: Repo, path: str, importer: Importer) -> Iterator[str]:
-    with suppress(RefusedError, UnfitError):
-        text = repo.read(path)
+    with suppress(UnfitError):
+        text = text_of(repo, path)
         for calls in _CALLS.findall(text) if any(f".{name}()" in text for name in _NAMES) else ():
             context = Program(tuple(imports_in(Source(text).statements())))
             yield Program.of(Source(textwrap.dedent(calls))).standalone(context, importer)

@@ -4,8 +4,9 @@ import ast
 import doctest
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from docagent.languages.python.snippets.source import Source, UnfitError, dotted, is_print, last_line
+from docagent.languages.python.snippets.source import Source, UnfitError, dotted, is_literal, is_print, last_line
 
 _ARROW = re.compile(r"\s*#\s*[=-]+>")
 _LABELLED_RESULT = re.compile(r"#\s*(=>|-+>|>|→|==? |(out(put)?s?|prints?|returns?|result|gives)\b)", re.IGNORECASE)
@@ -21,7 +22,7 @@ def readings(code: str) -> Iterator[Source]:
         yield Source(_from_session(code, print_all=False))
         yield Source(_from_session(code, print_all=True))
         return
-    source = _without_shown_results(Source(code))
+    source = _without_shown_results(_without_pasted_results(Source(code)))
     yield source
     if source.tree.body and not any(map(is_print, source.statements())):
         yield _printing_the_end(source)
@@ -61,6 +62,17 @@ def _from_prompt(example: doctest.Example, *, print_all: bool) -> str:
                 hidden_spaces = re.fullmatch(r"""(['"])( .*|.* |)\1""", shown)
                 return source.replaced({node: printed(f"repr({expression})" if hidden_spaces else expression)}).text
     return source.text
+
+
+def _without_pasted_results(source: Source) -> Source:
+    """Some authors put a call's result on the next line, as if it were code."""
+    changes: dict[ast.stmt, str] = {}
+    for node, following in pairwise(source.tree.body):
+        if isinstance(following, ast.Expr) and is_literal(following.value):
+            changes[following] = ""
+            if isinstance(node, ast.Expr) and not is_print(node) and node not in changes:
+                changes[node] = printed(source.segment(node))
+    return source.replaced(changes)
 
 
 def _without_shown_results(source: Source) -> Source:

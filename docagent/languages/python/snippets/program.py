@@ -150,7 +150,8 @@ def _with_dependencies(
     imported = {each.binds for each in written}
     taken: list[Statement] = []
     for each in reversed(earlier):
-        if each.binds & needed or (each.changes & needed) - imported:
+        # What was done to an imported object belongs to the example that did it.
+        if (each.binds & needed) - (each.needs & imported) or (each.changes & needed) - imported:
             needed = (needed - each.binds) | each.needs
             taken.append(each)
     return [*reversed(taken), *body]

@@ -6,17 +6,14 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
-from docagent.errors import RefusedError
 from docagent.languages.api import Definition, Snippet
+from docagent.languages.files import text_of
 from docagent.languages.python.snippets.cases import Case, SuiteFile
+from docagent.languages.python.snippets.excerpts import excerpts
 from docagent.languages.python.snippets.imports import Importer
 from docagent.languages.python.snippets.source import Source, UnfitError, words
 from docagent.repo import Repo
 
-_MOST_CHARACTERS = 1_200_000
-_MANY_FILES, _OPENING_CHARACTERS = 100, 8_000
-_TEST_START = re.compile(r"(?<!:)\n\n(?: {4})?(?:def test|class Test|class \w+Tests?\()")
-_LONGEST_TEST = 40
 _USUAL_LINES = 8
 _MAIN_NAMES = 25
 _LOOKED_AT_EACH, _KEPT_EACH_MAIN, _KEPT_EACH = 30, 10, 3
@@ -28,28 +25,22 @@ _PLAIN_WORDS = {"basic", "basics", "simple", "example", "usage", "works", "funct
 
 
 def read_suite(repo: Repo, tests: Sequence[str], ranked: Sequence[Definition]) -> list[SuiteFile]:
-    """As much of the suite as can be parsed quickly, the files named after the most used names first."""
+    present = set(repo.files)
     conftests: dict[PurePosixPath, SuiteFile | None] = {}
-    paths = _by_relevance([path for path in tests if "test" in PurePosixPath(path).stem], ranked)
-    files, room = [], _MOST_CHARACTERS
-    each_file = _MOST_CHARACTERS if len(paths) < _MANY_FILES else _OPENING_CHARACTERS
 
-    def read(path: str, parent: SuiteFile | None) -> SuiteFile | None:
-        with suppress(RefusedError, UnfitError):
-            return SuiteFile(path, Source(_opening(repo.read(path), each_file)), parent)
+    def parsed(path: str, text: str, parent: SuiteFile | None) -> SuiteFile | None:
+        with suppress(UnfitError):
+            return SuiteFile(path, Source(text), parent)
         return None
 
     def conftest(folder: PurePosixPath) -> SuiteFile | None:
         if folder not in conftests:
-            parent = conftest(folder.parent) if folder.name else None
-            conftests[folder] = read(str(folder / "conftest.py"), parent) or parent
+            path, parent = str(folder / "conftest.py"), conftest(folder.parent) if folder.name else None
+            conftests[folder] = (path in present and parsed(path, text_of(repo, path), parent)) or parent
         return conftests[folder]
 
-    for path in paths:
-        if room > 0 and (file := read(path, conftest(PurePosixPath(path).parent))):
-            files.append(file)
-            room -= len(file.source.text)
-    return files
+    texts = excerpts({path: text_of(repo, path) for path in tests if "test" in PurePosixPath(path).stem}, ranked)
+    return [file for path, text in texts.items() if (file := parsed(path, text, conftest(PurePosixPath(path).parent)))]
 
 
 def from_tests(files: Sequence[SuiteFile], ranked: Sequence[Definition], importer: Importer) -> Iterator[Snippet]:
@@ -66,12 +57,6 @@ def from_tests(files: Sequence[SuiteFile], ranked: Sequence[Definition], importe
         yield from chain.from_iterable(islice(_converted(unseen, importer, seen), kept))
 
 
-def _opening(text: str, characters: int) -> str:
-    """A file's first tests, which show the main uses."""
-    later = _TEST_START.search(text, characters)
-    return text[: later.start()] if later else text
-
-
 def _converted(cases: Sequence[Case], importer: Importer, seen: set[Case]) -> Iterator[list[Snippet]]:
     for case in cases:
         seen.add(case)
@@ -82,21 +67,8 @@ def _converted(cases: Sequence[Case], importer: Importer, seen: set[Case]) -> It
             ]
 
 
-def _by_relevance(tests: Sequence[str], ranked: Sequence[Definition]) -> list[str]:
-    """Each name in turn picks the file whose path is most like its own."""
-    remaining = {path: set(words(path)) - {"test", "tests", "py"} for path in tests}
-    picked = []
-    for definition in ranked:
-        wanted = set(words(f"{definition.path} {definition.file}"))
-        likeness = {path: len(own & wanted) - len(own - wanted) / 2 for path, own in remaining.items() if own & wanted}
-        if likeness:
-            picked.append(max(likeness, key=likeness.__getitem__))
-            del remaining[picked[-1]]
-    return picked + sorted(remaining, key=lambda path: path.count("/"))
-
-
 def _is_ordinary(case: Case) -> bool:
-    return case.text.count("\n") < _LONGEST_TEST and not _EDGE_CASE.search(" ".join(case.title))
+    return not _EDGE_CASE.search(" ".join([*case.topic, *case.title]))
 
 
 def _unlikeness(case: Case, name_words: set[str]) -> float:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from docagent.errors import RefusedError
 from docagent.languages.api import Definition, Origin, Snippet
+from docagent.languages.files import text_of
 from docagent.languages.python.snippets.asserts import with_prints
 from docagent.languages.python.snippets.imports import Importer, imports_in
 from docagent.languages.python.snippets.printing import readings
@@ -46,8 +46,8 @@ def from_pages(documented: Iterable[tuple[Origin, str, Block]], importer: Import
 
 def from_example_files(repo: Repo, files: Iterable[str], importer: Importer) -> Iterator[Snippet]:
     for file in files:
-        with suppress(RefusedError, UnfitError):
-            source = Source(repo.read(file))
+        with suppress(UnfitError):
+            source = Source(text_of(repo, file))
             text = source.block(without_docstring(source.tree.body))
             if text.count("\n") < _LONGEST_FILE:
                 title = " ".join(word for word in words(PurePosixPath(file).stem) if not word.isdigit())
@@ -76,8 +76,8 @@ def _examples_in(docstring: str) -> list[str]:
 
 def _outside_imports(repo: Repo, file: str, importer: Importer) -> Program:
     """A docstring's example sees its module's imports, as it does under doctest."""
-    with suppress(RefusedError, UnfitError):
-        lines = re.findall(r"(?m)^(?:from \w[\w.]* )?import [\w., ]+$", repo.read(file))
+    with suppress(UnfitError):
+        lines = re.findall(r"(?m)^(?:from \w[\w.]* )?import [\w., ]+$", text_of(repo, file))
         imports = imports_in(Source("\n".join(lines)).tree.body)
         return Program(tuple(each for each in imports if each.package not in importer.packages))
     return Program()
