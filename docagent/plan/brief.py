@@ -13,10 +13,11 @@ from docagent.templates import render
 _USAGES_TRIED = 6
 
 
-def brief(survey: Survey, definition: Definition, limit: int) -> str:
+def brief(survey: Survey, definition: Definition, limit: int, *, with_use: bool = True) -> str:
+    """Its signature, the opening of its docstring and one real use, masked, in at most `limit` tokens."""
     uses = [
         dedent("\n".join(mask(survey.text(usage.file)).split("\n")[usage.start - 1 : usage.end]))
-        for usage in survey.usages_of(definition)[:_USAGES_TRIED]
+        for usage in survey.usages_of(definition)[: _USAGES_TRIED if with_use else 0]
     ]
     text = ""
     for use in [*map(fenced, uses), ""]:

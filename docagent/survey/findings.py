@@ -84,10 +84,15 @@ class Survey:
         """A class or an instance, then the library's classes that it inherits from."""
         return list(self._names.lineage(definition))
 
-    def named_in(self, document: Document, context: Sequence[Definition] = ()) -> list[Definition]:
-        """What a page's code and prose use, by path. `context` is what earlier text made, whose methods it may call."""
+    def named_in(
+        self, document: Document, context: Sequence[Definition] = (), *, surely: bool = False
+    ) -> list[Definition]:
+        """What a page's code and prose use, by path. `context` is what earlier text made, whose methods it may call.
+
+        With `surely`, only what the code uses, and no member of a class that is merely the likeliest.
+        """
         code = "\n".join(block.code for block in document.blocks if block.tag in self.language.tags)
-        quoted = [_dotted(mention.text) for mention in document.names]
+        quoted = [] if surely else [_dotted(mention.text) for mention in document.names]
         meanings = list(self._names.meanings(self.language.names_used(code) | set(quoted)))
         found = [each for meaning in meanings for each in meaning.certain if each.kind != "module"]
         holders = [holder for each in (*found, *context) for holder in (each, *returned_by(each, self._names))]
@@ -96,7 +101,7 @@ class Survey:
         settled = {each.name for each in found}
         for name in members:
             owned = [member for holder in holders if (member := self._names.member_of(holder, name))]
-            if not owned and name not in self.library.everyday and name not in settled:
+            if not (owned or surely or name in self.library.everyday or name in settled):
                 owned = sorted(self._names.named(name, members=True), key=lambda each: -self.score(each))[:1]
             found += owned
         return sorted(unique(found), key=lambda definition: definition.path)

@@ -1,7 +1,7 @@
 """What every writer works with."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -9,7 +9,8 @@ from docagent.check import Gate
 from docagent.errors import DocagentError
 from docagent.languages.api import Definition
 from docagent.page import parse
-from docagent.plan import Reading, briefing, plan
+from docagent.plan import Reading, plan
+from docagent.plan.brief import brief
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey, survey
@@ -38,14 +39,14 @@ class Desk:
         self.allowance.files.update(reading.files)
         return reading
 
-    def brief(self, definition: Definition, limit: int) -> str:
-        text = self.allowance.take(briefing(self.repo, self.survey, definition, limit))
+    def brief(self, definition: Definition, limit: int, *, with_use: bool = True) -> str:
+        text = self.allowance.take(brief(self.survey, definition, limit, with_use=with_use))
         if text:
             self.allowance.files.add(definition.file)
         return text
 
-    def named_in(self, markdown: str, context: Sequence[Definition] = ()) -> list[Definition]:
-        return self.survey.named_in(parse(markdown), context)
+    def named_in(self, markdown: str) -> list[Definition]:
+        return self.survey.named_in(parse(markdown))
 
 
 @contextmanager

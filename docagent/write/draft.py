@@ -91,14 +91,16 @@ class Draft:
     def settled(self) -> bool:
         return not self.outstanding and not self.wanted
 
-    def named_by(self, step: Step) -> list[Definition]:
-        return self.desk.named_in(step.text, self.taught)
+    def used_by(self, step: Step) -> tuple[list[Definition], list[Definition]]:
+        """What a step's code uses, most used first: the names that no step before it has, and the others."""
+        survey = self.desk.survey
+        before = "\n\n".join(each.text for each in self.steps[: self.steps.index(step)])
+        earlier = survey.named_in(parse(before), surely=True)
+        used = sorted(survey.named_in(parse(step.text), earlier, surely=True), key=survey.score, reverse=True)
+        return [each for each in used if each not in earlier], [each for each in used if each in earlier]
 
     def introduced_by(self, step: Step) -> list[Definition]:
-        """The names in a step that no example before it uses."""
-        before = [each.text for each in self.steps[: self.steps.index(step)] if each.has_example]
-        earlier = self.desk.named_in("\n\n".join(before))
-        return [definition for definition in self.named_by(step) if definition not in earlier]
+        return self.used_by(step)[0]
 
     def propose(self, markdown: str, *, append: bool, instead_of: Step | None = None) -> list[Step]:
         """Put the text's steps in place, judge the page, and return the steps that it changed."""

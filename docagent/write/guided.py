@@ -61,7 +61,7 @@ class GuidedWriter:
         tag = desk.survey.language.tags[0]
         facts = {
             "name": short_name(lesson.definition),
-            "briefing": desk.brief(lesson.definition, BRIEFING_TOKENS // (3 if lesson.use else 1)),
+            "briefing": desk.brief(lesson.definition, BRIEFING_TOKENS, with_use=not lesson.use),
             "use": desk.allowance.take(mask(lesson.use)),
         }
         # Each step is a conversation of its own after one fixed prefix, and only ever grows, so servers reuse it.

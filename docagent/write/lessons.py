@@ -10,7 +10,7 @@ from docagent.plan import plan
 from docagent.write import offline
 from docagent.write.desk import Desk
 
-BRIEFING_TOKENS = 260
+BRIEFING_TOKENS = 200
 MOST_LESSONS = 10
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from docagent.check.labels import language_key
 from docagent.languages.api import Manifest
-from docagent.page.markdown import escape, fence
+from docagent.page.markdown import escape, fence, inline_code
 from docagent.repo.secrets import mask
 from docagent.write.desk import Desk
 
@@ -16,6 +16,7 @@ PHRASES = {
         "install": "Install {name}:",
         "install_on": "You need {runtime}. In an empty folder, install {name}:",
         "in_order": "Run the examples in order. Later ones may build on earlier ones.",
+        "running": "Each example is a whole program. Save it as {file}, and run it with {command}.",
         "offline": "docagent assembled this page without a model, from the project's own examples and docstrings.",
         "source": "Source:",
         "use": "Use {name}",
@@ -26,6 +27,7 @@ PHRASES = {
         "install": "{name} をインストールします。",
         "install_on": "{runtime} が必要です。空のフォルダーで {name} をインストールします。",
         "in_order": "例は上から順に実行してください。前の例の続きになっているものがあります。",
+        "running": "例はそれぞれ独立したプログラムです。{file} として保存し、{command} で実行してください。",
         "offline": "このページは、docagent がモデルを使わずに、プロジェクトの例と docstring から組み立てました。",
         "source": "ソース:",
         "use": "{name} を使う",
@@ -48,7 +50,13 @@ def stock_intro(manifest: Manifest, language: str, *, offline: bool) -> str:
             phrase(key, language, name=name, runtime=escape(manifest.runtime)),
             fence(manifest.install, "sh"),
         ]
-    paragraphs += [phrase("in_order", language), f"> {phrase('offline', language)}" if offline else ""]
+    if command := manifest.running:
+        paragraphs.append(
+            phrase("running", language, file=inline_code(command.split()[-1]), command=inline_code(command))
+        )
+    else:
+        paragraphs.append(phrase("in_order", language))
+    paragraphs.append(f"> {phrase('offline', language)}" if offline else "")
     return "\n\n".join(filter(None, map(str.strip, paragraphs)))
 
 

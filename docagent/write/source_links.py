@@ -7,7 +7,7 @@ from docagent.languages.api import Definition
 from docagent.page.markdown import inline_code
 from docagent.write.phrases import PHRASES, link_from, phrase
 
-MOST_LINKS = 4
+MOST_LINKS = 3
 _LABELS = "|".join(re.escape(phrases["source"]) for phrases in PHRASES.values())
 _LINE = re.compile(rf"\n+(?:{_LABELS})(?:\s*\[`[^`]+`\]\([^)\s]+\),?)+\s*\Z")
 

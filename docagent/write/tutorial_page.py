@@ -94,8 +94,8 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
         if isinstance(origin, Section) and old and known != old.known:
             return origin.rewritten(origin.body, replace(old, known=known))
         return origin
-    taught = (draft.introduced_by(step) or draft.named_by(step)) if step.has_example else []
-    body = with_source_links(step.true_text, taught, options.output, options.language)
+    new, familiar = draft.used_by(step) if step.has_example else ([], [])
+    body = with_source_links(step.true_text, new or familiar[:1], options.output, options.language)
     stamp = stamp_for(body, survey, options, writer if step.rewritten or not old else old.writer, draft.taught)
     stamp = replace(stamp, known=known)
     if isinstance(origin, Section):

@@ -6,7 +6,8 @@ import pytest
 
 from docagent.model.tokens import count
 from docagent.page import parse
-from docagent.plan import briefing, plan
+from docagent.plan import plan
+from docagent.plan.brief import brief
 from docagent.settings import Options
 from docagent.survey import survey
 from tests.support import docagent, edit, git, write_files
@@ -114,7 +115,7 @@ def test_secrets_are_masked_wherever_they_stand(tmp_path, padding):
     options = Options(write_files(tmp_path, files), budget=1500)
     repo = options.open_repo()
     found = survey(repo, options)
-    for text in (plan(repo, options).text, briefing(repo, found, found.resolve("buy")[0], 300)):
+    for text in (plan(repo, options).text, brief(found, found.resolve("buy")[0], 300)):
         assert "REDACTED" in text
         assert "a1B2" not in text
 
@@ -130,7 +131,7 @@ def test_a_briefing_fits_its_limit(splitbill, limit):
     options = Options(splitbill)
     repo = options.open_repo()
     found = survey(repo, options)
-    text = briefing(repo, found, found.resolve("Group.add")[0], limit)
+    text = brief(found, found.resolve("Group.add")[0], limit)
     assert count(text) <= limit
     assert ("def add(" in text and ".add(" in text) or limit < 400
 
