@@ -34,11 +34,11 @@ def of_code(candidate: Candidate) -> float:
     lines = [line for line in code.splitlines() if line.strip()]
     if len(lines) > _NEVER_MORE_LINES:
         return -math.inf
-    score = _ORIGIN[origin] - (0.6 if origin == "test" else 3 if candidate.is_explained else 2) * candidate.reading
+    score = _ORIGIN[origin] - (0.6 if origin == "test" else 5 if candidate.is_explained else 2) * candidate.reading
     score -= 0.25 * max(0, len(lines) - _MOST_LINES) + 1.3 * max(0, _FEWEST_LINES - len(lines))
     score -= 0.5 * sum(len(line) > _WIDEST for line in lines)
     if candidate.is_explained:
-        is_first = origin == "readme" and not candidate.order
+        is_first = origin == "readme" and not candidate.order and not candidate.reading
         return score + 10 * is_first - 0.6 * math.log2(1 + candidate.order)
     if origin == "tour" and candidate.snippet.title:  # It describes a name without using it.
         return score - 10
@@ -53,7 +53,7 @@ def of_subject(candidate: Candidate, subject: Definition | None) -> float:
     if candidate.is_explained:
         return score - (subject not in candidate.about)
     score -= 2.5 * (subject not in candidate.about) + 2 * (subject.kind in {"property", "constant"})
-    score -= 9 * (is_error(subject) != bool(_CATCHES.search(candidate.snippet.code)))
+    score -= 15 * (is_error(subject) != bool(_CATCHES.search(candidate.snippet.code)))
     # A name that its authors took trouble to explain matters to them, and gives the step its prose.
     return score + min(1, 0.6 * math.log2(0.3 + len(subject.doc) / 80))
 
@@ -62,7 +62,7 @@ def of_output(output: str) -> float:
     """Never above zero, so that a score before running is an upper bound."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     too_big = len(lines) > _NEVER_MORE_OUTPUT_LINES or any(len(line) > _NEVER_WIDER for line in lines)
-    if too_big or _UNREADABLE.search(output) or set(lines) <= {"None", "undefined"}:
+    if too_big or _UNREADABLE.search(output) or not re.search(r"\w", output) or set(lines) <= {"None", "undefined"}:
         return -math.inf
     penalty = 5 * sum(map(_emptiness, lines)) / len(lines) + 2 * (1 - len(set(lines)) / len(lines))
     penalty += 2 * ("None" in lines) + min(3, sum(len(line) // _WIDEST for line in lines))

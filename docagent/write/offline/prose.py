@@ -11,7 +11,7 @@ _CODE = r"(?P<code>(?P<ticks>`{1,2})[^`]+(?P=ticks))"
 _MARKUP = [
     re.compile(f"{pattern}|{_CODE}")
     for pattern in (
-        r"(?<=`)(?P<text>)\\+ ?(?=\w)",
+        r"(?<=`)(?P<text>)(?:\\+ ?(?=\w)| (?=s\b))",
         r"(?::(?:ref|doc|term|abbr):|\{(?:ref|doc|term)\})`(?P<text>[^`<]*?)\s*(?:<[^`]*>)?`",
         r"`(?P<text>\w[^`<]*?)\s*(?:<[^`]*>)?`__?(?!\w)",
         r"(?P<text>)(?:!\[[^\]]*\]\([^)]*\)|\s*\[(?:#\w*|\d+|\*)\]_|\[\^\w+\])",
@@ -37,7 +37,7 @@ _FIELD_OR_SECTION = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)(?<!\.\.\.)\s+(?=[A-Z`])")
 _POINTS_ELSEWHERE = re.compile(
-    r"\b(?:above|previous|earlier|aforementioned|as before|see|refer to|more information|head over"
+    r"\b(?:above|previous|earlier|aforementioned|as before|so far|see|refer to|more information|head over"
     r"|this (?:section|page|chapter|document))\b"
     r"|^(?:or|and|but|also|then|now|next|finally|instead|alternatively|however|similarly|likewise|otherwise)\b"
     r"|https?:|(?<!\w)/\w+\.$",
@@ -69,6 +69,8 @@ def opening(docstring: str) -> list[str]:
     first, *others = _FIELD_OR_SECTION.split(docstring.strip())[0].split("\n\n")
     paragraph = " ".join([first, *others[:1]]) if first.endswith(".") and len(plain(first).split()) <= 4 else first
     sentences = [] if _NOT_PROSE.match(paragraph) or re.match(r"[\w.]+\(.*\)", paragraph) else _sentences(paragraph)
+    if len(sentences) == 1 and len(sentences[0].split()) > 5:  # Long enough to say something before its colon.
+        sentences = [sentences[0].rstrip(": ")]
     kept = [each for each in sentences if not _POINTS_AHEAD.search(each) and not _POINTS_ELSEWHERE.search(each)]
     return [each if each[-1] in ".!?。" else f"{each}." for each in _within(_LONGEST_OPENING, kept)]
 

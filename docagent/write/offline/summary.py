@@ -203,7 +203,7 @@ def action(definition: Definition) -> str:
             and not _LOOSE_END.search(clause)
             and not re.search(r"\b(and|or) \w+s (an?|the)\b|^(and|or|if) ", clause)
         ):
-            return prose.inert(f"{'Get' if verb == 'return' else verb.capitalize()} {clause}")
+            return prose.inert(f"{_as_request(verb, clause).capitalize()} {clause}")
     return ""
 
 
@@ -218,7 +218,7 @@ def description(definition: Definition, name: str) -> str:
     if verb and verb != word.lower():
         return f"{name} {word.lower()} {rest}"
     if verb and not re.match(r"(of|for|that|class|object)\b", rest):
-        return f"Use {name} to {'get' if verb == 'return' else verb} {rest}"
+        return f"Use {name} to {_as_request(verb, rest)} {rest}"
     if match := re.match(r"This (?:function|method|class|decorator) ", text):
         return f"{name} {text[match.end() :]}"
     if _is_whole_sentence(sentences[0]) or f" is the {name}" in text:
@@ -236,6 +236,11 @@ def _is_whole_sentence(sentence: str) -> bool:
     return any(word in _HELPING_VERBS for word in words) or any(
         _plain_verb(each) not in {"", each.lower()} for each in words[:-1]
     )
+
+
+def _as_request(verb: str, rest: str) -> str:
+    """The function returns; its caller gets."""
+    return verb if verb != "return" else "check" if rest.startswith(("whether ", "if ")) else "get"
 
 
 def _plain_verb(word: str) -> str:

@@ -45,7 +45,7 @@ class Wording:
         if is_first:
             titles = [own, "A first example"]
         elif snippet.origin in {"readme", "doc", "example", "tour"}:
-            titles = [own, stated, stock]
+            titles = [own] if own and not subject else [own, stated, stock]
         elif not subject:
             titles = [own if len(heading.split()) > 2 else "", f"Do more with {name}" if topic else stock]
         else:

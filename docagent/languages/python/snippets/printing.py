@@ -39,12 +39,15 @@ def _from_session(text: str, *, print_all: bool) -> str:
         raise UnfitError from error
     while any(map(_shows, parts)) and not _shows(parts[-1]):
         parts.pop()
+    # A call that shows free text may have printed it itself, as a logger does, unless it also shows values.
+    examples = [part for part in parts if isinstance(part, doctest.Example)]
+    give_values = {_callee(each) for each in examples if print_all or _VALUE.match(each.want.split("\n")[0])}
     lines = []
     for part in parts:
         if isinstance(part, str):
             lines.append("\n" if part else "")
         elif not part.exc_msg:
-            lines.append(_from_prompt(part, print_all=print_all).rstrip() + "\n")
+            lines.append(_from_prompt(part, gives_value=_callee(part) in give_values).rstrip() + "\n")
     return "".join(lines)
 
 
@@ -52,12 +55,15 @@ def _shows(part: str | doctest.Example) -> bool:
     return isinstance(part, doctest.Example) and (bool(part.want) or "print" in part.source)
 
 
-def _from_prompt(example: doctest.Example, *, print_all: bool) -> str:
+def _callee(example: doctest.Example) -> str:
+    return example.source.partition("(")[0]
+
+
+def _from_prompt(example: doctest.Example, *, gives_value: bool) -> str:
     source, shown = Source(example.source), example.want.removesuffix("```\n").strip()
     match source.tree.body:
         case [ast.Expr(value=value) as node] if not is_print(node):
-            # A call that shows free text may have printed it itself, as a logger does.
-            if not isinstance(value, ast.Call) or (shown and (print_all or _VALUE.match(shown.split("\n")[0]))):
+            if not isinstance(value, ast.Call) or (shown and gives_value):
                 expression = source.segment(value)
                 hidden_spaces = re.fullmatch(r"""(['"])( .*|.* |)\1""", shown)
                 return source.replaced({node: printed(f"repr({expression})" if hidden_spaces else expression)}).text
