@@ -8,12 +8,14 @@ fault. Everything from the libraries runs in docagent's sandbox.
 """
 
 import argparse
+import os
 import random
 import shutil
 import tempfile
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -37,6 +39,12 @@ def open_subject(name: str, stack: ExitStack) -> Subject:
         if folder.is_dir() and folder.name != "repo":
             shutil.copytree(folder, root / folder.name)
     return Subject(root, SOME_PAGES.get(name, ()), stack)
+
+
+def flags_of(subjects: dict[str, Subject], pages: list[tuple[str, str, str]]) -> Iterator[dict[str, set[Flag]]]:
+    """What the tools say of each library, page and text."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield from pool.map(lambda page: subjects[page[0]].flags(*page[1:]), pages)
 
 
 def choose(faults: dict[str, list[Fault]], each: int) -> Iterator[tuple[str, Fault]]:
@@ -77,9 +85,11 @@ def report_seeded(subjects: dict[str, Subject], untouched: Untouched, each: int,
         for name, subject in subjects.items()
     }
     seeded, found = Counter[str](), Counter[tuple[str, str]]()
-    for name, fault in choose(faults, each):
+    chosen = list(choose(faults, each))
+    verdicts = flags_of(subjects, [(name, fault.page, fault.text) for name, fault in chosen])
+    for (name, fault), verdict in zip(chosen, verdicts, strict=True):
         seeded.update((fault.kind, name, "all"))
-        for tool, flags in subjects[name].flags(fault.page, fault.text).items():
+        for tool, flags in verdict.items():
             if any(line in fault.span for line, _ in flags - untouched[name, fault.page][tool]):
                 found.update((tool, row) for row in (fault.kind, name, "all"))
             elif tool == "docagent" and listing:
@@ -99,10 +109,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with ExitStack() as stack:
         subjects = {name: open_subject(name, stack) for name in arguments.libraries}
+        pages = [(name, page, text) for name, subject in subjects.items() for page, text in subject.pages.items()]
         untouched = {
-            (name, page): subject.flags(page, text)
-            for name, subject in subjects.items()
-            for page, text in subject.pages.items()
+            (name, page): flags for (name, page, _), flags in zip(pages, flags_of(subjects, pages), strict=True)
         }
         report_untouched(subjects, untouched, arguments.list)
         report_seeded(subjects, untouched, arguments.each, arguments.list)

@@ -76,7 +76,7 @@ def _readings(shown: str) -> list[str]:
 
 
 def _squeezed(text: str) -> str:
-    """Without what people change as they copy output: its layout, its kind of quotes, a traceback's frames, `__main__`."""
+    """Without what people change as they copy output: its layout, its quotes, and a traceback's details."""
     text = re.sub(r"\. Did you mean: .*|__main__\.", "", _TRACEBACK.sub("", text))
     text = _ADDRESS.sub("0x", text.replace("<BLANKLINE>", "").replace("…", _GAP).replace('"', "'"))
     return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", "", text))

@@ -59,7 +59,9 @@ def library(tmp_path_factory):
     root = tmp_path_factory.mktemp("check") / "splitbill"
     shutil.copytree(PROJECT / "examples" / "splitbill", root, ignore=shutil.ignore_patterns("tutorial*", "__pycache__"))
     edit(root / "README.md", "## Record", "See <https://splitbill.test/guide>.\n\n## Record")
-    return commit_all(write_files(root, {"splitbill/hooks.py": HOOKS}))
+    return commit_all(
+        write_files(root, {"splitbill/hooks.py": HOOKS, "splitbill/slow.py": "import time\ntime.sleep(2)"})
+    )
 
 
 @pytest.fixture(scope="session")

@@ -124,6 +124,11 @@ def test_a_runaway_block_does_not_take_later_ones_with_it(gate, monkeypatch, cod
     assert later.passed and later.text.endswith(shows("9"))
 
 
+def test_a_slow_import_is_not_a_hang(gate, monkeypatch):
+    monkeypatch.setattr(runner, "STATEMENT_SECONDS", 1.5)
+    assert gate.judge([block("import splitbill.slow")])[0].passed
+
+
 def test_each_snippet_starts_clean_and_survives_the_others(gate):
     dirty = "import splitbill\nsplitbill.mark = 1\nopen('left', 'w').close()"
     probe = "import os, splitbill\nprint(hasattr(splitbill, 'mark'), os.listdir())"

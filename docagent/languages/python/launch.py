@@ -86,7 +86,7 @@ class Launcher:
                 cwd=scratch,
                 env=env,
                 stdin=json.dumps(job | {"programs": batch}),
-                timeout=30 + seconds * len(tasks),
+                timeout=120 + seconds * len(tasks),
             )
             seen = _read_events(result.output, tasks)
             for record in seen.values():

@@ -28,7 +28,8 @@ class Program:
         self._folder = Path(folder)
         self._folder.mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
-        self._meter = Meter(job["seconds"])
+        self._watch = Watch(folder, job["library"])
+        self._meter = Meter(job["seconds"], self._watch.is_importing)
         self._flags = 0
         self._main = sys.modules["__main__"] = types.ModuleType("__main__")
         self._main.__file__ = str(self._folder / "example.py")
@@ -36,7 +37,6 @@ class Program:
         sys.path.insert(0, folder)
         random.seed(job["seed"])
         echo_typing()
-        self._watch = Watch(folder, job["library"])
         self._watch.start()
 
     def run(self, task: dict[str, Any]) -> dict[str, Any]:

@@ -40,6 +40,14 @@ class Watch:
     def is_example(self, file: str) -> bool:
         return file.startswith((BLOCK_PREFIX, self.folder))
 
+    def is_importing(self, frame: FrameType | None) -> bool:
+        """Whether the nearest top-level code is that of a package which is being imported."""
+        while frame and frame.f_code.co_name != "<module>":
+            frame = frame.f_back
+        return bool(
+            frame and frame.f_globals.get("__name__") != "__main__" and not self.is_example(frame.f_code.co_filename)
+        )
+
     def report(self, error: BaseException | None = None) -> dict[str, Any]:
         """What happened since the last report, as JSON. `error` is what ended the code."""
         causes = list(_chain(error))
@@ -109,16 +117,18 @@ class Watch:
         socket = sys.modules["_socket"]
         if event == "socket.__new__" and arguments[1] not in (socket.AF_INET, socket.AF_INET6):
             return
-        callers, frame = [], sys._getframe(1)
-        while frame.f_back and frame.f_code.co_name != "<module>":
-            callers.append(frame.f_code.co_name + " " + os.path.basename(frame.f_code.co_filename))
-            frame = frame.f_back
-        importing = frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__"
-        if importing and not self.is_example(frame.f_code.co_filename):  # Some modules probe the network as they load.
+        if self.is_importing(sys._getframe(1)):  # Some modules probe the network as they load.
             raise OSError("the network is off")
+        callers = [f"{code.co_name} {os.path.basename(code.co_filename)}" for code in _calls(sys._getframe(1))]
         serving = event == "socket.bind" or any("serv" in caller or "listen" in caller for caller in callers)
         self._reason = self._reason or ("server" if serving else "network")
         raise CannotRun
+
+
+def _calls(frame: FrameType | None) -> Any:
+    while frame and frame.f_code.co_name != "<module>":
+        yield frame.f_code
+        frame = frame.f_back
 
 
 def _steps(step: TracebackType | None) -> Any:
