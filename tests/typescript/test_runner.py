@@ -195,6 +195,16 @@ def test_a_library_that_cannot_be_imported_is_a_setup_error(tmp_path, source, me
         pass
 
 
+@pytest.mark.parametrize(("script", "message"), [("echo v18.19.0 /bin/node", "20.6 or newer"), ("", "not on PATH")])
+def test_a_missing_or_old_node_is_a_setup_error(recipe_scale, tmp_path, monkeypatch, script, message):
+    if script:
+        write_files(tmp_path, {"node": f"#!/bin/sh\n{script}\n"})
+        (tmp_path / "node").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match=message):
+        npm.node(recipe_scale)
+
+
 def test_downloads_ignore_the_repositorys_npm_settings(tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)

@@ -37,7 +37,7 @@ _NPX = 'while [ "${1#-}" != "$1" ]; do shift; done; name=${1##*/}; shift; exec "
 class Installation:
     def __init__(self, repo: Repo, names: Names, sandbox: Sandbox, *, may_install: bool) -> None:
         self._repo, self._package, self._sandbox, self._may_install = repo, names.package, sandbox, may_install
-        self.node = npm.program("node", repo.root).resolve()
+        self.node = npm.node(repo.root)
         self.name = self._package.name
         self.downloads = cache.folder("npm")
         self.stores: dict[Path, str] = {}  # The project's own node_modules, and what stands for each in output.
@@ -47,7 +47,10 @@ class Installation:
         self.runtime = Path(shutil.copytree(Path(__file__).parent / "runtime", self.folder / "runtime"))
         self._asked = {self._package.name, "@types/node"}
         self._formats: set[str] = set()
-        sandbox.allow(self.node, self.downloads)
+        shared_libraries = {
+            each.parent for each in self.node.parent.parent.glob("lib/libnode.*")
+        }  # As conda builds it.
+        sandbox.allow(self.node, self.downloads, *shared_libraries)
         repo.copy_to(self.library)
         link(self.modules / self._package.name, self.library)
         self.esbuild, self.tsc = self._tools()

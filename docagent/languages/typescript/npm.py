@@ -17,6 +17,7 @@ from docagent.languages.typescript.files import package_of
 log = logging.getLogger(__name__)
 
 _VERSION_RANGE = re.compile(r"(?!\.)[\w\s.^~<>=|*+-]*(?<!\.tgz)(?<!\.tar)(?<!\.gz)")
+_OLDEST_NODE = (20, 6)  # The first with `module.register`.
 _TIME_LIMIT = 600
 _SAFE_FLAGS = (
     *("--ignore-scripts", "--no-bin-links", "--no-audit", "--no-fund", "--no-update-notifier", "--no-global"),
@@ -29,8 +30,19 @@ _SAFE_FLAGS = (
 def program(name: str, root: Path) -> Path:
     found = shutil.which(name)
     if not found or Path(found).resolve().is_relative_to(root):
-        raise InputError(f"This package needs `{name}`, which is not on PATH. Install Node.js 20 or newer, with npm.")
+        raise InputError(f"This package needs `{name}`, which is not on PATH. Install Node.js 20.6 or newer, with npm.")
     return Path(found)
+
+
+def node(root: Path) -> Path:
+    """Node itself, where PATH may hold only a version manager's shim. Asked away from the repository's settings."""
+    argv = [str(program("node", root)), "-p", "process.version + ' ' + process.execPath"]
+    with suppress(OSError, subprocess.SubprocessError):
+        answer = subprocess.check_output(argv, cwd=cache.folder("npm"), encoding="utf-8", timeout=60)
+        found = re.match(r"v(\d+)\.(\d+)\S* (.*)", answer)
+        if found and (int(found[1]), int(found[2])) >= _OLDEST_NODE:
+            return Path(found[3])
+    raise InputError(f"{argv[0]} is not a working Node.js 20.6 or newer. Put a newer one first on PATH.")
 
 
 def in_project(root: Path, name: str) -> tuple[Path, Path] | None:

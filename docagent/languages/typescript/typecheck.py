@@ -106,7 +106,9 @@ class TypeChecker:
             specifier = syntax.string(node)
             return (Cause.API if self._names.lacks_module(specifier) else None), specifier
         name = text(node)
-        link = script.links.get(name) or next((each for each in script.links.values() if each.name == name), None)
+        statement = next((each for each in parts(script.root) if each.end_byte >= node.end_byte), node)
+        links = imports.imported(statement) | imports.requirements(statement)
+        link = links.get(name) or next((each for each in links.values() if each.name == name), None)
         if not link or not self._names.is_ours(link.specifier):
             return (Cause.ERROR if link and not script.is_fragment else None), name
         is_proven = ran and not script.is_typed
