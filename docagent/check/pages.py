@@ -94,7 +94,7 @@ def _count(name: str, review: Review, report: Report, reasons: Counter[str]) -> 
         elif outcome.status is Status.NOT_RUN:
             report.not_run += 1
             reasons[outcome.reason] += 1
-        elif any(problem.cause is Cause.INCOMPLETE for problem in outcome.problems):
+        elif not result.faults and any(problem.cause is Cause.INCOMPLETE for problem in outcome.problems):
             report.fragments += 1
         elif outcome.status is not Status.IGNORED:
             report.ran += 1

@@ -48,7 +48,7 @@ def _summary(report: "Report") -> str:
         return f"{count or 'No'} {noun}{'s' * (count != 1)}"
 
     examples = f"{report.ran} ran"
-    examples += f", {report.fragments} checked as fragments" * bool(report.fragments)
+    examples += f", {report.fragments} incomplete" * bool(report.fragments)
     examples += f", {report.not_run} not run" * bool(report.not_run)
     examples += f", {report.stopped} stopped" * bool(report.stopped)
     return f"{counted(len(report.findings), 'finding')} in {counted(report.pages, 'page')}. Examples: {examples}."
