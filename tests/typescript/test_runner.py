@@ -46,7 +46,7 @@ def test_blocks_share_state_in_page_order(runner):
         [
             ts(USE + "interface Tally { n: number }\nlet count = 1\nconst show = () => count\nexport default count"),
             ts("count += await Promise.resolve(1)\nconst tally: Tally = { n: show() }\nconsole.log(tally)"),
-            ts("const tally = convert(1, 'kg', 'g')\nsetTimeout(() => console.error(tally), 5)\nexport default 1"),
+            ts("const grams = convert(1, 'kg', 'g')\nsetTimeout(() => console.error(grams), 5)\nexport default 1"),
             ts("console.log(count)", marks=frozenset({Mark.FRESH})),
             Block("{}", "json"),
         ]
@@ -55,6 +55,13 @@ def test_blocks_share_state_in_page_order(runner):
     assert not any(each.problems for each in outcomes[:3])
     assert faults(outcomes[3]) == [(1, Cause.INCOMPLETE, "count")]
     assert outcomes[4].status is Status.IGNORED
+
+
+def test_a_name_is_declared_again_only_where_a_reader_could_paste_it(runner):
+    codes = ["const a = 1, b = 2", "const a = b", "const a = 3", "console.log(b)"]
+    outcomes = runner.run([ts(code) for code in codes], static=False)
+    assert list(map(faults, outcomes)) == [[], [(1, Cause.INCOMPLETE, "")], [], [(1, Cause.INCOMPLETE, "b")]]
+    assert not any(each.problems for each in runner.run([ts(code) for code in codes], static=False, fragments=range(4)))
 
 
 def test_named_files_and_commands(runner):

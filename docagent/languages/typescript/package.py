@@ -66,7 +66,7 @@ class Package:
             description=self._text("description"),
             install=f"npm install {source}",
             runtime=f"Node.js {oldest} or newer",
-            running="npx tsx main.mts" if self.language == "typescript" else "node main.mjs",
+            running="npx --yes tsx main.mts" if self.language == "typescript" else "node main.mjs",
             runtime_range=wanted,
             dependencies=tuple(self.declared("dependencies", "peerDependencies")),
             commands=self.commands,

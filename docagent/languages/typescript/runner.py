@@ -143,11 +143,15 @@ class NodeRunner:
         sharpest = (Cause.LIMIT, Cause.API, Cause.ARGUMENT, Cause.ERROR, Cause.INCOMPLETE, Cause.CHEAT)
         for problem in sorted([*outcome.problems, *found], key=lambda each: sharpest.index(each.cause)):
             by_line.setdefault(problem.line, problem)
-        problems = sorted(
-            [*by_line.values(), *(() if script.is_fragment else cheats(script, self._names))],
-            key=lambda each: each.line,
-        )
-        return replace(outcome, problems=tuple(problems))
+        stricter = [] if script.is_fragment else [*cheats(script, self._names), *_clashes(script)]
+        return replace(outcome, problems=tuple(sorted([*by_line.values(), *stricter], key=lambda each: each.line)))
+
+
+def _clashes(script: Script) -> Iterator[Problem]:
+    """Such a block runs neither on its own nor when it is added to the reader's file."""
+    for name, line in () if script.stands_alone else script.repeated.items():
+        message = f"an earlier block of this program already declares `{name}`: use that one, or another name"
+        yield Problem(line, message, Cause.INCOMPLETE)
 
 
 def _steps(block: Block, script: Script | None, project: Project) -> list[Step]:

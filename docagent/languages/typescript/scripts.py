@@ -28,6 +28,7 @@ class Script:
     carried: dict[str, Link]  # Imports that earlier blocks made, or that a fragment implies.
     inherited: dict[str, "Script"]  # Names that earlier blocks declared.
     undefined: frozenset[str]
+    repeated: dict[str, int]  # Names that the program has already, with the lines that declare them again.
 
     @property
     def is_typed(self) -> bool:
@@ -41,6 +42,10 @@ class Script:
     @property
     def specifiers(self) -> list[str]:
         return imports.specifiers(self.block.code) + [link.specifier for link in self.carried.values()]
+
+    @property
+    def stands_alone(self) -> bool:
+        return not self.inherited and not self.carried
 
     def link_for(self, name: str) -> Link | None:
         earlier = self.inherited.get(name)
@@ -83,6 +88,8 @@ def scripts_of(blocks: Sequence[Block], names: Names, fragments: Collection[int]
         if is_script(block):
             script = _script(position, block, {} if block.filename else scope, names, position in fragments)
             scripts[position] = script
+            if script.repeated and script.stands_alone and not script.is_fragment:
+                scope = {}  # A reader can only run it in place of what they had.
             for statement in [] if block.filename else parts(script.root):
                 if syntax.declaration_in(statement).type != "function_signature":
                     scope |= imports.imported(statement) | dict.fromkeys(syntax.declared(statement), script)
@@ -101,7 +108,14 @@ def _script(position: int, block: Block, scope: dict[str, Link | Script], names:
     carried = {name: source for name, source in sources.items() if isinstance(source, Link)}
     inherited = {name: source for name, source in sources.items() if isinstance(source, Script)}
     undefined = frozenset(name for name, source in sources.items() if not source) - GLOBALS - set(_COMMONJS)
-    return Script(position, block, root, is_fragment, links, carried, inherited, undefined)
+    # tsx accepts an import twice, and Node does not.
+    repeated = {
+        name: syntax.first_line(statement)
+        for statement in parts(root)
+        for name in (*syntax.declared(statement), *(() if block.tag in TYPED_TAGS else imports.imported(statement)))
+        if name in scope and statement.type != "variable_declaration"
+    }
+    return Script(position, block, root, is_fragment, links, carried, inherited, undefined, repeated)
 
 
 def _source_of(name: str, scope: dict[str, Link | Script], names: Names) -> Link | Script | None:
