@@ -86,12 +86,13 @@ def test_claimed_results_go_and_explanations_stay(found):
 
 
 def test_a_block_takes_only_what_it_needs_from_earlier_blocks(found):
-    first = 'import shop\nunused = 1\ncart = shop.Cart()\ncart.add("tea")\nprint(cart)'
+    first = 'import shop\nunused = 1\ncart = shop.Cart()\nfor item in "ab":\n    cart.add(item)\nprint(cart)'
     assert found("readme", readme(first, "print(cart.total())"))[-1] == program("""
         import shop
 
         cart = shop.Cart()
-        cart.add("tea")
+        for item in "ab":
+            cart.add(item)
 
         print(cart.total())
         """)

@@ -31,14 +31,14 @@ def program_steps(material: Material, wording: Wording, gate: Gate) -> list[Step
         commands = _commands(session, following.tag)
         if program.tag not in tags or not commands or program.code.count("\n") > _LONGEST_PROGRAM:
             continue
-        names = re.findall(r"[\w-]+\.\w+", f"{program.filename or ''} {commands[0]} {program.code.splitlines()[0]}")
+        first_line = program.code.partition("\n")[0]  # It may say "save this as app.py".
+        names = re.findall(r"[\w-]+\.\w+", f"{program.filename or ''} {commands[0]} {first_line}")
         filename = next((name for name in names if PurePosixPath(name).suffix in suffixes), None)
         uses = tuple(material.uses(program.code, tags[0]))
         if not filename or not uses or mask(program.code + session) != program.code + session:
             continue
-        sequel = "Then run it:\n\n" + fence(
-            "\n".join(f"$ {each}" for each in commands), f"console{_answers(program.code, session)}"
-        )
+        typed = [f"$ {each}" for each in commands if each == commands[0] or filename in each]
+        sequel = "Then run it:\n\n" + fence("\n".join(typed), f"console{_answers(program.code, session)}")
         draft = Step("Example", "", program.code, f"{tags[0]} file={filename}", sequel)
         if gate.judge([draft.markdown])[0].passed:
             title, text = wording.words_for(Snippet(program.code, "readme", file, program.line), None, uses)

@@ -43,10 +43,7 @@ class Statement:
     @cached_property
     def changes(self) -> set[str]:
         """Names whose objects it may alter in place: `cart.add(x)`, `cart.size = 2`, `@app.route(...)`."""
-        targets: Sequence[ast.expr] = getattr(self.node, "decorator_list", None) or getattr(self.node, "targets", ())
-        if isinstance(self.node, ast.Expr) and not is_print(self.node):
-            targets = [self.node.value]
-        return {dotted(target).partition(".")[0] for target in targets if not isinstance(target, ast.Name)}
+        return {dotted(target).partition(".")[0] for target in _altered(self.node) if not isinstance(target, ast.Name)}
 
     @property
     def awaits(self) -> bool:
@@ -123,6 +120,15 @@ class Program:
             if is_print(each.node):
                 fits = count
         return self
+
+
+def _altered(node: ast.stmt) -> Sequence[ast.expr]:
+    match node:
+        case ast.Expr(value=value) if not is_print(node):
+            return [value]
+        case ast.For(body=body) | ast.With(body=body) if not any(map(is_print, body)):
+            return [target for each in body for target in _altered(each)]
+    return getattr(node, "decorator_list", None) or getattr(node, "targets", ())
 
 
 def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:

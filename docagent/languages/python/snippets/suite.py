@@ -19,7 +19,8 @@ _MAIN_NAMES = 25
 _LOOKED_AT_EACH, _KEPT_EACH_MAIN, _KEPT_EACH = 30, 10, 3
 _EDGE_CASE = re.compile(
     r"\b(regression|issues?|bugs?|gh|deprecat\w+|legacy|compat\w*|warn\w*|pickl\w+|repr|hash|leaks?|threads?|internal"
-    r"|empty|none|null|no|not|non|doesnt|without|edge|broken|weird|twice|overflow|subclass\w*|\d{3,})\b"
+    r"|empty|none|null|no|not|non|doesnt|without|edge|escap\w+|quot\w+|inject\w*|xss|unicode|special|malformed|corrupt\w*"
+    r"|broken|weird|twice|overflow|subclass\w*|\d{3,})\b"
 )
 _PLAIN_WORDS = {"basic", "basics", "simple", "example", "usage", "works", "functionality"}
 
