@@ -4,6 +4,7 @@ import math
 import re
 
 from docagent.languages.api import Definition, Origin
+from docagent.survey.pages import is_introductory
 from docagent.write.offline.candidates import Candidate, is_error
 
 POOR = -19  # A page that is long enough is better without a step that scores less.
@@ -39,6 +40,7 @@ def of_code(candidate: Candidate) -> float:
     score -= 0.5 * sum(len(line) > _WIDEST for line in lines)
     if candidate.is_explained:
         is_first = origin == "readme" and not candidate.order and not candidate.reading
+        score += 2 * is_introductory(candidate.snippet.file)
         return score + 10 * is_first - 0.6 * math.log2(1 + candidate.order)
     if origin == "tour" and candidate.snippet.title:  # It describes a name without using it.
         return score - 10

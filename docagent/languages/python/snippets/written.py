@@ -40,7 +40,7 @@ def from_pages(documented: Iterable[tuple[Origin, str, Block]], importer: Import
             for code in _standalone(programs, context, importer, _LONGEST_BLOCK):
                 yield Snippet(code, origin, file, block.line)
         if programs:
-            context += programs[0]
+            context += programs[-1 if ">>> " in block.code else 0]  # What a session showed is not set-up.
             above[file] = Program(context.imports, context.statements[-_REMEMBERED_STATEMENTS:])
 
 
