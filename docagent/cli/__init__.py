@@ -51,5 +51,8 @@ def main() -> None:
     except DocagentError as error:
         logging.getLogger("docagent").error("%s", error)
         sys.exit(error.exit_status)
+    except OSError as error:
+        logging.getLogger("docagent").error("%s. Check that path, its permissions and the disk's free space.", error)
+        sys.exit(DocagentError.exit_status)
     finally:
         terminal.stop_progress()

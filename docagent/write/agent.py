@@ -1,6 +1,7 @@
 """The writer for models that call tools."""
 
 import logging
+import re
 
 from docagent.model.protocol import ContextOverflowError, Message, Reply
 from docagent.page import parse
@@ -16,6 +17,7 @@ MOST_TURNS = 20
 MOST_NUDGES = 2
 SMALLEST_READING = 1_500
 ROOM_TO_WRITE = 6_000  # The rules, the page and one repair.
+_SIGN_OFF = re.compile(r"(?i)\n\n(?:---\n+)?(?:I hope|Hope th|Let me know|Would you like me|If you.d like, I).*\Z")
 
 
 def reading_budget(budget: int, context: int | None) -> int:
@@ -32,9 +34,8 @@ class AgentWriter:
     def write(self, draft: Draft) -> None:
         options = draft.desk.options
         # The reading is billed again on every turn, and a page takes at least three.
-        budget = reading_budget(
-            min(options.budget, max(options.max_tokens // 4, SMALLEST_READING)), self._meter.context
-        )
+        affordable = max(options.max_tokens // 4, SMALLEST_READING)
+        budget = reading_budget(min(options.budget, affordable), self._meter.context)
         if budget < options.budget:
             log.warning("Reading %s tokens, to fit the server's context and --max-tokens.", f"{budget:,}")
         while True:
@@ -65,9 +66,8 @@ class AgentWriter:
                 if nudges == MOST_NUDGES:
                     raise CapReachedError("The model answered without writing the page.")
                 nudges += 1
-                answers = [
-                    Message("user", render("agent/cut_off" if reply.cut_off else "agent/no_page", output=tools.output))
-                ]
+                nudge = render("agent/cut_off" if reply.cut_off else "agent/no_page", output=tools.output)
+                answers = [Message("user", nudge)]
             messages += [reply.message, *answers]
 
 
@@ -91,5 +91,5 @@ def page_in(text: str) -> str:
     if lines[opener].startswith(("```", "~~~")):
         closer = max(index for index, line in enumerate(lines) if line.startswith(lines[opener][:3]))
         lines, opener = lines[opener + 1 : closer], 0
-    page = "\n".join(lines[opener:]).strip()
+    page = _SIGN_OFF.sub("", "\n".join(lines[opener:]).strip())
     return page if page.startswith("#") and parse(page).blocks else ""

@@ -8,6 +8,7 @@ from docagent.templates import render
 from docagent.write.draft import Draft
 
 BRIEFING_TOKENS = 350
+MOST_STAND_INS = 10
 
 
 def opening(draft: Draft, budget: int) -> list[Message]:
@@ -25,26 +26,30 @@ def opening(draft: Draft, budget: int) -> list[Message]:
 
 def _changes(draft: Draft) -> dict[str, object]:
     desk = draft.desk
-    changes = dict.fromkeys((path for step in draft.outstanding for path in step.changes), "")
+    changes = dict.fromkeys((path for step in draft.due for path in step.changes), "")
     for path in changes:
         for definition in desk.survey.resolve(path)[:1]:
             changes[path] = desk.brief(definition, BRIEFING_TOKENS)
     return {
         "changes": changes,
-        "nearest": {
-            path: [desk.allowance.take(each.signature) for each in desk.survey.nearest(path)[:3]]
-            for path, now in changes.items()
-            if not now
-        },
+        "nearest": {path: _stand_ins(path, draft) for path, now in changes.items() if not now},
         "briefings": [desk.brief(definition, BRIEFING_TOKENS * 2) for definition in draft.wanted],
         "earlier": _code_that_stays(draft),
         "quote": desk.allowance.take,
     }
 
 
+def _stand_ins(path: str, draft: Draft) -> str:
+    """What may have taken the place of a name that is gone: those spelled like it, then its neighbours."""
+    survey, holder = draft.desk.survey, path.rpartition(".")[0]
+    neighbours = [each for each in survey.ranked if each.path.rpartition(".")[0] == holder]
+    likeliest = list(dict.fromkeys([*survey.nearest(path), *neighbours]))[:MOST_STAND_INS]
+    return draft.desk.allowance.take(mask("\n".join(each.signature for each in likeliest)))
+
+
 def _code_that_stays(draft: Draft) -> str:
     """The code that the outstanding steps can build on."""
-    end = len(draft.steps) if draft.wanted else max(map(draft.steps.index, draft.outstanding), default=0)
+    end = len(draft.steps) if draft.wanted else max(map(draft.steps.index, draft.due), default=0)
     steps = [step for step in draft.steps[:end] if step.has_example and not step.outstanding]
     code = [block.code.strip() for step in steps for block in parse(step.text).blocks]
     return draft.desk.allowance.take(fence(mask("\n".join(code)), "")) if code else ""

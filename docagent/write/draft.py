@@ -3,58 +3,16 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 
-from docagent.check import Finding, Verdict
 from docagent.languages.api import Definition
 from docagent.page import parse
 from docagent.page.markdown import defuse, split_steps
-from docagent.page.sections import Section
 from docagent.write.desk import Desk
 from docagent.write.source_links import without_source_links
+from docagent.write.step import Step
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(eq=False)
-class Step:
-    text: str
-    origin: Section | str | None = None  # What stood here on the old page.
-    theirs: bool = False  # A person's text: it runs and is reported on, and is never changed.
-    stale: bool = False
-    changes: list[str] = field(default_factory=list)
-    rewritten: bool = False
-    verdict: Verdict | None = None  # None until the gate has seen it.
-
-    @property
-    def title(self) -> str:
-        return next((heading.text for heading in parse(self.text).headings), "")
-
-    @property
-    def is_intro(self) -> bool:
-        return not self.theirs and not self.text.lstrip().startswith("## ")
-
-    @property
-    def findings(self) -> list[Finding]:
-        return list(self.verdict.findings) if self.verdict else []
-
-    @property
-    def passed(self) -> bool:
-        """Output shown for code that cannot run here is no fault: the gate takes it out of a new step."""
-        verdict = self.verdict
-        return bool(verdict and (verdict.passed or (verdict.output_only and not verdict.ran)))
-
-    @property
-    def has_example(self) -> bool:
-        return bool(self.verdict and self.verdict.ran + self.verdict.not_run)
-
-    @property
-    def true_text(self) -> str:
-        return self.verdict.text if self.verdict else self.text
-
-    @property
-    def outstanding(self) -> bool:
-        return not self.theirs and (self.stale or not self.passed)
 
 
 class Draft:
@@ -70,6 +28,12 @@ class Draft:
     @property
     def outstanding(self) -> list[Step]:
         return [step for step in self.steps if step.outstanding]
+
+    @property
+    def due(self) -> list[Step]:
+        """The outstanding steps, less old ones that may have failed only because an earlier one did."""
+        knock_on = [step for step in self.steps if step.broken][1:]
+        return [step for step in self.outstanding if step.stale or step.rewritten or step not in knock_on]
 
     @property
     def accepted(self) -> list[Step]:
@@ -138,7 +102,7 @@ class Draft:
             step.verdict = verdict
 
     def judge(self) -> None:
-        log.info("Checking %d steps", sum(bool(step.text.strip()) for step in self.steps))
+        log.info("Running the examples")
         self._judge(self.steps)
         if self.wanted:
             taught = self.taught
@@ -155,8 +119,9 @@ class Draft:
     def _place(self, pieces: list[Step]) -> list[Step]:
         namesakes = {_key(step): step for step in self.steps if not step.theirs or step.title}
         claimed = [namesakes.get(_key(piece)) for piece in pieces]
+        due = self.due
         # A revised step may come back under a new heading, when a name in it changed or the page changed language.
-        unclaimed = [step for step in self.outstanding if self.updating and step not in claimed and not step.is_intro]
+        unclaimed = [step for step in due if self.updating and step not in claimed and not step.is_intro]
         placed: list[Step] = []
         for piece, namesake in zip(pieces, claimed, strict=True):
             old = namesake if namesake not in placed else None
@@ -164,7 +129,7 @@ class Draft:
                 old = unclaimed.pop(0)
             if old is None:
                 placed += self._add(piece)
-            elif not self.updating or old.outstanding or old.rewritten:
+            elif not self.updating or old in due or old.rewritten:
                 placed.append(self._replace(old, piece))
         return placed
 

@@ -9,12 +9,12 @@ from docagent.page import parse
 from docagent.page.markdown import fence, inline_code
 from docagent.repo.secrets import mask
 from docagent.templates import render
-from docagent.write.draft import Draft, Step
+from docagent.write.draft import Draft
 from docagent.write.lessons import BRIEFING_TOKENS, Lesson, outline
 from docagent.write.meter import Meter
 from docagent.write.phrases import phrase, stock_finish, stock_intro
 from docagent.write.source_links import short_name
-from docagent.write.tools import printed_by
+from docagent.write.step import Step
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class GuidedWriter:
         log.info("No example of %s passed", facts["name"])
 
     def _explain(self, step: Step, messages: list[Message], draft: Draft, instead_of: Step | None) -> None:
-        question = render("guided/explain", output="".join(printed_by(step)), options=draft.desk.options)
+        question = render("guided/explain", output="".join(step.unseen_output()), options=draft.desk.options)
         reply = self._meter.ask(
             [*messages, Message("user", question)], max_output=PROSE_TOKENS, temperature=0.0, stop=["\n\n"]
         )

@@ -4,8 +4,9 @@ import logging
 
 from docagent.errors import InputError
 from docagent.write import offline
-from docagent.write.draft import Draft, Step
+from docagent.write.draft import Draft
 from docagent.write.phrases import stock_finish, stock_intro
+from docagent.write.step import Step
 
 log = logging.getLogger(__name__)
 

@@ -19,6 +19,7 @@ class Result:
     steps_run: int = 0
     steps_not_run: int = 0
     repairs: int = 0
+    public_names: int = 0
     files_read: list[str] = field(default_factory=list)
     tokens_read: int = 0
     spend: Spend | None = None
@@ -37,13 +38,14 @@ class Result:
         read = f"{_counted(len(self.files_read), 'file')}, {self.tokens_read:,} tokens"
         not_run = f", {self.steps_not_run} checked but not run" if self.steps_not_run else ""
         rows = [
+            ("Surveyed", _counted(self.public_names, "public name")),
             ("Read", read if self.files_read else ""),
             ("Steps", f"{self.steps_run} run{not_run}, {_counted(self.repairs, 'repair')}"),
             ("Model", str(self.spend) if self.spend and self.spend.calls else "no calls, no cost"),
             *(("Left out", step) for step in self.left_out),
             *(("Stale", reason) for reason in self.outdated),
         ]
-        return [headline, *(f"  {label:<9}{text}" for label, text in rows if text)]
+        return [headline, *(f"  {label:<10}{text}" for label, text in rows if text)]
 
     def as_json(self) -> dict[str, object]:
         return asdict(self) | {"path": str(self.path), "stale": self.stale}

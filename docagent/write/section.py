@@ -6,8 +6,8 @@ from docagent.page.markdown import defuse, split_steps
 from docagent.repo.secrets import mask
 from docagent.templates import render
 from docagent.write.desk import Desk
-from docagent.write.draft import Step
 from docagent.write.meter import Meter
+from docagent.write.step import Step
 
 MOST_TRIES = 3
 READING_TOKENS = 8_000

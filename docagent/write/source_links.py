@@ -1,10 +1,14 @@
 """The line that ends a step with links to the source that it teaches."""
 
+import posixpath
 import re
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 from docagent.languages.api import Definition
+from docagent.page import parse
 from docagent.page.markdown import inline_code
+from docagent.repo import Repo
 from docagent.write.phrases import PHRASES, link_from, phrase
 
 MOST_LINKS = 3
@@ -20,6 +24,11 @@ def with_source_links(text: str, definitions: Sequence[Definition], page: str, l
 
 def without_source_links(text: str) -> str:
     return _LINE.sub("", text).strip()
+
+
+def has_dead_source_link(text: str, page: str, repo: Repo) -> bool:
+    links = parse("".join(_LINE.findall(text))).links
+    return not all(repo.exists(posixpath.join(posixpath.dirname(page), unquote(link.text))) for link in links)
 
 
 def short_name(definition: Definition) -> str:

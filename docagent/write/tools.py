@@ -8,10 +8,10 @@ from docagent.errors import RefusedError
 from docagent.model import tokens
 from docagent.model.calls import BadCall, arguments_of
 from docagent.model.protocol import Call, Tool
-from docagent.page import parse
 from docagent.repo.secrets import mask
 from docagent.templates import render
-from docagent.write.draft import Draft, Step
+from docagent.write.draft import Draft
+from docagent.write.step import Step
 
 log = logging.getLogger(__name__)
 
@@ -82,17 +82,7 @@ class Tools:
             "tools/verdicts",
             draft=draft,
             placed=placed,
-            outputs={step: printed_by(step) for step in placed if step.passed},
+            outputs={step: step.unseen_output() for step in placed if step.passed},
             quote=draft.desk.allowance.take,
             fewest=0 if draft.updating else FEWEST_STEPS,
         )
-
-
-def printed_by(step: Step) -> list[str]:
-    """Output that the gate put on the page, and that the step's writer has not seen."""
-    proposed = {(block.code, block.shown and block.shown.text) for block in parse(step.text).blocks}
-    return [
-        block.shown.text if block.shown else block.code
-        for block in parse(step.true_text).blocks
-        if (block.code, block.shown and block.shown.text) not in proposed
-    ]

@@ -5,20 +5,19 @@ from dataclasses import replace
 from difflib import unified_diff
 from typing import Protocol
 
-from docagent.errors import ModelError
 from docagent.model import connect
-from docagent.model.protocol import ContextOverflowError, Model, ToolsUnsupportedError
+from docagent.model.protocol import Model
 from docagent.settings import Options
-from docagent.write.agent import SMALLEST_READING, AgentWriter, reading_budget
+from docagent.write.agent import AgentWriter
 from docagent.write.desk import Desk, open_desk
-from docagent.write.draft import Draft, Step
+from docagent.write.draft import Draft
 from docagent.write.freshness import OFFLINE
-from docagent.write.guided import GuidedWriter
-from docagent.write.meter import CapReachedError, Meter
+from docagent.write.meter import Meter
+from docagent.write.model_writer import write_with_model
 from docagent.write.offline_writer import write_offline
 from docagent.write.result import Result
 from docagent.write.resume import SavedDraft
-from docagent.write.tools import FEWEST_STEPS
+from docagent.write.step import Step
 from docagent.write.tutorial_page import TutorialPage, compose
 
 log = logging.getLogger(__name__)
@@ -56,54 +55,13 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
 
 
 def _write_with(model: Model, draft: Draft, saved: SavedDraft, result: Result, confirm: Confirm | None) -> Result:
-    desk = draft.desk
-    meter = Meter(model, desk.options, desk.transcript)
     if writer := saved.restore():
         return replace(result, writer=writer)
     if confirm:
-        confirm.spending(desk, model.name, _reasons(draft) if draft.updating else [])
-    stopped = ""
-    writers: list[AgentWriter | GuidedWriter] = [_first_writer(meter, desk.options)]
-    try:
-        try:
-            writers[0].write(draft)
-        except (ToolsUnsupportedError, ContextOverflowError) as error:
-            if desk.options.writer or isinstance(writers[0], GuidedWriter):
-                raise
-            log.warning("%s\nSwitching to the guided writer.", error)
-            writers.append(GuidedWriter(meter))
-            writers[-1].write(draft)
-    except CapReachedError as cap:
-        stopped = str(cap)
-    _require_a_page(draft.proven(), stopped)
-    if stopped:
-        log.warning("%s Keeping the steps that passed.", stopped)
-    saved.save(finished_by="" if stopped else writers[-1].name)
-    return replace(result, writer=writers[-1].name, spend=meter.spend)
-
-
-def _first_writer(meter: Meter, options: Options) -> AgentWriter | GuidedWriter:
-    abilities = meter.model.abilities()
-    meter.context = abilities.context
-    if options.writer:
-        return AgentWriter(meter) if options.writer == "agent" else GuidedWriter(meter)
-    if not abilities.tools:
-        log.warning("Using the guided writer: the server says that this model cannot call tools.")
-    elif reading_budget(SMALLEST_READING, abilities.context) < SMALLEST_READING:
-        log.warning("Using the guided writer: the server's context is only %s tokens.", f"{abilities.context:,}")
-    else:
-        return AgentWriter(meter)
-    return GuidedWriter(meter)
-
-
-def _require_a_page(draft: Draft, stopped: str) -> None:
-    if draft.updating and draft.outstanding and not any(step.rewritten for step in draft.accepted):
-        problem = "No revised step passed"
-    elif draft.examples < FEWEST_STEPS and (draft.outstanding or not draft.updating):
-        problem = f"Only {draft.examples} of the {FEWEST_STEPS} steps that a page needs passed"
-    else:
-        return
-    raise ModelError(f"{stopped} {problem}, so nothing was written.\nSee `docagent log`, or try another model.".strip())
+        confirm.spending(draft.desk, model.name, _reasons(draft) if draft.updating else [])
+    meter = Meter(model, draft.desk.options, draft.desk.transcript)
+    writer = write_with_model(draft, meter, saved)
+    return replace(result, writer=writer, spend=meter.spend)
 
 
 def _left_as_it_is(draft: Draft, result: Result, check_only: bool) -> Result:
@@ -137,6 +95,7 @@ def _counts(draft: Draft, result: Result) -> Result:
         steps_run=len(verdicts) - not_run,
         steps_not_run=not_run,
         repairs=draft.repairs,
+        public_names=len(draft.desk.survey.ranked),
         files_read=sorted(draft.desk.allowance.files),
         tokens_read=draft.desk.allowance.spent,
     )

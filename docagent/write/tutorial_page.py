@@ -10,10 +10,11 @@ from docagent.page.stamps import Stamp, checksum
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
 from docagent.write.desk import Desk
-from docagent.write.draft import Draft, Step
+from docagent.write.draft import Draft
 from docagent.write.freshness import OFFLINE, assess, known_names, new_names, stamp_for
 from docagent.write.phrases import stock_intro
-from docagent.write.source_links import with_source_links, without_source_links
+from docagent.write.source_links import has_dead_source_link, with_source_links, without_source_links
+from docagent.write.step import Step
 
 INTRO, STEP = "intro", "step"
 
@@ -38,6 +39,7 @@ class TutorialPage:
     def draft(self, desk: Desk, writer: str) -> Draft:
         """The page as it stands, judged; or an empty draft when all of it is to be written again."""
         steps = [self._step(part, desk, writer) for part in self._parts]
+        steps = [step for step in steps if step.theirs or step.text]  # Emptying a section deletes it.
         if all(step.stale and not step.changes for step in steps if step.text.strip()):
             return Draft(desk)
         draft = Draft(desk, steps)
@@ -90,21 +92,23 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
     known = old.known if old else known_names(survey) if step.is_intro else frozenset()
     if known and draft.wanted:
         known |= known_names(survey)  # The writer passed over the new names: do not pay to ask again.
-    if origin is not None and not _changed(step):
+    if origin is not None and not _changed(step, draft.desk):
         if isinstance(origin, Section) and old and known != old.known:
             return origin.rewritten(origin.body, replace(old, known=known))
         return origin
     new, familiar = draft.used_by(step) if step.has_example else ([], [])
     body = with_source_links(step.true_text, new or familiar[:1], options.output, options.language)
-    stamp = stamp_for(body, survey, options, writer if step.rewritten or not old else old.writer, draft.taught)
-    stamp = replace(stamp, known=known)
+    stamp = stamp_for(step.true_text, survey, options, writer if step.rewritten or not old else old.writer, draft.taught)
+    stamp = replace(stamp, text=checksum(body), known=known)  # The links are no part of what the step names.
     if isinstance(origin, Section):
         return origin.rewritten(body, stamp)
     return Section.new(INTRO if step.is_intro else STEP, body, stamp)
 
 
-def _changed(step: Step) -> bool:
-    """A step that nobody rewrote changes only when it can run at last, and so gains its output."""
+def _changed(step: Step, desk: Desk) -> bool:
+    """With no writer, a step changes only when its source has moved, or when it can run at last."""
     if step.theirs or step.stale:
         return False
+    if isinstance(step.origin, Section) and has_dead_source_link(step.origin.body, desk.options.output, desk.repo):
+        return True
     return step.rewritten or bool(step.verdict and step.verdict.ran and checksum(step.true_text) != checksum(step.text))

@@ -119,7 +119,7 @@ def test_bad_calls_are_explained_and_half_a_page_is_never_used(splitbill):
     "reply",
     [
         "Sure thing!\n\n````markdown\n" + "\n\n".join(SHORT) + "\n````\n\nEnjoy!",
-        "Sure thing!\n\n" + "\n\n".join(SHORT),
+        "Sure thing!\n\n" + "\n\n".join(SHORT) + "\n\nLet me know if you like it. Enjoy!",
         f'Sure thing! {{"name": "write_file", "arguments": {write(*SHORT).arguments}}} Enjoy!',
     ],
     ids=["fenced", "bare", "call as text"],

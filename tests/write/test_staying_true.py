@@ -7,7 +7,7 @@ from docagent.errors import ModelError
 from docagent.page.sections import Section, split
 from docagent.settings import load_options
 from docagent.write.tutorial import write_tutorial
-from tests.pages import EIGHT_STEPS, JOIN, SPLIT, TOTAL, page_of, run, step, write
+from tests.pages import EIGHT_STEPS, JOIN, SHORT, SPLIT, TOTAL, page_of, run, step, write
 from tests.scripted import failure, text_of
 from tests.support import PROJECT, edit, write_files
 
@@ -90,6 +90,24 @@ def test_a_renamed_method_comes_back_under_a_new_heading(root):
     assert changed_headings(before, root) == ["## Invite a friend"]
     assert "Welcome" not in page_of(root)
     assert_settled(root)
+
+
+def test_steps_that_failed_only_with_an_earlier_one_keep_their_bytes(root):
+    before = page_of(root)
+    edit(root / "splitbill/group.py", "members: list[str]) -> None", "members: list[str], currency: str) -> None")
+    reworded = [text.replace("Add this", "Put this").replace('"Ben"])\n', '"Ben"], "EUR")\n', 1) for text in SHORT]
+    _, [request] = run(root, [write(*reworded)])
+    assert text_of(request).count("<section>") == 1
+    assert changed_headings(before, root) == ["## Start a group"]
+
+
+def test_source_that_moved_is_linked_again_without_a_model_call(root):
+    (root / "splitbill/settle.py").rename(root / "splitbill/payments.py")
+    edit(root / "splitbill/__init__.py", "splitbill.settle", "splitbill.payments")
+    _, requests = run(root, [])
+    assert requests == []
+    assert "(splitbill/payments.py)" in page_of(root)
+    assert "settle.py" not in page_of(root)
 
 
 def test_a_step_for_a_removed_name_can_be_deleted(root):
