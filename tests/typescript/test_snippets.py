@@ -88,6 +88,11 @@ def test_a_block_takes_what_earlier_blocks_declared_and_a_fragment_is_left_out(s
     assert snippets("readme", blocks=blocks) == [IMPORT + "const two = 2\nconsole.log(add(two, two))"]
 
 
+def test_a_silent_block_prints_its_result_and_not_its_input(snippets):
+    assert snippets("readme", blocks=["const sum = add(1, 2)"])[0] == IMPORT + "const sum = add(1, 2)\nconsole.log(sum)"
+    assert not any("console.log(one)" in code for code in snippets("readme", blocks=["const one = 1\nadd(one, 2)"]))
+
+
 def test_doc_comments_and_the_tour(snippets):
     files = {"src/index.ts": f"/**\n * Adds.\n * @example\n * add(5, 5) //=> 10\n * @returns The sum.\n */\n{SOURCE}"}
     assert snippets("docstring", files) == [IMPORT + "console.log(add(5, 5))"]

@@ -82,8 +82,8 @@ def guesses(code: str) -> list[str]:
     if root.has_error:
         return []
     values = [each for each in parts(root) if each.type == "expression_statement" and not field(parts(each)[0], "left")]
-    variables = [each for each in parts(root) if each.type in VARIABLES and "require(" not in text(each)]
-    choices = filter(None, [values[:_MOST_PRINTS], values[-1:], variables[-1:]])
+    made = [each for each in parts(root)[-1:] if each.type in VARIABLES and re.search(r"(?<!require)\(", text(each))]
+    choices = filter(None, [values[:_MOST_PRINTS], values[-1:], made])
     return list(dict.fromkeys([*(syntax.edited(root, [_shown(each) for each in choice]) for choice in choices), code]))
 
 
