@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from difflib import unified_diff
 from typing import Protocol
 
 from docagent.model import connect
@@ -73,8 +72,7 @@ def _left_as_it_is(draft: Draft, result: Result, check_only: bool) -> Result:
 
 def _save(page: TutorialPage, draft: Draft, result: Result, confirm: Confirm | None, *, really: bool) -> Result:
     text, findings = compose(draft, result.writer)
-    name = draft.desk.options.output
-    diff = "".join(unified_diff(page.file.text.splitlines(True), text.splitlines(True), f"a/{name}", f"b/{name}"))
+    diff = page.file.diff(text, draft.desk.options.output)
     if diff and really and confirm:
         confirm.writing(diff)
     return replace(
