@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -13,7 +12,7 @@ from benchmarks import peers
 from benchmarks.libraries import HOME, Library
 from benchmarks.measure import Command, CommandError, Timing, median, run
 
-DOCAGENT = Path(sys.executable).with_name("docagent")
+DOCAGENT = "docagent"  # A bench puts it first on the PATH.
 
 _CACHE = HOME / "cache"
 _NOT_INHERITED = ("OPENAI_", "DOCAGENT_", "GITHUB_", "PYTHONDONTWRITEBYTECODE")
@@ -24,7 +23,7 @@ class Bench:
         self.library, self.scratch, self.repeats = library, scratch, repeats
         self.root = self.copy("repo")
         self._env = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)} | {
-            "PATH": f"{DOCAGENT.parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": f"{peers.docagent().parent}{os.pathsep}{os.environ['PATH']}",
             "TIKTOKEN_CACHE_DIR": str(peers.tiktoken_cache()),
             "XDG_CACHE_HOME": str(_CACHE),
         }

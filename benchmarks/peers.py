@@ -1,20 +1,33 @@
-"""Pinned peers, each in an environment of its own and set up so that it needs no network when it runs."""
+"""Pinned peers and docagent itself, each in an environment of its own, needing no network when it runs."""
 
 import hashlib
 import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 from benchmarks.libraries import HOME, UV
 from benchmarks.measure import Command
 from docagent.model.tokens import VOCABULARY
+from tests.support import PROJECT
 
 VERSIONS = {"repomix": "1.19.0", "gitingest": "0.3.1", "aider-chat": "0.86.2", "cogapp": "3.6.1"}
 READING_BUDGET = 8000
 
 # Never requested: tiktoken names a cached vocabulary after the address that it came from.
 _VOCABULARY_ADDRESS = b"https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
+
+
+@cache
+def docagent() -> Path:
+    """The checkout, installed as the peers are: an editable install starts more slowly, and may lack bytecode."""
+    folder = HOME / "peers" / "docagent"
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run([*UV, "build", "--out-dir", scratch, PROJECT], check=True)
+        _pip_install(folder, f"{next(Path(scratch).glob('*.whl'))}[mcp]")
+    return folder / "bin/docagent"
 
 
 def repomix(*options: str) -> Command:
@@ -52,8 +65,11 @@ def _installed(name: str) -> Path:
             npm = ["npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--no-update-notifier"]
             subprocess.run([*npm, "--prefix", folder, f"{name}@{version}"], check=True)
         else:
-            subprocess.run([*UV, "venv", "--clear", "--python", sys.executable, folder], check=True)
-            install = ["pip", "install", "--compile-bytecode", "--python", str(folder), f"{name}=={version}"]
-            subprocess.run([*UV, *install], check=True)
+            _pip_install(folder, f"{name}=={version}")
         (folder / "installed").touch()
     return folder
+
+
+def _pip_install(folder: Path, requirement: str) -> None:
+    subprocess.run([*UV, "venv", "--clear", "--python", sys.executable, folder], check=True)
+    subprocess.run([*UV, "pip", "install", "--compile-bytecode", "--python", folder, requirement], check=True)
