@@ -3,7 +3,7 @@
 import hashlib
 import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -63,4 +63,12 @@ def remember(root: Path, name: str, key: object, compute: Callable[[], T]) -> T:
 @cache
 def _build() -> str:
     """Identifies this copy of docagent's code: an install from git changes it without changing the version."""
-    return digest([path.stat().st_mtime_ns for path in sorted(Path(__file__).parent.rglob("*.py"))])
+    return digest(sorted(_change_times(Path(__file__).parent)))
+
+
+def _change_times(folder: str | Path) -> Iterator[int]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith((".py", ".jinja")):
+            yield entry.stat().st_mtime_ns
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _change_times(entry.path)

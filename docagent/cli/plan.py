@@ -36,7 +36,7 @@ def command(
     if print_reading and not json:
         terminal.show(plan(options.open_repo(), options).text)
         return
-    with in_background(lambda: rates(options)) as looked_up:
+    with in_background(lambda: rates(options), niceness=10) as looked_up:
         reading = plan(options.open_repo(), options)
         expected = estimate(reading, options, looked_up())
     if json:

@@ -43,11 +43,13 @@ def detect(repo: "Repo") -> tuple["Language", "Manifest"]:
 
 
 def language_of(library: "Library") -> "Language":
-    from docagent.languages import general
+    for language in _parsed():
+        if language.name == library.language:
+            return language
 
-    if library.language in general.ECOSYSTEMS:
-        return general.General(library.language)
-    return next(language for language in _parsed() if language.name == library.language)
+    from docagent.languages.general import General
+
+    return General(library.language)
 
 
 def _refuse_workspace(repo: "Repo", languages: list["Language"], *, has_source: bool) -> None:

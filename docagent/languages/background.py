@@ -28,18 +28,22 @@ def without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # Or the next collection would look through them all.
         if was_enabled:
             gc.enable()
 
 
 @contextmanager
-def in_background(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
-    """Starts `work` and yields a function that waits for its result. If it fails there, it is done again here."""
+def in_background(work: Callable[[], T], *, niceness: int = 0) -> Iterator[Callable[[], T]]:
+    """Starts `work` and yields a function that waits for its result. If it fails there, it is done again here.
+
+    With `niceness`, it gives way to work that is needed sooner.
+    """
     reader, writer = os.pipe()
     pid = _fork() if cores() > 1 else None
     if pid == 0:
         os.close(reader)
-        _serve(work, writer)
+        _serve(work, writer, niceness)
     os.close(writer)
 
     def result() -> T:
@@ -81,9 +85,11 @@ class _Notes(logging.Handler):
         self.kept.append((record.levelno, record.getMessage()))
 
 
-def _serve(work: Callable[[], object], writer: int) -> NoReturn:
+def _serve(work: Callable[[], object], writer: int, niceness: int) -> NoReturn:
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os.nice(niceness)
+        gc.disable()
         logger, notes = logging.getLogger("docagent"), _Notes()
         logger.handlers, logger.propagate = [notes], False
         with os.fdopen(writer, "wb") as pipe:

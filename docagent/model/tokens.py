@@ -3,7 +3,7 @@
 import re
 from binascii import a2b_base64
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,25 +19,33 @@ PIECE = (
     rf"{_BEFORE}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_BEFORE}{_UPPER}+{_LOWER}*{_CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-# tiktoken panics on a very long run of spaces. No token spans a newline and the word after it, so chunks end there.
-_CHUNK = re.compile(r".{1,50000}(?:\Z|\n(?=\w))|.{50000}", re.DOTALL)
+# No token runs on into a line that starts with a word or with a mark other than "/", so lines can be counted apart.
+_LINE = re.compile(r"(?:.*+\n(?![ \t]*[\w!-.:-~]))*+.*+\n?")
+_LONGEST_RUN = 50_000  # tiktoken panics on a very long run of spaces.
 
 
 def count(text: str) -> int:
-    return sum(map(len, _chunks(text)))
+    return sum(map(_count_line, _LINE.findall(text)))
 
 
 def cut(text: str, limit: int) -> str:
     """The start of `text` that fits in `limit` tokens."""
-    tokens = list(islice(chain.from_iterable(_chunks(text)), max(limit, 0)))
+    tokens = list(islice(chain.from_iterable(map(_encoded, _LINE.findall(text))), max(limit, 0)))
     # Text that was cut inside a word can encode into more tokens than it was decoded from.
     while count(start := text[: len(_encoding().decode(tokens, errors="ignore"))]) > max(limit, 0):
         tokens.pop()
     return start
 
 
-def _chunks(text: str) -> Iterator[list[int]]:
-    return (_encoding().encode_ordinary(chunk[0]) for chunk in _CHUNK.finditer(text))
+@lru_cache(maxsize=1 << 15)
+def _count_line(line: str) -> int:
+    """Fitting text to a budget counts the same lines many times."""
+    return len(list(_encoded(line)))
+
+
+def _encoded(line: str) -> Iterator[int]:
+    for start in range(0, len(line), _LONGEST_RUN):
+        yield from _encoding().encode_ordinary(line[start : start + _LONGEST_RUN])
 
 
 @cache

@@ -1,12 +1,12 @@
 """Shares a budget among the README, an index of the API, real source and real uses."""
 
 import re
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from docagent.languages.api import CALLABLE, Definition
 from docagent.model import tokens
-from docagent.plan.excerpts import Excerpts, by_file, fenced, quoted
+from docagent.plan.excerpts import Excerpts, by_file, fenced, may_fit, quoted
 from docagent.plan.index import index
 from docagent.plan.reading import Part, Reading
 from docagent.plan.readme import readme_part
@@ -92,6 +92,9 @@ def _text(survey: Survey, parts: list[Part]) -> str:
 def _whole(survey: Survey, most: int, usual: int) -> list[Part]:
     """Every source file, if they all fit, and then whatever else there is room for."""
     excerpts = Excerpts(survey)
+    lengths = accumulate(len(survey.text(file)) for file in survey.library.sources)
+    if not all(may_fit(length, most) for length in lengths):
+        return []
     for file in survey.library.sources:
         lines = excerpts.lines(file)
         span = range(1, len(lines) + 1)

@@ -30,11 +30,13 @@ def by_file(parts: Iterable[Part]) -> list[str]:
     return [quoted(file, "\n".join(part.text for part in same)) for file, same in groupby(ordered, lambda p: p.file)]
 
 
+def may_fit(characters: int, limit: int) -> bool:
+    return characters <= limit * _CHARACTERS_PER_TOKEN
+
+
 def count_within(text: str, limit: int) -> int | None:
     """The text's tokens, or None if they are over the limit."""
-    if len(text) > limit * _CHARACTERS_PER_TOKEN:
-        return None
-    return cost if (cost := tokens.count(text)) <= limit else None
+    return cost if may_fit(len(text), limit) and (cost := tokens.count(text)) <= limit else None
 
 
 class Excerpts:

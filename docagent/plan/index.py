@@ -14,6 +14,8 @@ _BRIEF_SUMMARY, _FULL_SUMMARY = 44, 110
 _BRIEF_CONSTRUCTOR = 6
 _BRIEF_DEFAULT = 12
 _WELL_KNOWN = 60
+_WORD = re.compile(r"\w+")
+_CALLED = re.compile(r"(\w+)(?:\[.*?\]|<.*?>)?\(")
 _PIECE = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[=-]>|.""")
 
 
@@ -48,7 +50,8 @@ def _heirs(survey: Survey) -> dict[str, str]:
 def entry(definition: Definition, *, full: bool) -> str:
     signature = definition.signature if full else brief(definition)
     spellings = (path.rpartition(".")[2] for path in (definition.path, *definition.aliases))
-    others = [name for name in dict.fromkeys(spellings) if not re.search(rf"\b{re.escape(name)}\b", signature)]
+    declared = _WORD.findall(signature)
+    others = [name for name in dict.fromkeys(spellings) if name not in declared]
     summary = _opening(definition.doc or definition.opening, full=full)
     signature += f" supports {', '.join(definition.operators)}" if definition.operators else ""
     return signature + (f" as {', '.join(others)}" if others else "") + (f": {summary}" if summary else "")
@@ -66,7 +69,7 @@ def _opening(doc: str, *, full: bool) -> str:
 
 def brief(definition: Definition) -> str:
     """The signature without types, the receiver and long defaults."""
-    opening = re.search(rf"\b{re.escape(definition.name)}(?:\[.*?\]|<.*?>)?\(", definition.signature)
+    opening = next((each for each in _CALLED.finditer(definition.signature) if each[1] == definition.name), None)
     if not opening or definition.kind in ("constant", "type"):
         return definition.signature
     parameters, rest = _parameters(definition.signature[opening.end() :])

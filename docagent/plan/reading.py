@@ -47,10 +47,13 @@ def plan(repo: Repo, options: Options, budget: int | None = None) -> Reading:
 
 def _plan_afresh(repo: Repo, options: Options, budget: int) -> Reading:
     from docagent.languages.background import in_background, without_collection
-    from docagent.survey import Survey, facts_of
 
-    with without_collection(), in_background(lambda: facts_of(repo)) as facts:
-        from docagent.plan.compose import compose, load_tables
+    with without_collection():
+        from docagent.survey import prepare, survey
 
-        load_tables()
-        return compose(repo, Survey(repo, facts(), options), budget)
+        with in_background(lambda: prepare(repo)) as wait:
+            from docagent.plan.compose import compose, load_tables
+
+            load_tables()
+            wait()
+            return compose(repo, survey(repo, options), budget)

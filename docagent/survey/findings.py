@@ -28,12 +28,21 @@ _POPULAR = 40
 
 
 def survey(repo: Repo, options: Options) -> "Survey":
-    return Survey(repo, facts_of(repo), options)
+    return Survey(repo, _facts_of(repo), options)
 
 
-def facts_of(repo: Repo) -> Facts:
+def prepare(repo: Repo) -> None:
+    """Fills the cache, from which another process can then take its survey."""
+    _facts_of(repo)
+
+
+def _facts_of(repo: Repo) -> Facts:
     with without_collection():
-        return cache.remember(repo.root, "survey", repo.state(), lambda: gather(repo))
+        state, facts = cache.load(repo.root, "survey") or (None, None)
+        if facts is None or state != repo.state():
+            facts = gather(repo, facts)
+            cache.store(repo.root, "survey", (repo.state(), facts))
+        return facts
 
 
 class Survey:

@@ -3,15 +3,18 @@
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Container
+from operator import attrgetter
 from typing import NamedTuple
 
 from docagent.languages import detect
-from docagent.languages.api import Library, Origin
+from docagent.languages.api import Definition, Library, Origin
 from docagent.languages.files import per_file
+from docagent.languages.protocol import Language
 from docagent.repo import Repo
 from docagent.survey import pages
 from docagent.survey.names import Names
-from docagent.survey.ranking import Standing, rank
+from docagent.survey.ranking import Standing, User, rank
 
 _QUOTED = re.compile(r"`~?([\w.]+)(?:\(\))?`")
 
@@ -20,10 +23,12 @@ class Facts(NamedTuple):
     library: Library
     readme: str | None
     teaching: dict[str, Origin]  # The README, pages and notebooks.
+    stamps: dict[User, object]  # Of the files that were searched for uses.
     standings: dict[str, Standing]
 
 
-def gather(repo: Repo) -> Facts:
+def gather(repo: Repo, earlier: Facts | None = None) -> Facts:
+    """An edit inside a function leaves the `earlier` ranking true, so it is kept."""
     language, manifest = detect(repo)
     logging.getLogger(__name__).info("Surveying %s", manifest.name)
     library = language.library(repo, manifest)
@@ -34,18 +39,37 @@ def gather(repo: Repo) -> Facts:
     origins: dict[str, Origin] = dict.fromkeys(library.tests, "test")
     origins |= dict.fromkeys(library.examples, "example")
     origins |= teaching
+    stamps: dict[User, object] = {(origin, file): repo.stamp(file) for file, origin in origins.items()}
+    if earlier and earlier.stamps == stamps and _interface(earlier.library) == _interface(library):
+        return Facts(library, readme, teaching, stamps, earlier.standings)
+    uses = _uses_in_files(repo, language, origins, teaching) | _uses_in_docstrings(language, library)
+    return Facts(library, readme, teaching, stamps, rank(library, Names(library), uses))
 
+
+def _interface(library: Library) -> object:
+    """All that a ranking can depend on: the library without its bodies and line numbers."""
+    stable = attrgetter(*(field for field in Definition._fields if field not in ("start", "end", "opening")))
+    return library.language, library.manifest, list(map(stable, library.definitions))
+
+
+def _uses_in_files(
+    repo: Repo, language: Language, origins: dict[str, Origin], prose: Container[str]
+) -> dict[User, set[str]]:
     def names_in(file: str, text: str) -> set[str]:
         text = pages.authored(file, text)
-        return language.names_used(text) | (set(_QUOTED.findall(text)) if file in teaching else set())
+        return _names_in_prose(language, text) if file in prose else language.names_used(text)
 
     found = per_file(repo, f"{language.name}-uses", origins, names_in)
-    uses = {(origins[file], file): used for file, used in found.items()}
+    return {(origins[file], file): used for file, used in found.items()}
+
+
+def _uses_in_docstrings(language: Language, library: Library) -> dict[User, set[str]]:
     docs = defaultdict(list)
     for definition in library.definitions:
         if "`" in definition.doc or "(" in definition.doc:
             docs[definition.file].append(definition.doc)
-    for file, texts in docs.items():
-        text = "\n".join(texts)
-        uses["docstring", file] = language.names_used(text) | set(_QUOTED.findall(text))
-    return Facts(library, readme, teaching, rank(library, Names(library), uses))
+    return {("docstring", file): _names_in_prose(language, "\n".join(texts)) for file, texts in docs.items()}
+
+
+def _names_in_prose(language: Language, text: str) -> set[str]:
+    return language.names_used(text) | set(_QUOTED.findall(text))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import lru_cache
 from typing import NamedTuple
 
 from docagent.languages.api import Definition, Library
@@ -24,6 +23,7 @@ class Names:
         self.by_path: dict[str, Definition] = {}
         self._by_last: dict[str, list[tuple[str, Definition]]] = defaultdict(list)
         self._meanings: dict[str, Meaning] = {}
+        self._named: dict[tuple[str, bool], list[Definition]] = {}
         for definition in library.definitions:
             self.by_path[definition.path] = definition
             for path in (definition.path, *definition.aliases):
@@ -35,9 +35,11 @@ class Names:
         if name in self.by_path:
             return [self.by_path[name]]
         holder, _, last = name.rpartition(".")
-        candidates = self._by_last.get(last, ())
-        found = [definition for path, definition in candidates if path.endswith(f".{name}")]
-        if holder and candidates and not found:
+        if last not in self._by_last:
+            return []
+        ending = f".{name}"
+        found = [definition for path, definition in self._by_last[last] if path.endswith(ending)]
+        if holder and not found:
             found = [member for owner in self.resolve(holder) if (member := self.member_of(owner, last))]
         return unique(found)
 
@@ -55,7 +57,10 @@ class Names:
             queue += [self.by_path[base] for base in fresh]
 
     def named(self, name: str, *, members: bool) -> list[Definition]:
-        return unique(found for _, found in self._by_last.get(name, ()) if bool(found.owner) == members)
+        if (name, members) not in self._named:
+            bearers = self._by_last.get(name, ())
+            self._named[name, members] = unique(found for _, found in bearers if bool(found.owner) == members)
+        return self._named[name, members]
 
     def nearest(self, name: str) -> list[Definition]:
         """Close spellings: first those that the same class or module has, then any."""
@@ -101,12 +106,12 @@ class Names:
         return fitting[0] if len(fitting) == 1 else None
 
 
-@lru_cache(maxsize=1 << 16)
 def _is_named_after(variable: str, owner: str) -> bool:
     name = owner.rpartition(".")[2].lower()
+    if name.endswith(variable):
+        return True
     letters = iter(name)
-    is_short = len(variable) == _SHORTEST_HINT and variable[0] == name[0]
-    return name.endswith(variable) or (is_short and all(letter in letters for letter in variable))
+    return len(variable) == _SHORTEST_HINT and variable[0] == name[0] and all(each in letters for each in variable)
 
 
 def unique(definitions: Iterable[Definition]) -> list[Definition]:
@@ -115,4 +120,6 @@ def unique(definitions: Iterable[Definition]) -> list[Definition]:
 
 def _likeliest(definitions: list[Definition]) -> list[Definition]:
     """Of several with one name, the one nearest the top of the library."""
+    if len(definitions) < 2:
+        return definitions
     return sorted(definitions, key=lambda each: (not each.exported, each.path.count(".")))[:1]

@@ -36,15 +36,17 @@ class UsageFinder:
 
     def find(self, definition: Definition, users: Sequence[tuple[Origin, str]]) -> list[Usage]:
         spellings = {path.rpartition(".")[2] for path in (definition.path, *definition.aliases)}
-        lead = r"[.:>]" if definition.owner else r"(?<!\w)"
-        mention = re.compile(rf"{lead}(?:{'|'.join(map(re.escape, spellings))})(?:[(.\[)<{{!:]| \{{|$)", re.M)
+        # What must come before a name is checked after it, so that the engine can skip to the name.
+        before = r"(?<=[.:>]{0})" if definition.owner else r"(?<!\w{0})"
+        names = "|".join(name + before.format(name) for name in map(re.escape, spellings))
+        mention = re.compile(rf"(?:{names})(?:[(.\[)<{{!:]| \{{|$)", re.M)
         topics = (definition.name, definition.owner.rpartition(".")[2], PurePosixPath(definition.file).stem)
         users = [user for user in users if user[0] in _PREFERENCE]
         users.sort(key=lambda user: (-_PREFERENCE[user[0]] - _relevance(user[1], topics), len(user[1])))
         merits = {}
         for origin, file in users[:_FILES_SEARCHED]:
-            passages = (each for each in self._passages_in(origin, file) if any(word in each[1] for word in spellings))
-            for usage, code in islice((each for each in passages if mention.search(each[1])), _PASSAGES_JUDGED):
+            passages = (each for each in self._passages_in(origin, file) if mention.search(each[1]))
+            for usage, code in islice(passages, _PASSAGES_JUDGED):
                 merits[usage] = _PREFERENCE[origin] + self._merit(code, definition)
         return sorted(merits, key=lambda usage: -merits[usage])
 

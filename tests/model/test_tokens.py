@@ -32,6 +32,14 @@ def test_long_text_counts_exactly_as_in_tiktoken(official):
     assert tokens.count(text) == len(official.encode_ordinary(text))
 
 
+def test_counting_by_line_changes_no_count(official):
+    generator = random.Random(1)
+    parts = ["\n", "\n", "\r\n", " ", "  ", "\t", "\x1c", "\x85", "\xa0", "/", ")", ":", "'s", "word", "Up", "12", "語"]
+    for _ in range(3000):
+        text = "".join(generator.choices(parts, k=12))
+        assert tokens.count(text) == len(official.encode_ordinary(text))
+
+
 def test_special_token_text_is_plain_text():
     assert tokens.count("<|endoftext|>") > 1
 

@@ -6,6 +6,7 @@ from docagent.languages.python import library
 from docagent.page import parse
 from docagent.page.sections import Section, join
 from docagent.page.stamps import Stamp
+from docagent.survey import gather
 
 LIBRARY = {
     "shop/__init__.py": """
@@ -108,6 +109,23 @@ def test_only_a_changed_file_is_parsed_again(surveyed, monkeypatch):
     monkeypatch.setattr(library, "outline", lambda file, text: parsed.append(file) or outline(file, text))
     assert surveyed({"shop/extra.py": "def three(): ...\n"}).resolve("three")
     assert parsed == ["shop/extra.py"]
+
+
+def test_an_edit_inside_a_function_keeps_the_ranking_and_moves_the_lines(surveyed, monkeypatch):
+    before = surveyed({"shop.py": "def audit(): ...\ndef buy(): ...\n", "README.md": BUYS})
+    monkeypatch.setattr(gather, "rank", None)
+    after = surveyed({"shop.py": "def audit():\n    return 1\ndef buy(): ...\n"})
+    assert paths(after.ranked) == paths(before.ranked) == ["shop.buy", "shop.audit"]
+    assert after.ranked[0].start == 3
+
+
+@pytest.mark.parametrize(
+    "edit", [{"tests/test_it.py": BUYS}, {"shop.py": "def audit(): ...\ndef buy():\n    'Pays.'\n"}]
+)
+def test_a_changed_use_or_docstring_is_ranked_again(surveyed, edit):
+    files = {"shop.py": "def audit(): ...\ndef buy(): ...\n", "tests/test_it.py": ""}
+    assert surveyed(files).ranked[0].name == "audit"
+    assert surveyed(edit).ranked[0].name == "buy"
 
 
 def test_files_shared_among_workers_all_come_back_with_their_notes(surveyed, caplog):

@@ -16,7 +16,7 @@ from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.settings import Options
 
-__all__ = ["ECOSYSTEMS", "General", "commonest", "source_count"]
+__all__ = ["General", "commonest", "source_count"]
 
 _PARSED_SUFFIXES = {"python": (".py",), "typescript": (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts")}
 _USE = re.compile(r"(?<![\w.:])(?:[\w.]|::|->)++(?:(?=[(!<]| ?\{)|(?<=\w))")

@@ -12,7 +12,7 @@ _CLASS = re.compile(r"class (\w+)(?:\(([^()]*)\))?")
 _FUNCTION = re.compile(r"def (\w+)")
 # Matched against reversed text, where the engine can skip from one bracket to the next.
 _REVERSED_CALL = re.compile(r"\(([\w.]++)(?! fed| ssalc)")
-_TEST = re.compile(r"^([ \t]*)(?:async )?def test\w*\(", re.M)
+_TEST = re.compile(r"\n([ \t]*+)(?P<code>(?:async )?def test\w*\(.*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*+)")
 _BUILTIN = frozenset(dir(builtins))
 
 
@@ -56,19 +56,14 @@ def _imports(code: str) -> dict[str, str]:
 
 def usages(text: str) -> list[range]:
     """Each test function; in a file with none, the whole program."""
-    lines = text.rstrip().split("\n")
     found: list[range] = []
     parametrized: list[range] = []
-    row = offset = 0
+    text = f"\n{text.rstrip()}"
+    line = offset = 0
     for test in _TEST.finditer(text):
-        row, offset = row + text.count("\n", offset, test.start()), test.start()
-        end = row + 1
-        inside = (test[1] + " ", test[1] + "\t", test[1] + ")")
-        while end < len(lines) and (not lines[end].strip() or lines[end].startswith(inside)):
-            end += 1
-        while not lines[end - 1].strip():
-            end -= 1
+        line, offset = line + text.count("\n", offset, test.start("code")), test.start("code")
+        above = text[text.rfind("\n", 0, test.start()) + 1 : test.start()]
         # A parametrized test makes no sense without its table.
-        is_parametrized = row and (lines[row - 1].strip() == ")" or "parametrize" in lines[row - 1])
-        (parametrized if is_parametrized else found).append(range(row + 1, end + 1))
-    return found or parametrized or [range(1, len(lines) + 1)]
+        is_parametrized = above.strip() == ")" or "parametrize" in above
+        (parametrized if is_parametrized else found).append(range(line, line + test["code"].rstrip().count("\n") + 1))
+    return found or parametrized or [range(1, text.count("\n") + 1)]
