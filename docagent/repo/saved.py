@@ -10,21 +10,15 @@ from docagent.repo.text import decode, unix_newlines
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_ENDING = re.compile(r"\r\n|\r|\n")
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf_8",
-    codecs.BOM_UTF32_LE: "utf_32_le",
-    codecs.BOM_UTF32_BE: "utf_32_be",
-    codecs.BOM_UTF16_LE: "utf_16_le",
-    codecs.BOM_UTF16_BE: "utf_16_be",
-}
+_BYTE_ORDER_MARKS = {"utf-8": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
 
 
 class SavedText:
     def __init__(self, data: bytes, name: str) -> None:
         self._data, self._name = data, name
-        self._raw_text, encoding = decode(data, name)
-        self._mark = next((mark for mark in _BYTE_ORDER_MARKS if data.startswith(mark)), b"")
-        self._encoding = _BYTE_ORDER_MARKS[self._mark] if encoding in ("utf_16", "utf_32") else encoding
+        self._raw_text, self._encoding = decode(data, name)
+        mark = _BYTE_ORDER_MARKS.get(self._encoding, b"")
+        self._mark = mark if data.startswith(mark) else b""
         self.text = unix_newlines(self._raw_text)
 
     def can_hold(self, text: str) -> bool:
@@ -39,7 +33,7 @@ class SavedText:
         kept = dict(_same_lines(_LINE.findall(self.text), lines))
         [(ending, _)] = Counter(_LINE_ENDING.findall(self._raw_text) or ["\n"]).most_common(1)
         carriage_return, line_feed = self._encode("\r"), self._encode("\n")
-        pieces = [self._mark if self._encoding.startswith("utf") else b""]
+        pieces = [self._mark]
         for index, line in enumerate(lines):
             piece = saved[kept[index]] if index in kept else self._encode(line.replace("\n", ending))
             if piece == line_feed and pieces[-1].endswith(carriage_return):  # Together they would be one ending.
@@ -48,9 +42,10 @@ class SavedText:
         return b"".join(pieces)
 
     def _saved_lines(self) -> list[bytes]:
-        if self._encoding.startswith("utf"):
-            return [line.encode(self._encoding) for line in _LINE.findall(self._raw_text)]
-        return self._data.splitlines(keepends=True)  # Shift-JIS has two spellings for some characters.
+        """Cut from the bytes, since encoding the text again would change damaged and twice-encoded characters."""
+        cr, lf = self._encode("\r"), self._encode("\n")
+        line = b"(?:.{%d})*?(?:%b|%b|%b)|.+" % (len(lf), cr + lf, cr, lf)
+        return re.findall(line, self._data.removeprefix(self._mark), re.DOTALL)
 
     def _encode(self, line: str) -> bytes:
         if not self.can_hold(line):

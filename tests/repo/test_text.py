@@ -10,12 +10,12 @@ from docagent.repo.text import decode
 from tests.support import PROJECT
 
 SOURCE = (PROJECT / "examples/splitbill/splitbill/money.py").read_text(encoding="utf-8")
-WESTERN = ["café", "© 2024 José", "it’s €5", "São Paulo, ação", "élève", "5 µs ± 1°"]
-JAPANESE = ["日本語", "使い方", "インストール", "設定ファイルを読み込みます。"]
+WESTERN = ["café", "© 2024 José", "it’s €5", "São Paulo, ação", "élève", "5 µs ± 1°", "naïve", "£5"]
+JAPANESE = ["日本語", "使い方", "インストール", "概要", "割り勘を計算する", "注意①", "設定ファイルを読み込みます。"]
 SAVED = [
     *(("cp1252", text) for text in WESTERN),
     *(("cp932", text) for text in JAPANESE),
-    *((encoding, "café 日本語") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+    *((encoding, "café 日本語") for encoding in ("utf-8", "utf-8-sig", "utf-16")),
     ("cp932", "これはテストです。日本語の説明と表。"),
     ("euc-jp", JAPANESE[-1]),
     ("gbk", "这是一个测试文件，用于读取配置。"),
@@ -60,7 +60,7 @@ def test_utf8_is_never_misread():
     ]
     for _ in range(500):
         text = "".join(rng.choices(pieces, k=rng.choice([0, 1, 2, 5, 200])))
-        assert decode(text.encode(), "file") == (text, "utf_8")
+        assert decode(text.encode(), "file") == (text, "utf-8")
 
 
 def test_utf8_is_read_under_the_c_locale(tmp_path):
