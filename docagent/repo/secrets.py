@@ -37,6 +37,16 @@ _ASSIGNMENT = re.compile(
       | (?P<bare>[\w+/=!@%^*~-]{8,4096}+)(?![.(\[<]) )""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_PASSPHRASE = re.compile(
+    r"""(?=[ps])((?:pass_?(?:word|wd|phrase)|secret(?:_?key)?)(?:["']?\]?|:\ ?\w{1,30})\ {0,40}[:=]\ {0,40}b?(["'`]))
+    ([^\s"'`]{1,80}(?:\ [^\s"'`]{1,80}){1,24})(?=\2)""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+# Labels, prompts and error messages are kept under such names too.
+_MESSAGE = re.compile(
+    r"(?i)pass(?:word|phrase)|secret|character|required|invalid|incorrect|[.:?…]$|[{%<]|^mot de passe$"
+    r"|\b(?:enter|please|must|too|not|cannot|least|blank|empty|wrong|match|here|bool(?:ean)?|str(?:ing)?)\b"
+)
 _PLACEHOLDER = re.compile(
     rf"(?i:your|example|sample|dummy|placeholder|change.?(?:me|this)|replace|xxxx|\*\*\*|\.\.\.|{MASK})"
     r"|^[$%<{\[]|\{\w*\}|\$\{|%[s(]|://"
@@ -57,6 +67,7 @@ def mask(text: str) -> str:
     text = _LONG_WORD.sub(_mask_tokens, text)
     text = _URL_PASSWORD.sub(lambda url: url[0] if _is_stand_in(url[2]) else url[1] + MASK, text)
     text = _AUTHORIZATION.sub(lambda header: header[1] + MASK if _looks_random(header[2]) else header[0], text)
+    text = _PASSPHRASE.sub(lambda found: found[1] + MASK if _is_passphrase(found[3]) else found[0], text)
     return _ASSIGNMENT.sub(_mask_assignment, text)
 
 
@@ -126,6 +137,10 @@ def _looks_chosen(value: str, *, is_password: bool) -> bool:
         return is_password or len(value) >= 12 or _looks_random(value)
     is_phrase = len(value) >= 12 and not re.search(r"(?i)pass|secret|_", value)
     return _looks_random(value) or (is_password and is_phrase)
+
+
+def _is_passphrase(words: str) -> bool:
+    return len(words) >= 12 and not _MESSAGE.search(words) and not _is_stand_in(words)
 
 
 def _is_stand_in(value: str) -> bool:

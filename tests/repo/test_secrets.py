@@ -32,6 +32,8 @@ def test_a_known_token_is_masked_whole_whatever_a_comment_says(token):
     [
         ('DB_PASSWORD = "{}"', "hunter2!x"),
         ('password = "{}"', "correct-horse-battery"),
+        ('passphrase = "{}"', "correct horse battery staple"),
+        ("{{'db_password': '{}'}}", "My dog has 3 legs!"),
         ("SECRET_KEY = '{}'", "django-insecure-k#2(x9!m$w=7q@z)4v&n8"),
         ('{{"client_secret": "{}"}}', RANDOM),
         ('config["apiKey"] = "{}"', RANDOM),
@@ -71,6 +73,7 @@ def test_a_private_key_is_masked_and_the_lines_keep_their_numbers(layout, is_cut
         'PASSWORD_FIELD = "password_hash"; TOKEN = "X-Auth-Token"; SECRET_KEY = "APP_SECRET_KEY"',
         'session({ password: "a_password_longer_than_32_characters" })',
         'errors = {"password": "Enter at least 8 characters."}',
+        'labels = {"password": "Confirm password", "secret": "This field is required"}',
         'token = base64_encoded_value\nsecret: Uint8Array\nkey = "sha256_fingerprint_v2"',
         'bypass = "release-2024-01"; sorted(rows, key="utf8mb4_general_ci")',
         'auth = "myapp.auth.OAuth2Backend"; secret = "/run/secrets/database"',
