@@ -1,21 +1,19 @@
 """A run's options: the command line first, then the repository's settings, then the defaults."""
 
 import os
-import tomllib
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
 from docagent.errors import InputError
 from docagent.repo import Repo, read_setting_file
+from docagent.repo.names import as_saved, is_markdown
 
 Wire = Literal["responses", "chat"]
 WriterName = Literal["agent", "guided"]
 
 DEFAULT_MODEL = "gpt-6.2-sol"
 SMALLEST_BUDGET = 500
-_MARKDOWN = (".md", ".markdown")
 
 
 @dataclass(frozen=True)
@@ -62,9 +60,9 @@ def load_options(path: Path, **given: Any) -> Options:
         raise InputError(f"{path} is not a folder. Give the folder that holds the library.")
     root = path.resolve()
     chosen = {name: value for name, value in given.items() if value is not None}
-    if "output" in chosen:
-        chosen["output"] = _inside(root, chosen["output"])
-    options = Options(root, **(_repository_settings(root) | chosen))
+    settings = _repository_settings(root) | chosen
+    settings["output"] = _inside(root, settings.get("output", Options.output))
+    options = Options(root, **settings)
     if options.budget < SMALLEST_BUDGET:
         raise InputError(f"A budget of {options.budget} tokens holds no source. Use {SMALLEST_BUDGET} or more.")
     if options.max_tokens < 1:
@@ -74,27 +72,41 @@ def load_options(path: Path, **given: Any) -> Options:
 
 def _inside(root: Path, output: str) -> str:
     path = Path(os.path.normpath(root / output))
-    if not path.is_relative_to(root) or path.suffix.lower() not in _MARKDOWN:
+    # The root may be named through a link, as /tmp is on macOS.
+    top = next((folder for folder in reversed(path.parents) if os.path.realpath(folder) == str(root)), None)
+    if top is None or not is_markdown(path):
         raise InputError(f"--output {output} is not a Markdown file inside {root}. Name one, such as docs/tutorial.md.")
-    return path.relative_to(root).as_posix()
+    return as_saved(path).relative_to(top).as_posix()
 
 
 def _repository_settings(root: Path) -> dict[str, Any]:
-    file, table = "docagent.toml", _read_toml(root, "docagent.toml")
-    if not table or "tool" in table:
-        file = file if table else "pyproject.toml"
-        tools = (table or _read_toml(root, file)).get("tool")
-        table = tools.get("docagent", {}) if isinstance(tools, dict) else {}
-    if not isinstance(table, dict):
-        raise InputError(f"{file}: tool.docagent must be a table.")
-    return dict(_checked(file, key, value) for key, value in table.items())
+    """In docagent.toml, settings stand at the top, or under `[docagent]` or `[tool.docagent]`."""
+    file = "docagent.toml"
+    if document := _parsed(file, read_setting_file(root, file) or ""):
+        tables = [document.pop("docagent", {}), _tool_table(document.pop("tool", {})), document]
+    else:
+        file = "pyproject.toml"
+        text = read_setting_file(root, file) or ""
+        # A fault in a file that holds nothing for docagent is no reason to stop.
+        tables = [_tool_table(_parsed(file, text).get("tool"))] if "docagent" in text else []
+    if not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{file}: `docagent` must be a table. Write [tool.docagent] above the settings.")
+    return dict(_checked(file, key, value) for table in tables for key, value in table.items())
 
 
-def _read_toml(root: Path, name: str) -> dict[str, Any]:
+def _tool_table(tools: object) -> Any:
+    return tools.get("docagent", {}) if isinstance(tools, dict) else {}
+
+
+def _parsed(file: str, text: str) -> dict[str, Any]:
+    if not text:
+        return {}
+    import tomli  # Unlike tomllib before Python 3.15, it reads TOML 1.1.
+
     try:
-        return tomllib.loads(read_setting_file(root, name) or "")
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{name} is not valid TOML: {error}.") from error
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        raise InputError(f"{file} is not valid TOML: {error}.") from error
 
 
 def _checked(file: str, key: str, value: Any) -> tuple[str, Any]:
@@ -102,12 +114,14 @@ def _checked(file: str, key: str, value: Any) -> tuple[str, Any]:
     if name not in _REPOSITORY_SETTINGS:
         if name in Options.__dataclass_fields__:
             raise InputError(f"{file}: a repository may not set `{key}`. Remove it, and choose it on the command line.")
+        from difflib import get_close_matches
+
         known = get_close_matches(name, _REPOSITORY_SETTINGS) or _REPOSITORY_SETTINGS
         raise InputError(f"{file}: `{key}` is not a setting. Use {', '.join(known).replace('_', '-')}.")
     kind, wanted = _REPOSITORY_SETTINGS[name]
     if type(value) is not kind or (kind is list and not all(isinstance(item, str) for item in value)):
         raise InputError(f"{file}: `{key}` must be {wanted}.")
-    if name == "output" and (set(value) & set("/\\:") or not value.lower().endswith(_MARKDOWN)):
+    if name == "output" and (set(value) & set("/\\:") or not is_markdown(value)):
         raise InputError(f"{file}: `output` must name a Markdown file in the root. Use --output for another place.")
     if name == "max_tokens":
         value = min(value, Options.max_tokens)

@@ -8,6 +8,7 @@ from pathlib import Path
 from docagent.errors import InputError
 from docagent.model.endpoint import setting
 from docagent.refresh.locate import readme_in
+from docagent.repo.names import is_markdown
 from docagent.settings import Options, load_options
 
 
@@ -46,7 +47,7 @@ def read_job() -> Job:
         max_tokens=_number("max-tokens"),
     )
     named = [options.root / line.strip() for line in (_input("files") or "").splitlines() if line.strip()]
-    files = named or [readme for readme in [readme_in(options.root)] if readme.exists()]
+    files = named or [readme for readme in [readme_in(options.root)] if is_markdown(readme) and readme.exists()]
     tutorial = options.root / options.output if _switch("tutorial", default=True) else None
     return Job(Mode(mode.lower()), options, tutorial, files)
 

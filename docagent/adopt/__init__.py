@@ -1,16 +1,15 @@
 """Sets a repository up for docagent: README markers, the pre-commit hooks and the workflow."""
 
 from dataclasses import dataclass, field
-from difflib import unified_diff
 from pathlib import Path
 
 from docagent.adopt.hook import CONFIG, with_hooks
 from docagent.adopt.readme import with_markers
 from docagent.adopt.source import Source, find_source
 from docagent.adopt.workflow import VARIABLE, has_workflow, workflow_path, workflow_text
-from docagent.page.syntax import lines_of
 from docagent.refresh.locate import readme_in
 from docagent.repo.git import work_tree
+from docagent.repo.names import is_markdown
 from docagent.repo.userfile import UserFile
 
 
@@ -37,11 +36,7 @@ class Adoption:
 
     @property
     def diff(self) -> str:
-        return "".join(
-            line.removesuffix("\n") + "\n"
-            for name, (file, text) in zip(self.files, self.changes, strict=True)
-            for line in unified_diff(lines_of(file.text), lines_of(text), f"a/{name}", f"b/{name}")
-        )
+        return "".join(file.diff(text, name) for name, (file, text) in zip(self.files, self.changes, strict=True))
 
     def propose(self, file: UserFile, text: str, *notes: str) -> None:
         if text != file.text:
@@ -73,11 +68,11 @@ def adopt(root: Path, wishes: Wishes) -> Adoption:
 
 
 def _add_markers(adoption: Adoption, root: Path) -> bool:
-    readme = UserFile(readme_in(root), root)
-    others = [path.name for path in root.iterdir() if path.name.lower() in ("readme", "readme.rst", "readme.txt")]
-    if others and not readme.exists:  # GitHub would show a new README.md in place of theirs.
-        adoption.notes.append(f"Added no markers: {others[0]} is not Markdown.")
+    path = readme_in(root)
+    if not is_markdown(path):  # GitHub would show a new README.md in place of theirs.
+        adoption.notes.append(f"Added no markers: {path.name} is not Markdown.")
         return False
+    readme = UserFile(path, root)
     text = with_markers(readme.text, readme.path.name, title=readme.escaped(root.name))
     adoption.propose(readme, text, "Run `docagent refresh` to fill the README's new sections.")
     return True

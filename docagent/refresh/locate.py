@@ -1,19 +1,19 @@
 """Which pages to refresh, and the package that each describes."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from docagent.errors import InputError
 from docagent.repo.git import is_checkout
+from docagent.repo.names import MARKDOWN, as_saved, is_markdown
 from docagent.repo.userfile import UserFile
-
-_MARKDOWN = (".md", ".markdown")
 
 
 def by_package(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     """Pages grouped by their package's folder. A folder stands for its README."""
     packages: dict[Path, list[Path]] = {}
-    pages = (readme_in(path) if path.is_dir() else path for path in paths)
+    pages = (_require_page(readme_in(path) if path.is_dir() else as_saved(path)) for path in paths)
     for page in dict.fromkeys(page.parent.resolve() / page.name for page in pages):
         packages.setdefault(_package_root(page), []).append(page)
     return packages
@@ -28,15 +28,22 @@ def _package_root(page: Path) -> Path:
 
 
 def readme_in(folder: Path) -> Path:
-    """In whatever letter case it was saved."""
-    found = (path for path in folder.iterdir() if path.stem.lower() == "readme" and path.suffix.lower() in _MARKDOWN)
-    return min(found, default=folder / "README.md")
+    """The README in any letter case, Markdown first, wherever GitHub looks for one; else where a new one goes."""
+    found = (
+        as_saved(folder / place / f"README{suffix}")
+        for place in ("", ".github", "docs")
+        for suffix in (*MARKDOWN, ".rst", ".txt", ".adoc", ".mdx", "")
+    )
+    return next(filter(os.path.lexists, found), folder / "README.md")
 
 
 def open_page(file: Path, root: Path) -> UserFile:
-    if file.suffix.lower() not in _MARKDOWN:
-        raise InputError(f"{file} is not a Markdown file, and only those can hold sections. Name a .md file.")
-    page = UserFile(file, root)
-    if not page.exists:
+    return UserFile(_require_page(root / file), root)
+
+
+def _require_page(file: Path) -> Path:
+    if not os.path.lexists(file):
         raise InputError(f"{file} does not exist. Name a Markdown file, or run `docagent init`.")
-    return page
+    if not is_markdown(file):
+        raise InputError(f"{file} is not a Markdown file, and only those can hold sections. Name a .md file.")
+    return file

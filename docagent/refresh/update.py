@@ -3,12 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches, unified_diff
+from difflib import get_close_matches
 
 from docagent.errors import InputError
 from docagent.page.sections import Section, join, split
 from docagent.page.stamps import Stamp, checksum
-from docagent.page.syntax import lines_of
 from docagent.refresh import by_model
 from docagent.refresh.examples import BrokenExampleError, findings_in
 from docagent.refresh.kinds import COMPUTED, Kind
@@ -30,7 +29,7 @@ def update_pages(files: Sequence[UserFile], repo: Repo, options: Options, *, che
         texts = [page.updated() for page in pages]
     result.spends = workshop.spends
     for page, text in zip(pages, texts, strict=True):
-        result.diff += "".join(unified_diff(lines_of(page.file.text), lines_of(text), page.name, page.name))
+        result.diff += page.file.diff(text, page.name)
         if not (check or options.dry_run) and page.file.replace(text):
             result.written.append(page.file.path)
     return result

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from docagent.errors import InputError, RefusedError
 from docagent.repo.git import tracked_files
+from docagent.repo.names import MARKDOWN, as_saved
 from docagent.repo.scan import NOT_TEXT, Scan, Stamp, resolve_inside, stamp_of
 from docagent.repo.text import read_text
 
@@ -92,7 +93,7 @@ class Repo:
 
     @cached_property
     def _own_pages(self) -> set[str | None]:
-        pages = (path for path in self._scan.files if path.lower().endswith((".md", ".markdown")))
+        pages = (path for path in self._scan.files if path.lower().endswith(MARKDOWN))
         return {resolve_inside(self.root, self.output), *(path for path in pages if _is_own(f"{self.root}/{path}"))}
 
     @cached_property
@@ -179,14 +180,15 @@ def _copy(source: str, target: str) -> None:
 def _is_own(page: str) -> bool:
     try:
         with open(page, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is too slow for every page)
-            start = file.read(4 * len(_OWN_FIRST_LINE) + 4)
+            start = file.read(2 * len(_OWN_FIRST_LINE) + 2)
     except OSError:
         return False
-    return start.translate(None, b"\0\xef\xbb\xbf\xfe\xff").startswith(_OWN_FIRST_LINE)  # In any Unicode encoding.
+    return start.translate(None, b"\0\xef\xbb\xbf\xfe\xff").startswith(_OWN_FIRST_LINE)  # In UTF-8 or UTF-16.
 
 
 def read_setting_file(root: Path, name: str) -> str | None:
     """One file in the root, without listing the repository unless it is a link. None if it is absent."""
+    name = as_saved(root / name).name
     if not os.path.lexists(root / name):
         return None
     return Repo(root).read(name) if (root / name).is_symlink() else read_text(root / name, name)

@@ -3,6 +3,7 @@
 import errno
 import os
 import posixpath
+from io import StringIO
 from pathlib import Path
 
 from docagent import cache
@@ -30,6 +31,14 @@ class UserFile:
     def escaped(self, text: str) -> str:
         """The text with `&#N;` for each character that the file's encoding lacks, which `replace` would refuse."""
         return "".join(character if self._saved.can_hold(character) else f"&#{ord(character)};" for character in text)
+
+    def diff(self, new_text: str, name: str) -> str:
+        """What `replace` would change, as a patch."""
+        from difflib import unified_diff
+
+        old, new = (StringIO(text).readlines() for text in (self.text, new_text))
+        lines = unified_diff(old, new, f"a/{name}", f"b/{name}")
+        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
     def replace(self, new_text: str) -> bool:
         """Writes the text, unless the file already holds it."""

@@ -17,7 +17,6 @@ SAVED_AS = [
     ("utf-8", "\ufeff", "café"),
     ("utf-16-le", "\ufeff", "上 \u0d0a"),
     ("utf-16-be", "\ufeff", "上 \u0a0d"),
-    ("utf-32-le", "\ufeff", "café"),
     ("cp1252", "", "café"),
     ("cp932", "", "これは日本語の説明です。"),
 ]
@@ -165,3 +164,18 @@ def test_a_cache_on_another_file_system_is_no_obstacle(tmp_path, monkeypatch):
     monkeypatch.setattr(type(tmp_path), "replace", within_one_folder)
     assert readme(tmp_path, b"old").replace("new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
+
+
+@pytest.mark.parametrize(("encoding", "damage"), [("utf-8", b"\xe9"), ("utf-16-le", b"\x00\xd8")])
+def test_a_damaged_character_on_another_line_keeps_its_bytes(tmp_path, encoding, damage):
+    start = "\ufeffcaf".encode(encoding) + damage
+    file = readme(tmp_path, start + "\n\u0a41\u4100\nold\n".encode(encoding))
+    file.replace(file.text.replace("old", "new"))
+    assert file.path.read_bytes() == start + "\n\u0a41\u4100\nnew\n".encode(encoding)
+
+
+def test_the_diff_is_a_patch_that_git_applies(make_repo):
+    root = make_repo({"README.md": "page\x0cbreak\nno newline"})
+    (root / "patch").write_text(UserFile(root / "README.md", root).diff("page\x0cbreak\nnew\n", "README.md"))
+    git(root, "apply", "patch")
+    assert (root / "README.md").read_text() == "page\x0cbreak\nnew\n"

@@ -1,0 +1,18 @@
+import pytest
+
+from docagent.adopt import Wishes, adopt
+from docagent.errors import InputError
+from docagent.refresh.locate import by_package
+
+
+@pytest.mark.parametrize("name", ["readme.md", "Readme.MARKDOWN", ".github/README.md", "docs/readme.md"])
+def test_the_readme_that_github_shows_is_used_and_never_shadowed(make_repo, name):
+    root = make_repo({name: "# Shop\n", "pyproject.toml": '[project]\nname = "shop"\n'})
+    assert by_package([root]) == by_package([root / name.upper()]) == {root: [root / name]}
+    assert adopt(root, Wishes(hook=False, workflow=False)).files == [name]
+
+
+@pytest.mark.parametrize(("given", "reason"), [(".", "README.rst is not a Markdown"), ("no/such.md", "does not exist")])
+def test_what_cannot_be_refreshed_is_named(make_repo, given, reason):
+    with pytest.raises(InputError, match=reason):
+        by_package([make_repo({"README.rst": "Shop"}) / given])
