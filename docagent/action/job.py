@@ -8,7 +8,7 @@ from pathlib import Path
 from docagent.errors import InputError
 from docagent.model.endpoint import setting
 from docagent.refresh.locate import readme_in
-from docagent.repo.names import is_markdown
+from docagent.repo.names import as_saved, is_markdown
 from docagent.settings import Options, load_options
 
 
@@ -46,7 +46,7 @@ def read_job() -> Job:
         budget=_number("budget"),
         max_tokens=_number("max-tokens"),
     )
-    named = [options.root / line.strip() for line in (_input("files") or "").splitlines() if line.strip()]
+    named = [as_saved(options.root / line.strip()) for line in (_input("files") or "").splitlines() if line.strip()]
     files = named or [readme for readme in [readme_in(options.root)] if is_markdown(readme) and readme.exists()]
     tutorial = options.root / options.output if _switch("tutorial", default=True) else None
     return Job(Mode(mode.lower()), options, tutorial, files)

@@ -44,6 +44,8 @@ class Adoption:
             self.notes += filter(None, notes)
 
     def apply(self) -> None:
+        for file, _ in self.changes:
+            file.require_writable()
         for file, text in self.changes:
             file.replace(text)
 

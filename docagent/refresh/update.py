@@ -28,10 +28,12 @@ def update_pages(files: Sequence[UserFile], repo: Repo, options: Options, *, che
         pages = [_Page(file, workshop, result) for file in files]
         texts = [page.updated() for page in pages]
     result.spends = workshop.spends
-    for page, text in zip(pages, texts, strict=True):
-        result.diff += page.file.diff(text, page.name)
-        if not (check or options.dry_run) and page.file.replace(text):
-            result.written.append(page.file.path)
+    changes = [(page, text) for page, text in zip(pages, texts, strict=True) if text != page.file.text]
+    result.diff = "".join(page.file.diff(text, page.name) for page, text in changes)
+    if not (check or options.dry_run):
+        for page, _ in changes:
+            page.file.require_writable()
+        result.written = [page.file.path for page, text in changes if page.file.replace(text)]
     return result
 
 

@@ -1,6 +1,5 @@
 """Replacing a file in one step, leaving nothing beside it even if the process is killed."""
 
-import errno
 import os
 import shutil
 import sys
@@ -13,8 +12,6 @@ from docagent.repo.git import git_folder, work_tree
 
 def write_atomically(target: Path, data: bytes) -> None:
     """The caller holds the target's lock. A killed run's draft has the name of the next run's, which removes it."""
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, "It is read-only")
     target.parent.mkdir(parents=True, exist_ok=True)
     name = f".docagent-{cache.digest(str(target))}"
     for folder in _folders_out_of_sight(target):

@@ -40,11 +40,21 @@ class UserFile:
         lines = unified_diff(old, new, f"a/{name}", f"b/{name}")
         return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
+    def require_writable(self) -> None:
+        """For finding out before work is paid for, or before the first of several files is written."""
+        folder = next(folder for folder in self._target.parents if os.path.lexists(folder))
+        if not folder.is_dir():
+            raise InputError(f"Cannot write {self.path}: {folder} is not a folder. Name another place.")
+        for path in (self._target, folder) if self.exists else (folder,):
+            if not os.access(path, os.W_OK):
+                raise InputError(f"{path} is read-only, so nothing was written. Make it writable, and run again.")
+
     def replace(self, new_text: str) -> bool:
         """Writes the text, unless the file already holds it."""
         data = self._saved.with_text(new_text)
         if data == self._data:
             return False
+        self.require_writable()
         from filelock import FileLock, Timeout
 
         try:
@@ -57,7 +67,7 @@ class UserFile:
         except Timeout as error:
             raise InputError(f"Another docagent is writing {self.path}. Run again when it has ended.") from error
         except OSError as error:
-            remedy = "Make room" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check its folder and permissions"
+            remedy = "Make room" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check its path and permissions"
             raise InputError(f"Cannot write {self.path}: {error.strerror}. It is unchanged. {remedy}.") from error
         self._take(data)
         return True

@@ -212,3 +212,10 @@ def test_an_install_from_a_wheel_asks_for_the_source(make_repo, installed_from):
 def test_a_source_that_is_no_repository_is_refused(tmp_path):
     with pytest.raises(InputError, match="--source"):
         find_source(str(tmp_path), None)
+
+
+def test_one_file_that_cannot_be_written_leaves_them_all(make_repo):
+    root = make_repo({"README.md": README, ".github": "A file where the folder should be"})
+    with pytest.raises(InputError, match=r"\.github is not a folder"):
+        init(root)
+    assert git(root, "status", "--porcelain") == ""

@@ -179,3 +179,12 @@ def test_the_diff_is_a_patch_that_git_applies(make_repo):
     (root / "patch").write_text(UserFile(root / "README.md", root).diff("page\x0cbreak\nnew\n", "README.md"))
     git(root, "apply", "patch")
     assert (root / "README.md").read_text() == "page\x0cbreak\nnew\n"
+
+
+@pytest.mark.parametrize("locked", ["README.md", "."])
+def test_what_is_read_only_is_named_and_left(tmp_path, monkeypatch, locked):
+    file = readme(tmp_path, b"old\n")
+    monkeypatch.setattr(os, "access", lambda path, _: path != tmp_path / locked)  # Root may write anywhere.
+    with pytest.raises(InputError, match="is read-only"):
+        file.replace("new\n")
+    assert file.path.read_bytes() == b"old\n"
