@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 import yaml
@@ -14,14 +15,18 @@ from tests.support import PROJECT, commit_all, edit, git
 
 @pytest.fixture(scope="session")
 def hook_source(tmp_path_factory):
-    """Today's files as a repository, and one pre-commit home, so that the hook is installed once."""
+    """Today's files as a repository, and one pre-commit home, so that the hook is installed once.
+
+    pip finds the dependencies in the tests' own environment, and so fetches none.
+    """
     folder = tmp_path_factory.mktemp("hook")
     clone = folder / "docagent"
     for name in ("docagent", "prompts"):
         shutil.copytree(PROJECT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
         shutil.copy(PROJECT / name, clone)
-    return commit_all(clone), os.environ | {"PRE_COMMIT_HOME": str(folder / "home"), "PIP_COMPILE": "0"}
+    env = {"PRE_COMMIT_HOME": str(folder / "home"), "PYTHONPATH": sysconfig.get_path("purelib")}
+    return commit_all(clone), os.environ | env
 
 
 @pytest.fixture
