@@ -9,6 +9,7 @@ from docagent.languages.api import Definition
 from docagent.page import parse
 from docagent.page.markdown import defuse, split_steps
 from docagent.write.desk import Desk
+from docagent.write.freshness import named_after
 from docagent.write.source_links import without_source_links
 from docagent.write.step import Step
 
@@ -55,12 +56,14 @@ class Draft:
     def settled(self) -> bool:
         return not self.outstanding and not self.wanted
 
+    def above(self, step: Step) -> str:
+        return "\n\n".join(each.text for each in self.steps[: self.steps.index(step)])
+
     def used_by(self, step: Step) -> tuple[list[Definition], list[Definition]]:
         """What a step's code uses, most used first: the names that no step before it has, and the others."""
-        survey = self.desk.survey
-        before = "\n\n".join(each.text for each in self.steps[: self.steps.index(step)])
-        earlier = survey.named_in(parse(before), surely=True)
-        used = sorted(survey.named_in(parse(step.text), earlier, surely=True), key=survey.score, reverse=True)
+        survey, above = self.desk.survey, self.above(step)
+        earlier = survey.named_in(parse(above), surely=True)
+        used = sorted(named_after(above, step.text, survey, surely=True), key=survey.score, reverse=True)
         return [each for each in used if each not in earlier], [each for each in used if each in earlier]
 
     def introduced_by(self, step: Step) -> list[Definition]:

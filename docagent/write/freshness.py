@@ -1,11 +1,13 @@
 """Stamps a section, and later tells from the stamp what has changed. Tutorial steps and README sections share this."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from docagent.cache import digest
 from docagent.languages.api import Definition
 from docagent.page import parse
+from docagent.page.markdown import fence
 from docagent.page.sections import Section
 from docagent.page.stamps import Stamp, checksum
 from docagent.settings import Options
@@ -15,6 +17,7 @@ OFFLINE = "offline"
 # A name is new when the page's first run did not rank it among the known, and it now ranks among the taught.
 TAUGHT_RANKS = 12
 KNOWN_RANKS = 40
+_ALIASED_IMPORT = re.compile(r"(?m)^((?:import|from) .*\bas (\w+).*)$")
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,16 @@ def recipe(options: Options) -> str:
     return digest(options.language.casefold(), options.instructions.split())[:6]
 
 
-def stamp_for(body: str, survey: Survey, options: Options, writer: str, context: Sequence[Definition] = ()) -> Stamp:
-    """`context` holds what the whole page names: `trip.join()` means nothing without the step that made `trip`."""
-    names = {definition.path: fingerprint(definition) for definition in survey.named_in(parse(body), context)}
+def named_after(earlier: str, markdown: str, survey: Survey, *, surely: bool = False) -> list[Definition]:
+    """What Markdown names, given the page above it, which may have made `trip` or imported the library as `P`."""
+    aliases = [line for line, alias in _ALIASED_IMPORT.findall(earlier) if re.search(rf"\b{alias}[.(]", markdown)]
+    imports = fence("\n".join(aliases), survey.language.tags[0]) if aliases else ""
+    context = survey.named_in(parse(earlier), surely=surely)
+    return survey.named_in(parse(f"{imports}\n\n{markdown}"), context, surely=surely)
+
+
+def stamp_for(body: str, survey: Survey, options: Options, writer: str, earlier: str = "") -> Stamp:
+    names = {definition.path: fingerprint(definition) for definition in named_after(earlier, body, survey)}
     return Stamp(text=checksum(body), names=names, writer=writer, recipe=recipe(options))
 
 

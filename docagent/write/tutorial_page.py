@@ -70,7 +70,8 @@ def compose(draft: Draft, writer: str) -> tuple[str, list[Finding]]:
     steps = draft.accepted
     if not draft.updating and not any(step.is_intro for step in steps):
         intro = stock_intro(desk.survey.library.manifest, desk.options.language, offline=writer == OFFLINE)
-        steps = [Step(intro, rewritten=True), *steps]
+        draft.steps.insert(0, Step(intro, rewritten=True))
+        steps.insert(0, draft.steps[0])
     parts: list[Section | str] = []
     findings: list[Finding] = []
     for step in steps:
@@ -98,7 +99,9 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
         return origin
     new, familiar = draft.used_by(step) if step.has_example else ([], [])
     body = with_source_links(step.true_text, new or familiar[:1], options.output, options.language)
-    stamp = stamp_for(step.true_text, survey, options, writer if step.rewritten or not old else old.writer, draft.taught)
+    stamp = stamp_for(
+        step.true_text, survey, options, writer if step.rewritten or not old else old.writer, draft.above(step)
+    )
     stamp = replace(stamp, text=checksum(body), known=known)  # The links are no part of what the step names.
     if isinstance(origin, Section):
         return origin.rewritten(body, stamp)

@@ -101,6 +101,14 @@ def test_steps_that_failed_only_with_an_earlier_one_keep_their_bytes(root):
     assert changed_headings(before, root) == ["## Start a group"]
 
 
+def test_a_name_reached_through_an_earlier_steps_alias_is_watched(splitbill):
+    aliased = step("Import it", 'import splitbill as sb\n\nprint(sb.Group(["Ana"]).total())')
+    tip = step("Share a tip", 'print(*sb.split("1.00", 3))')
+    run(splitbill, [write(*SHORT, aliased, tip), "Done"])
+    edit(splitbill / "splitbill/money.py", "Divide an amount", "Cut an amount")
+    assert write_tutorial(load_options(splitbill)).outdated == ["Share a tip: splitbill.split changed"]
+
+
 def test_source_that_moved_is_linked_again_without_a_model_call(root):
     (root / "splitbill/settle.py").rename(root / "splitbill/payments.py")
     edit(root / "splitbill/__init__.py", "splitbill.settle", "splitbill.payments")
