@@ -27,18 +27,17 @@ def command(
     json: flags.Json = False,
 ) -> None:
     """Show what would be read and taught, why, and the expected cost. Calls no model."""
-    from docagent.languages.background import in_background
     from docagent.plan import plan
-    from docagent.plan.estimate import estimate, rates
+    from docagent.plan.estimate import estimate, pricing
     from docagent.settings import load_options
 
     options = load_options(path, budget=budget, model=model, base_url=base_url, output=output)
     if print_reading and not json:
         terminal.show(plan(options.open_repo(), options).text)
         return
-    with in_background(lambda: rates(options), niceness=10) as looked_up:
+    with pricing(options) as rates:
         reading = plan(options.open_repo(), options)
-        expected = estimate(reading, options, looked_up())
+        expected = estimate(reading, options, rates())
     if json:
         terminal.show_json(_as_json(reading, expected) | ({"text": reading.text} if print_reading else {}))
     else:

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 from docagent.languages.api import Definition
 from docagent.model import tokens
-from docagent.plan.excerpts import fenced
+from docagent.page.markdown import fence
 from docagent.plan.index import entry
 from docagent.repo.secrets import mask
 from docagent.survey import Survey
@@ -20,9 +20,9 @@ def brief(survey: Survey, definition: Definition, limit: int, *, with_use: bool 
         for usage in survey.usages_of(definition)[: _USAGES_TRIED if with_use else 0]
     ]
     text = ""
-    for use in [*map(fenced, uses), ""]:
+    for use in [*map(fence, uses), ""]:
         for full in (True, False):
-            declared = fenced(mask(entry(definition, full=full)))
+            declared = fence(mask(entry(definition, full=full)))
             text = render("reading_brief", path=definition.path, declared=declared, use=use)
             if tokens.count(text) <= limit:
                 return text

@@ -1,12 +1,14 @@
 """What writing a tutorial from a reading is expected to cost."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from docagent import cache
+from docagent.languages.background import in_background
 from docagent.model import model_name
-from docagent.model.protocol import Usage
 from docagent.plan.reading import Reading
 from docagent.settings import DEFAULT_MODEL, Options
 
@@ -29,7 +31,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(reading: Reading, options: Options, known: Rates | None = None) -> Estimate:
-    model, per_token = known or rates(options)
+    model, per_token = known or _rates(options)
     turns = [reading.tokens + _INSTRUCTIONS]
     for reply in _REPLIES[:-1]:
         turns.append(turns[-1] + reply + _VERDICT)
@@ -38,18 +40,27 @@ def estimate(reading: Reading, options: Options, known: Rates | None = None) -> 
     return Estimate(model, sum(turns), sum(_REPLIES), round(dollars, 4) if per_token else None)
 
 
-def rates(options: Options) -> Rates:
+@contextmanager
+def pricing(options: Options) -> Iterator[Callable[[], Rates]]:
+    """The price table is slow to load, so it loads while the caller works, and once for all repositories."""
+    entry = (Path(__file__), "rates", (model_name(options), _server(options), options.budget))
+    if known := cache.load(*entry):
+        yield lambda: known
+    else:
+        with in_background(lambda: cache.remember(*entry, lambda: _rates(options)), niceness=10) as rates:
+            yield rates
+
+
+def _rates(options: Options) -> Rates:
     """Prices at about the budget's length. With no model configured, they are the default one's."""
-    server = options.base_url or os.environ.get("OPENAI_BASE_URL")
-    model = model_name(options) or (None if server else DEFAULT_MODEL)
+    from docagent.model.prices import cost
+    from docagent.model.protocol import Usage
 
-    def look_up() -> Rates:
-        from docagent.model.prices import cost
+    model, size = model_name(options) or (None if _server(options) else DEFAULT_MODEL), options.budget
+    samples = (Usage(input=size), Usage(input=size, cached=size), Usage(output=size))
+    costs = [cost(model, usage, options.base_url) for usage in samples]
+    return Rates(model or "the server's model", tuple(each / size for each in costs if each is not None))
 
-        size = options.budget
-        samples = (Usage(input=size), Usage(input=size, cached=size), Usage(output=size))
-        costs = [cost(model, usage, options.base_url) for usage in samples]
-        return Rates(model or "the server's model", tuple(each / size for each in costs if each is not None))
 
-    # The price table is slow to load, and the same for every repository.
-    return cache.remember(Path(__file__), "rates", (model, server, options.budget), look_up)
+def _server(options: Options) -> str | None:
+    return options.base_url or os.environ.get("OPENAI_BASE_URL")

@@ -1,11 +1,11 @@
 """Verbatim passages of a repository's files, and a ledger that keeps them from overlapping."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 
 from docagent.model import tokens
+from docagent.page.markdown import fence
 from docagent.plan.reading import Part, PartKind
 from docagent.repo.secrets import mask
 from docagent.survey import Survey
@@ -14,15 +14,9 @@ _LINES_AT_A_TIME = 40
 _CHARACTERS_PER_TOKEN = 8  # More than real text has, so that longer text need not be counted.
 
 
-def fenced(text: str) -> str:
-    """In a fence that nothing in the text can close."""
-    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
-    return f"{ticks}\n{text}\n{ticks}"
-
-
 def quoted(file: str, text: str) -> str:
     """The file's name is the repository's text too, so it goes inside the fence."""
-    return fenced(f"[{mask(file)}]\n{text}")
+    return fence(f"[{mask(file)}]\n{text}")
 
 
 def by_file(parts: Iterable[Part]) -> list[str]:

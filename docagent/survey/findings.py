@@ -1,10 +1,8 @@
 """The survey as later stages see it."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 
@@ -19,8 +17,9 @@ from docagent.settings import Options
 from docagent.survey import pages
 from docagent.survey.gather import Facts, gather
 from docagent.survey.names import Names, unique
-from docagent.survey.ranking import returned_by
+from docagent.survey.ranking import Standing, returned_by
 from docagent.survey.usages import Usage, UsageFinder
+from docagent.survey.wishes import Wishes
 
 TAUGHT = 12
 _PAGES_PARSED = 30
@@ -52,31 +51,25 @@ class Survey:
         self.readme = facts.readme
         self._repo = repo
         self._facts = facts
-        self._options = options
+        self._wishes = Wishes(options, facts.library, self.resolve, self.nearest)
 
     @cached_property
     def ranked(self) -> list[Definition]:
         """Most used first, after those that the settings ask for and without those that they avoid."""
         by_path = {definition.path: definition for definition in self.library.definitions}
         ranked = [by_path[path] for path in self._facts.standings]
-        if avoided := tuple(f"{each.path}." for name in self._options.avoid for each in self._matching(name)):
-            ranked = [each for each in ranked if not f"{each.path}.".startswith(avoided) and self._allowed(each)]
-        return unique([*self._asked, *ranked]) if self._asked else ranked
+        return self._wishes.applied_to(ranked)
 
     @cached_property
     def taught(self) -> list[Definition]:
         """What a tutorial should cover: the README's names in its order, then by use, a class before its members."""
-        chosen = unique([*self._asked, *islice(filter(self._is_teachable, self.ranked), TAUGHT)])
-        chosen = chosen[: max(TAUGHT, len(self._asked))]
+        asked = self._wishes.asked
+        chosen = unique([*asked, *islice(filter(self._is_teachable, self.ranked), TAUGHT)])[: max(TAUGHT, len(asked))]
         readme = self.text(self.readme) if self.readme else ""
 
         def first_use(definition: Definition) -> int:
-            used = (
-                re.search(rf"\b{re.escape(definition.name)}[(){{!<]", readme)
-                if self.uses(definition)["readme"]
-                else None
-            )
-            return used.start() if used else len(readme)
+            used = re.search(rf"\b{re.escape(definition.name)}[(){{!<]", readme)
+            return used.start() if used and self.uses(definition)["readme"] else len(readme)
 
         chosen.sort(key=first_use)
         by_path = {definition.path: definition for definition in chosen}
@@ -125,24 +118,21 @@ class Survey:
 
     def usages_of(self, definition: Definition) -> list[Usage]:
         """Best first. Lines are those of `text(file)`."""
-        standing = self._facts.standings.get(definition.path)
-        return self._usages.find(definition, standing.users) if standing else []
+        return self._usages.find(definition, self._standing(definition).users)
 
     def text(self, file: str) -> str:
         """A file without docagent's own sections; of a notebook, its code."""
         return pages.authored(file, text_of(self._repo, file))
 
     def score(self, definition: Definition) -> float:
-        standing = self._facts.standings.get(definition.path)
-        return standing.score if standing else 0
+        return self._standing(definition).score
 
     def uses(self, definition: Definition) -> Counter[Origin]:
         """How many files of each origin use the definition."""
-        standing = self._facts.standings.get(definition.path)
-        return Counter(origin for origin, _ in standing.users) if standing else Counter()
+        return Counter(origin for origin, _ in self._standing(definition).users)
 
     def why(self, definition: Definition) -> str:
-        if definition in self._asked:
+        if definition in self._wishes.asked:
             return "named in the settings"
         uses = self.uses(definition)
         nouns: dict[Origin, str] = {"doc": "page", "example": "example", "test": "test file"}
@@ -158,33 +148,12 @@ class Survey:
     def _usages(self) -> UsageFinder:
         return UsageFinder(self._repo, self.language, self.ranked[:_POPULAR])
 
-    @cached_property
-    def _asked(self) -> list[Definition]:
-        return unique(
-            each for name in self._options.teach for each in self._matching(name)[: None if "*" in name else 1]
-        )
+    def _standing(self, definition: Definition) -> Standing:
+        return self._facts.standings.get(definition.path, Standing(0))
 
     def _is_teachable(self, definition: Definition) -> bool:
         """A value or a type is worth a step only where it is seen in use."""
         return definition.kind in CALLABLE or (not definition.owner and bool(self.uses(definition)))
-
-    def _allowed(self, definition: Definition) -> bool:
-        """An avoided module takes with it what it defines, wherever that is re-exported."""
-        return definition.file not in self._avoided_files
-
-    @cached_property
-    def _avoided_files(self) -> set[str]:
-        return {each.file for name in self._options.avoid for each in self.resolve(name) if each.kind == "module"}
-
-    def _matching(self, setting: str) -> list[Definition]:
-        if "*" in setting:
-            return [each for each in self.library.definitions if fnmatchcase(f".{each.path}", f"*.{setting}")]
-        found = self.resolve(setting)
-        if not found:
-            near = ", ".join(each.path for each in self.nearest(setting))
-            message = f"The settings name `{setting}`, which is not in the public API."
-            logging.getLogger(__name__).warning("%s", f"{message} Nearest: {near}." if near else message)
-        return found
 
 
 def _dotted(name: str) -> str:
