@@ -1,7 +1,8 @@
 """A name, a version and an install command from the manifest of a language that docagent does not parse."""
 
 import re
-import tomllib
+
+import tomli
 
 from docagent.errors import InputError
 from docagent.languages.api import Manifest
@@ -64,8 +65,8 @@ def _facts(file: str, text: str) -> dict[str, str] | None:
 
 def _cargo(text: str) -> dict[str, str] | None:
     try:
-        package = tomllib.loads(text).get("package")
-    except tomllib.TOMLDecodeError as error:
+        package = tomli.loads(text).get("package")
+    except tomli.TOMLDecodeError as error:
         raise InputError(f"Cargo.toml is not valid TOML: {error}.") from error
     if not isinstance(package, dict):
         return None

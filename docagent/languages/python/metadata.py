@@ -2,9 +2,10 @@
 
 import configparser
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
+
+import tomli
 
 from docagent.errors import InputError
 
@@ -29,8 +30,8 @@ def strings(value: object) -> list[str]:
 def from_pyproject(text: str) -> Table:
     """`roots` and `modules` are added: where the build backend is told to find the code."""
     try:
-        data = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        data = tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
         raise InputError(f"pyproject.toml is not valid TOML: {error}.") from error
     tool = table(data, "tool")
     project = _from_flit(table(tool, "flit")) | _from_poetry(table(tool, "poetry")) | table(data, "project")

@@ -5,10 +5,11 @@ import os
 import re
 import shutil
 import tempfile
-import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+import tomli
 
 from docagent.languages.api import Manifest
 from docagent.languages.files import text_of
@@ -67,7 +68,7 @@ def _write_metadata(site: Path, manifest: Manifest, version: str, plugins: Mappi
 
 def _plugins(repo: Repo) -> dict[str, dict[str, str]]:
     """Entry points other than commands, through which some libraries find their own parts."""
-    settings = tomllib.loads(text_of(repo, "pyproject.toml")) if repo.exists("pyproject.toml") else {}
+    settings = tomli.loads(text_of(repo, "pyproject.toml")) if repo.exists("pyproject.toml") else {}
     groups = table(settings, "project", "entry-points") or table(settings, "tool", "poetry", "plugins")
     return {group: table(groups, group) for group in groups}
 
