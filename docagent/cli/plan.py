@@ -27,6 +27,7 @@ def command(
     json: flags.Json = False,
 ) -> None:
     """Show what would be read and taught, why, and the expected cost. Calls no model."""
+    from docagent.languages.background import without_collection
     from docagent.plan import plan
     from docagent.plan.estimate import estimate, pricing
     from docagent.settings import load_options
@@ -35,7 +36,7 @@ def command(
     if print_reading and not json:
         terminal.show(plan(options.open_repo(), options).text)
         return
-    with pricing(options) as rates:
+    with without_collection(), pricing(options) as rates:
         reading = plan(options.open_repo(), options)
         expected = estimate(reading, options, rates())
     if json:

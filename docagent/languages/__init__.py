@@ -1,5 +1,6 @@
 """The registry of languages, and the choice among them for a repository."""
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,7 @@ def detect(repo: "Repo") -> tuple["Language", "Manifest"]:
     claims = [*found, (rival, rival.manifest(repo))]
     claims.sort(key=lambda claim: (not claim[1].file, -general.source_count(repo, claim[0].tags)))
     if not claims[0][1].file:
+        _refuse_inner_folder(repo)
         _refuse_workspace(repo, [*_parsed(), rival], has_source=bool(found))
     return claims[0]
 
@@ -50,6 +52,14 @@ def language_of(library: "Library") -> "Language":
     from docagent.languages.general import General
 
     return General(library.language)
+
+
+def _refuse_inner_folder(repo: "Repo") -> None:
+    from docagent.languages.python.manifest import MANIFESTS
+
+    for folder in repo.root.parents[:2] if "__init__.py" in repo.files else ():  # Two up for the `src` layout.
+        if any(os.path.lexists(f"{folder}{name}") for name in MANIFESTS):
+            raise InputError(f"{repo.root.name} is only a part of a project.\nGive the project's folder: {folder}.")
 
 
 def _refuse_workspace(repo: "Repo", languages: list["Language"], *, has_source: bool) -> None:

@@ -22,6 +22,7 @@ def load_tables() -> None:
 
 
 def compose(repo: Repo, survey: Survey, budget: int) -> Reading:
+    survey.require_source()
     usual = budget * 4 // 5  # The rest is for the model's own calls.
     frame = tokens.count(_text(survey, [Part("", 0, 0, kind, 0, "", "") for kind in ("index", "source", "usage")]))
     everything = whole(survey, budget - frame, usual - frame)

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from docagent import cache
+from docagent.errors import InputError
 from docagent.languages import language_of
 from docagent.languages.api import CALLABLE, Definition, Origin
 from docagent.languages.background import without_collection
@@ -74,6 +75,14 @@ class Survey:
         chosen.sort(key=first_use)
         by_path = {definition.path: definition for definition in chosen}
         return unique(each for member in chosen for each in (by_path.get(member.owner), member) if each)
+
+    def require_source(self) -> None:
+        """Pages can be checked with no library behind them, but there is then nothing to teach."""
+        if not self.library.sources:
+            raise InputError(
+                f"{self._repo.root} holds no source file that docagent can see.\n"
+                "Give the library's folder as the path, and check that no ignore rule hides its code."
+            )
 
     def resolve(self, name: str) -> list[Definition]:
         """By full path, alias, dotted suffix or bare name, following inheritance. The most used comes first."""

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from docagent.errors import InputError
 from docagent.model.tokens import count
 from docagent.page import parse
 from docagent.plan import plan
@@ -171,3 +172,9 @@ def test_the_index_names_a_classs_operators(tmp_path):
     source = "class Span:\n    def __or__(self, other): ...\n    def __contains__(self, item): ...\n"
     source += "".join(function(f"_step_{number}") for number in range(20))
     assert "class Span supports |, in" in reading_of(write_files(tmp_path, {"shop.py": source})).text
+
+
+@pytest.mark.parametrize("files", [{}, {"README.md": "# Notes\n"}, {"shop.py": "", ".gitignore": "*.py\n"}])
+def test_a_folder_with_no_visible_source_is_refused(tmp_path, files):
+    with pytest.raises(InputError, match="holds no source file"):
+        reading_of(write_files(tmp_path, files))

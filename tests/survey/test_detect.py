@@ -1,6 +1,11 @@
+import re
+
 import pytest
 
 from docagent.errors import InputError
+from docagent.languages import detect
+from docagent.repo import Repo
+from tests.support import write_files
 
 PYTHON = {"pyproject.toml": '[project]\nname = "shop"\n', "shop/__init__.py": "def buy(): ...\n"}
 NPM = {"package.json": '{"name": "shop", "main": "index.js"}', "index.js": "exports.buy = function () {}\n"}
@@ -48,3 +53,10 @@ def test_a_workspace_root_lists_its_packages(surveyed, root):
 def test_a_cargo_workspace_lists_its_crates(surveyed):
     with pytest.raises(InputError, match="It holds: cart, till"):
         surveyed({"Cargo.toml": "[workspace]\n"} | inside("cart", RUST) | inside("till", RUST))
+
+
+@pytest.mark.parametrize("inner", ["shop", "src/shop"])
+def test_a_folder_inside_a_project_names_the_project(tmp_path, inner):
+    write_files(tmp_path, {"pyproject.toml": PYTHON["pyproject.toml"], f"{inner}/__init__.py": "", f"{inner}/a.py": ""})
+    with pytest.raises(InputError, match=f"Give the project's folder: {re.escape(str(tmp_path))}.$"):
+        detect(Repo(tmp_path / inner))

@@ -28,6 +28,10 @@ _C_FUNCTION = (
 _MAVEN = ("pom.xml", "build.gradle", "build.gradle.kts")
 _FROM_MAVEN = "mvn dependency:get -Dartifact={group}:{name}:{version}"
 _CMAKE = ("CMakeLists.txt", "meson.build")
+_OTHER_SUFFIXES = (
+    ".adb .bash .clj .cljs .cr .dart .el .elm .erl .f90 .fs .gleam .groovy .hs .jl .lisp .lua .ml .nim .pas .pl .pm"
+    " .ps1 .r .R .rkt .scm .sh .sol .tcl .vb .vim .zig .zsh"
+)
 
 ECOSYSTEMS = {
     "go": Ecosystem(
@@ -74,23 +78,7 @@ ECOSYSTEMS = {
     "c": Ecosystem("C", (".h", ".c"), _CMAKE, "", _C_TYPE, _C_FUNCTION),
     "text": Ecosystem(
         "",
-        (
-            ".lua",
-            ".sh",
-            ".bash",
-            ".pl",
-            ".pm",
-            ".r",
-            ".R",
-            ".jl",
-            ".dart",
-            ".zig",
-            ".hs",
-            ".ml",
-            ".erl",
-            ".clj",
-            ".nim",
-        ),
+        tuple(_OTHER_SUFFIXES.split()),
         (),
         "",
         _KEYWORD_TYPE,
