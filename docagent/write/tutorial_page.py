@@ -5,6 +5,8 @@ from pathlib import Path
 
 from docagent.check import Finding
 from docagent.errors import InputError
+from docagent.languages.api import Definition
+from docagent.page import parse
 from docagent.page.sections import Section, join, split
 from docagent.page.stamps import Stamp, checksum
 from docagent.repo.userfile import UserFile
@@ -97,8 +99,7 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
         if isinstance(origin, Section) and old and known != old.known:
             return origin.rewritten(origin.body, replace(old, known=known))
         return origin
-    new, familiar = draft.used_by(step) if step.has_example else ([], [])
-    body = with_source_links(step.true_text, new or familiar[:1], options.output, options.language)
+    body = with_source_links(step.true_text, _taught_by(step, draft), options.output, options.language)
     stamp = stamp_for(
         step.true_text, survey, options, writer if step.rewritten or not old else old.writer, draft.above(step)
     )
@@ -106,6 +107,13 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
     if isinstance(origin, Section):
         return origin.rewritten(body, stamp)
     return Section.new(INTRO if step.is_intro else STEP, body, stamp)
+
+
+def _taught_by(step: Step, draft: Draft) -> list[Definition]:
+    """The names that it introduces, or else the familiar one that its prose says most about."""
+    new, familiar = draft.used_by(step) if step.has_example else ([], [])
+    quoted = " ".join(mention.text for mention in parse(step.text).names)
+    return new or sorted(familiar, key=lambda definition: -quoted.count(definition.name))[:1]
 
 
 def _changed(step: Step, desk: Desk) -> bool:
