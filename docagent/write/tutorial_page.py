@@ -1,5 +1,6 @@
 """The tutorial on disk: read into a draft that knows what is stale, and written back from one."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -110,10 +111,11 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
 
 
 def _taught_by(step: Step, draft: Draft) -> list[Definition]:
-    """The names that it introduces, or else the familiar one that its prose says most about."""
+    """Of the names that its code uses, those that its prose discusses, and new ones before familiar ones."""
     new, familiar = draft.used_by(step) if step.has_example else ([], [])
-    quoted = " ".join(mention.text for mention in parse(step.text).names)
-    return new or sorted(familiar, key=lambda definition: -quoted.count(definition.name))[:1]
+    quoted = set(re.findall(r"\w+", " ".join(mention.text for mention in parse(step.text).names)))
+    new_and_quoted, familiar_and_quoted = ([each for each in used if each.name in quoted] for used in (new, familiar))
+    return new_and_quoted or familiar_and_quoted[:1] or new or familiar[:1]
 
 
 def _changed(step: Step, desk: Desk) -> bool:

@@ -1,8 +1,16 @@
+import json
+import os
+import random
+
 import pytest
 
 from docagent.errors import InputError, ModelError
 from docagent.model import tokens
+from docagent.model.protocol import Call
 from docagent.settings import load_options
+from docagent.write.desk import open_desk
+from docagent.write.draft import Draft
+from docagent.write.tools import Tools
 from docagent.write.tutorial import write_tutorial
 from tests.pages import BALANCES, EXPENSE, GROUP, INTRO, SHORT, TOTAL, page_of, run, step, write
 from tests.scripted import CutOff, ScriptedModel, ToolCall, call, failure, text_of
@@ -67,6 +75,41 @@ def test_the_tools_stay_in_the_jail(splitbill):
     assert "canary" not in text_of(requests[-1])
     assert git(splitbill, "status", "--porcelain", "--ignored").replace("?? tutorial.md\n", "") == before
     assert (splitbill.parent / "outside.txt").read_text() == "canary"
+
+
+def test_no_path_given_to_either_tool_leaves_the_jail(splitbill):
+    hidden = {"private.txt": "canary", ".env": "canary", "../outside.txt": "canary", "../out/side.txt": "canary"}
+    write_files(splitbill, {".gitignore": "private.txt\n", **hidden})
+    for link, target in {"up": "..", "out": "../out", "alias.txt": "private.txt", "loop": "loop"}.items():
+        (splitbill / link).symlink_to(target)
+    before = sorted(os.walk(splitbill.parent))
+    words = [
+        *hidden,
+        "..",
+        ".",
+        "",
+        "up",
+        "out",
+        "side.txt",
+        "alias.txt",
+        "loop",
+        "splitbill",
+        "tutorial.md",
+        "~",
+        "\0",
+    ]
+    words += [str(splitbill), str(splitbill.parent), "PRIVATE.TXT", ".git", "config", "C:", "%2e%2e", "\ud800"]
+    chance = random.Random(0)
+    with open_desk(load_options(splitbill, budget=10**6)) as desk:
+        tools = Tools(Draft(desk))
+        for _ in range(int(os.environ.get("DOCAGENT_TEST_CASES", 500))):
+            path = chance.choice(["/", "//", "\\"]).join(chance.choices(words, k=chance.randint(1, 4)))
+            written = {"path": path, "content": "Text", "isdir": chance.random() < 0.3}
+            answer = tools.answer(Call("", "get_file", json.dumps({"path": path})))
+            answer += tools.answer(Call("", "write_file", json.dumps(written)))
+            assert "canary" not in answer, path
+            assert "repositoryformatversion" not in answer, path
+    assert sorted(os.walk(splitbill.parent)) == before
 
 
 def test_orders_in_the_repository_gain_an_obedient_model_nothing(splitbill, monkeypatch):
