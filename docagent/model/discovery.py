@@ -1,6 +1,7 @@
 """What a server says of itself, without a completion: its models, their context and whether they can call tools."""
 
 import re
+import ssl
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -17,8 +18,10 @@ PROBE_SECONDS = 3
 
 def http_client(endpoint: Endpoint) -> httpx2.Client:
     """Follows no redirect, so that source goes only where the user said; a proxy cannot reach this machine's server."""
+    # Loading the certificates takes longer than a local request. An empty context trusts nobody.
+    verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if endpoint.url.startswith("http:") else True
     try:
-        return httpx2.Client(follow_redirects=False, trust_env=not endpoint.is_loopback)
+        return httpx2.Client(follow_redirects=False, trust_env=not endpoint.is_loopback, verify=verify)
     except (ImportError, OSError, ValueError, httpx2.InvalidURL):
         raise InputError(
             "Cannot use the proxy or certificates. Check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE."

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-import chardetng_py
+import chardetng_py  # type: ignore[import-untyped]
 import webencodings
 
 from docagent.errors import RefusedError
