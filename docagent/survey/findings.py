@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 
 from docagent import cache
@@ -25,6 +25,7 @@ from docagent.survey.wishes import Wishes
 TAUGHT = 12
 _PAGES_PARSED = 30
 _POPULAR = 40
+_FILES_KEPT = 256
 
 
 def survey(repo: Repo, options: Options) -> "Survey":
@@ -50,7 +51,8 @@ class Survey:
         self.library = facts.library
         self.language = language_of(facts.library)
         self.readme = facts.readme
-        self._repo = repo
+        self._root = repo.root
+        self._read = lru_cache(_FILES_KEPT)(partial(text_of, repo))
         self._facts = facts
         self._wishes = Wishes(options, facts.library, self.resolve, self.nearest)
 
@@ -80,7 +82,7 @@ class Survey:
         """Pages can be checked with no library behind them, but there is then nothing to teach."""
         if not self.library.sources:
             raise InputError(
-                f"{self._repo.root} holds no source file that docagent can see.\n"
+                f"{self._root} holds no source file that docagent can see.\n"
                 "Give the library's folder as the path, and check that no ignore rule hides its code."
             )
 
@@ -131,7 +133,7 @@ class Survey:
 
     def text(self, file: str) -> str:
         """A file without docagent's own sections; of a notebook, its code."""
-        return pages.authored(file, text_of(self._repo, file))
+        return pages.authored(file, self._read(file))
 
     def score(self, definition: Definition) -> float:
         return self._standing(definition).score
@@ -155,7 +157,7 @@ class Survey:
 
     @cached_property
     def _usages(self) -> UsageFinder:
-        return UsageFinder(self._repo, self.language, self.ranked[:_POPULAR])
+        return UsageFinder(self._read, self.language, self.ranked[:_POPULAR])
 
     def _standing(self, definition: Definition) -> Standing:
         return self._facts.standings.get(definition.path, Standing(0))

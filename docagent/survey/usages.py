@@ -1,15 +1,13 @@
 """Finds the places in a repository that best show a definition in use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from docagent.languages.api import Definition, Origin
-from docagent.languages.files import text_of
 from docagent.languages.protocol import Language
-from docagent.repo import Repo
 from docagent.survey import pages
 
 _FILES_SEARCHED = 4
@@ -28,8 +26,8 @@ class Usage(NamedTuple):
 
 
 class UsageFinder:
-    def __init__(self, repo: Repo, language: Language, popular: Sequence[Definition]) -> None:
-        self._repo = repo
+    def __init__(self, read: Callable[[str], str], language: Language, popular: Sequence[Definition]) -> None:
+        self._read = read
         self._language = language
         self._popular = {definition.name for definition in popular}
         self._passages: dict[str, list[tuple[Usage, str]]] = {}
@@ -52,7 +50,7 @@ class UsageFinder:
 
     def _passages_in(self, origin: Origin, file: str) -> list[tuple[Usage, str]]:
         if file not in self._passages:
-            text = text_of(self._repo, file)
+            text = self._read(file)
             if origin in ("readme", "doc") or file.endswith(".ipynb"):
                 blocks = pages.blocks_of(file, text, "")
                 spans = [range(block.line, block.line + block.code.rstrip().count("\n") + 1) for block in blocks]

@@ -3,10 +3,12 @@
 import builtins
 import re
 import sys
+from collections.abc import Iterator
 
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import +(?:\(([^)]*)\)|(.*))")
 _IMPORT = re.compile(r"\n[ \t>.]*import +([\w., ]+)")
 _IMPORTED = re.compile(r"([\w.]+)(?: +as +(\w+))?")
+_ATTRIBUTE = re.compile(r"(?<![\w.])\w+\.\w+")
 _DECORATOR = re.compile(r"@([\w.]+)")
 _CLASS = re.compile(r"class (\w+)(?:\(([^()]*)\))?")
 _FUNCTION = re.compile(r"def (\w+)")
@@ -25,8 +27,8 @@ def names_used(code: str) -> set[str]:
     written.update(base for _, bases in classes for base in re.findall(r"(?<![=\w.])[\w.]++(?!=)", bases))
     for name, path in imported.items():
         # `package.constant` is a use, though nothing calls it.
-        if "." not in path and path not in sys.stdlib_module_names and f"{name}." in code:
-            written.update(f"{name}.{member}" for member in set(re.findall(rf"{name}\.(?<![\w.]{name}.)(\w+)", code)))
+        if "." not in path and path not in sys.stdlib_module_names:
+            written.update(_attributes(name, code))
     own = {*_FUNCTION.findall(code), *(name for name, _ in classes)}
     used = {*imported.values(), *(path.partition(".")[0] for path in imported.values())}
     for name in written:
@@ -40,6 +42,13 @@ def names_used(code: str) -> set[str]:
         elif name not in own and name not in _BUILTIN and f"{name} = " not in code:
             used.add(name)
     return used - {""}
+
+
+def _attributes(name: str, code: str) -> Iterator[str]:
+    at = -1
+    while (at := code.find(f"{name}.", at + 1)) >= 0:
+        if attribute := _ATTRIBUTE.match(code, at):
+            yield attribute[0]
 
 
 def _imports(code: str) -> dict[str, str]:
