@@ -11,10 +11,13 @@ from docagent.repo.userfile import UserFile
 
 
 def by_package(paths: Sequence[Path]) -> dict[Path, list[Path]]:
-    """Pages grouped by their package's folder. A folder stands for its README."""
+    """Pages grouped by their package's folder. A folder stands for its README. A linked page counts once."""
+    pages: dict[str, Path] = {}
+    for path in paths:
+        page = _require_page(readme_in(path) if path.is_dir() else as_saved(path))
+        pages.setdefault(os.path.realpath(page), page.parent.resolve() / page.name)
     packages: dict[Path, list[Path]] = {}
-    pages = (_require_page(readme_in(path) if path.is_dir() else as_saved(path)) for path in paths)
-    for page in dict.fromkeys(page.parent.resolve() / page.name for page in pages):
+    for page in pages.values():
         packages.setdefault(_package_root(page), []).append(page)
     return packages
 

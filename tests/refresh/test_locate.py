@@ -16,3 +16,9 @@ def test_the_readme_that_github_shows_is_used_and_never_shadowed(make_repo, name
 def test_what_cannot_be_refreshed_is_named(make_repo, given, reason):
     with pytest.raises(InputError, match=reason):
         by_package([make_repo({"README.rst": "Shop"}) / given])
+
+
+def test_a_page_with_two_names_is_refreshed_once(make_repo):
+    root = make_repo({"docs/index.md": "# Shop\n"})
+    (root / "README.md").symlink_to("docs/index.md")
+    assert by_package([root, root / "docs/index.md"]) == {root: [root / "README.md"]}
