@@ -1,6 +1,8 @@
 """The command line. It only parses and prints; commands import their work when they run, so that starting is quick."""
 
+import gc
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -9,7 +11,7 @@ import typer
 
 from docagent import __version__
 from docagent.cli import terminal
-from docagent.errors import DocagentError
+from docagent.errors import DocagentError, InputError
 
 COMMANDS = ("tutorial", "plan", "check", "refresh", "init", "log", "mcp")
 
@@ -26,6 +28,8 @@ def _root(
     """Write a library's tutorial, run every example in it, and keep it true."""
     from docagent.model.endpoint import withhold
 
+    if os.path.expanduser("~") == "~":  # noqa: PTH111 (pathlib raises)
+        raise InputError("You have no home folder, where the cache goes. Set HOME to a folder that you can write.")
     withhold("OPENAI_API_KEY")
 
 
@@ -56,3 +60,4 @@ def main() -> None:
         sys.exit(DocagentError.exit_status)
     finally:
         terminal.stop_progress()
+        gc.freeze()  # Collecting at exit would add a tenth to a warm run.

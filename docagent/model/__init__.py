@@ -1,12 +1,16 @@
 """The model behind the writers. Nothing here imports the SDK or opens a connection until it is needed."""
 
+from typing import TYPE_CHECKING
+
 from docagent.errors import InputError
 from docagent.model.endpoint import configured_endpoint, setting
-from docagent.model.protocol import Model
 from docagent.settings import DEFAULT_MODEL, Options
 
+if TYPE_CHECKING:
+    from docagent.model.protocol import Model
 
-def connect(options: Options) -> Model | None:
+
+def connect(options: Options) -> "Model | None":
     """The configured model, or None under --offline or when nothing is configured."""
     if options.offline:
         return None

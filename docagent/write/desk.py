@@ -54,6 +54,7 @@ def open_desk(options: Options) -> Iterator[Desk]:
     repo = options.open_repo()
     log.info("Surveying %s", options.root)
     surveyed = survey(repo, options)
+    surveyed.require_source()
     transcript = Transcript(options.root)
     with Gate(repo, surveyed, options) as gate:
         transcript.record("start", root=options.root, output=options.output)

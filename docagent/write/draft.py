@@ -10,6 +10,7 @@ from docagent.page import parse
 from docagent.page.markdown import defuse, split_steps
 from docagent.write.desk import Desk
 from docagent.write.freshness import named_after
+from docagent.write.phrases import stock_intro
 from docagent.write.source_links import without_source_links
 from docagent.write.step import Step
 
@@ -89,10 +90,14 @@ class Draft:
         self.steps = [step for step in self.steps if step not in steps or step.passed or step.origin]
 
     def proven(self) -> "Draft":
-        """A copy in which no step leans on one that failed. The gate lets a step with wrong output serve later ones."""
+        """A copy that has an intro, and no step that leans on one that failed, as one with wrong output may."""
         proven = copy(self)
         proven.steps = list(map(copy, self.steps))
-        judged = proven.steps
+        judged = list(proven.steps)
+        if not self.updating and not any(step.is_intro for step in self.accepted):
+            intro = stock_intro(self.desk)
+            proven.steps.insert(0, Step(intro, rewritten=True))
+            self._judge(proven.steps)
         while judged != proven.accepted:
             judged = proven.accepted
             self._judge(judged)

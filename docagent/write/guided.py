@@ -46,8 +46,7 @@ class GuidedWriter:
         desk = draft.desk
         for step in draft.outstanding:
             if step.is_intro:
-                intro = stock_intro(desk.survey.library.manifest, desk.options.language, offline=False)
-                draft.propose(intro, append=True, instead_of=step)
+                draft.propose(stock_intro(desk), append=True, instead_of=step)
             elif not step.has_example and step is draft.last_own_step:
                 draft.propose(stock_finish(desk), append=True, instead_of=step)
             elif step.outstanding and (names := draft.introduced_by(step)):

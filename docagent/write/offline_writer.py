@@ -18,7 +18,8 @@ def write_offline(draft: Draft) -> None:
         _update(draft)
     else:
         steps = offline.propose(desk.repo, desk.survey, desk.gate, desk.options)
-        draft.withdraw(draft.propose("\n\n".join([*steps, stock_finish(desk)]), append=False))
+        page = "\n\n".join([stock_intro(desk, offline=True), *steps, stock_finish(desk)])
+        draft.withdraw(draft.propose(page, append=False))
     if not draft.examples:
         raise InputError(
             "No example in the README, docs, docstrings or tests could be made to run, so nothing was written.\n"
@@ -39,7 +40,7 @@ def _update(draft: Draft) -> None:
 def _replacement(step: Step, draft: Draft) -> str:
     desk = draft.desk
     if step.is_intro:
-        return stock_intro(desk.survey.library.manifest, desk.options.language, offline=True)
+        return stock_intro(desk, offline=True)
     if not step.has_example and step is draft.last_own_step:
         return stock_finish(desk)
     if step.verdict and step.verdict.output_only and not step.stale:

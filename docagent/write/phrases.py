@@ -5,7 +5,6 @@ import re
 from urllib.parse import quote
 
 from docagent.check.labels import language_key
-from docagent.languages.api import Manifest
 from docagent.page.markdown import escape, fence, inline_code
 from docagent.repo.secrets import mask
 from docagent.write.desk import Desk
@@ -40,8 +39,9 @@ def phrase(key: str, language: str, **values: str) -> str:
     return PHRASES.get(language_key(language), PHRASES["english"])[key].format(**values)
 
 
-def stock_intro(manifest: Manifest, language: str, *, offline: bool) -> str:
+def stock_intro(desk: Desk, *, offline: bool = False) -> str:
     """The opening of a page whose writer gives none."""
+    manifest, language = desk.survey.library.manifest, desk.options.language
     name = escape(manifest.name)
     paragraphs = [f"# {phrase('title', language, name=name)}", escape(mask(manifest.description))]
     if manifest.install:

@@ -41,6 +41,8 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
         if not (draft.updating and draft.settled):
             if check_only or (page.by_a_model and not model and not (options.offline and options.force)):
                 return _left_as_it_is(draft, result, check_only)
+            if not options.dry_run:
+                page.file.require_writable()
             if model:
                 saved = SavedDraft(draft, page.file.text, model.name)
                 result = _write_with(model, draft, saved, result, confirm)

@@ -15,7 +15,6 @@ from docagent.settings import Options
 from docagent.write.desk import Desk
 from docagent.write.draft import Draft
 from docagent.write.freshness import OFFLINE, assess, known_names, new_names, stamp_for
-from docagent.write.phrases import stock_intro
 from docagent.write.source_links import has_dead_source_link, with_source_links, without_source_links
 from docagent.write.step import Step
 
@@ -70,14 +69,9 @@ def _own_stamp(part: Section | str | None) -> Stamp | None:
 def compose(draft: Draft, writer: str) -> tuple[str, list[Finding]]:
     """The text of the page, and the gate's findings in what people wrote on it."""
     desk = draft.desk
-    steps = draft.accepted
-    if not draft.updating and not any(step.is_intro for step in steps):
-        intro = stock_intro(desk.survey.library.manifest, desk.options.language, offline=writer == OFFLINE)
-        draft.steps.insert(0, Step(intro, rewritten=True))
-        steps.insert(0, draft.steps[0])
     parts: list[Section | str] = []
     findings: list[Finding] = []
-    for step in steps:
+    for step in draft.accepted:
         part = _part(step, draft, writer)
         if isinstance(part, Section) and parts and isinstance(parts[-1], Section):
             parts.append("\n")

@@ -14,6 +14,7 @@ def test_with_no_key_the_offline_writer_says_so(splitbill):
     assert done.returncode == 0
     assert "No model is in use" in done.stderr
     assert done.stdout.startswith(f"Wrote {splitbill / 'tutorial.md'} with the offline writer.")
+    assert "Left out" not in done.stdout
     assert "without a model" in page_of(splitbill)
     assert page_of(splitbill).count("```text output") >= 4
     assert docagent("check", cwd=splitbill).returncode == 0

@@ -194,6 +194,21 @@ def test_a_model_that_never_writes_is_stopped(splitbill, reply, options, cause, 
     assert not (splitbill / "tutorial.md").exists()
 
 
+def test_a_page_with_no_opening_gets_one(splitbill):
+    result, _ = run(splitbill, [write(GROUP, EXPENSE, TOTAL), "Done"])
+    assert "# Getting started with splitbill" in page_of(splitbill)
+    assert result.left_out == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "output", "cause"), [("empty", "a.md", "no source"), (".", "README.md/a.md", "not a folder")]
+)
+def test_nothing_is_paid_for_a_page_that_cannot_be_made(splitbill, folder, output, cause):
+    (splitbill / "empty").mkdir()
+    with pytest.raises(InputError, match=cause):
+        run(splitbill / folder, [], output=output)
+
+
 def test_two_steps_are_not_a_page(splitbill):
     with pytest.raises(ModelError, match="Only 2 of the 3"):
         run(splitbill, [write(INTRO, GROUP, EXPENSE), "Done"])
