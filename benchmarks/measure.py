@@ -13,6 +13,7 @@ from typing import NamedTuple
 Command = Sequence[str | Path]
 
 _RSS_PER_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
+_OUTPUT_KEPT = 500_000  # A peer prints far more, and what the benchmark holds counts towards every later peak.
 
 
 class CommandError(Exception):
@@ -45,7 +46,7 @@ def run(command: Command, cwd: Path, env: Mapping[str, str], *, statuses: Sequen
         process.returncode = os.waitstatus_to_exitcode(status)
         stdout.seek(0)
         stderr.seek(0)
-        output, errors = (stream.read().decode(errors="replace") for stream in (stdout, stderr))
+        output, errors = (stream.read(_OUTPUT_KEPT).decode(errors="replace") for stream in (stdout, stderr))
     if process.returncode not in statuses:
         said = " | ".join((errors + output).strip().splitlines()[-2:])
         raise CommandError(f"{' '.join(Path(word).name for word in command)} exited {process.returncode}: {said}")

@@ -107,7 +107,7 @@ def scale(bench: Bench) -> Iterator[Row]:
             for file in shutil.copytree(folder, folder.with_name(f"{folder.name}{number}")).rglob("*.py"):
                 file.write_bytes(file.read_bytes().replace(source.name.encode(), f"{source.name}{number}".encode()))
     commit_all(root)
-    count = bench.run(["git", "ls-files"], root).output.count("\n")
+    count = sum(path.is_file() and ".git" not in path.parts for path in root.rglob("*"))
     ours, base = bench.cold_and_warm([DOCAGENT, "plan"], root), bench.cold_and_warm([DOCAGENT, "plan"])
     for state, scaled, plain in zip(("cold", "warm"), ours, base, strict=True):
         yield slower(f"plan, {count:,} files, {state}", scaled, "the library itself", plain, 12)
