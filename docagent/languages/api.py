@@ -52,6 +52,7 @@ class Library:
     examples: tuple[str, ...] = ()
     imports: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Source file to the source files it imports.
     everyday: frozenset[str] = frozenset()  # Methods of the language's own types: a call to one proves little.
+    damage: tuple[str, ...] = ()  # "file:line: fault" for each source file whose definitions may be misread.
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,13 @@ _FILES_PER_WORKER = 100
 _MOST_WORKERS = 4
 
 
-def text_of(repo: Repo, file: str) -> str:
+def text_of(repo: Repo, file: str, *, quietly: bool = False) -> str:
     """The file's text, or "" with a note: one unreadable file never ends a survey."""
     try:
         return repo.read(file)
     except RefusedError as refusal:
-        logging.getLogger(__name__).warning("Skipped: %s", refusal)
+        if not quietly:
+            logging.getLogger(__name__).warning("Skipped: %s", refusal)
         return ""
 
 

@@ -52,7 +52,7 @@ class Survey:
         self.language = language_of(facts.library)
         self.readme = facts.readme
         self._root = repo.root
-        self._read = lru_cache(_FILES_KEPT)(partial(text_of, repo))
+        self._read = lru_cache(_FILES_KEPT)(partial(text_of, repo, quietly=True))  # Gathering gave the notes.
         self._facts = facts
         self._wishes = Wishes(options, facts.library, self.resolve, self.nearest)
 
@@ -84,6 +84,13 @@ class Survey:
             raise InputError(
                 f"{self._root} holds no source file that docagent can see.\n"
                 "Give the library's folder as the path, and check that no ignore rule hides its code."
+            )
+
+    def require_intact(self) -> None:
+        """A page must not be rewritten from a source that cannot be parsed: its names would seem to be gone."""
+        if self.library.damage:
+            raise InputError(
+                f"{self.library.damage[0]}.\nMend it, or list the file in .docagentignore if it is not meant to run."
             )
 
     def resolve(self, name: str) -> list[Definition]:

@@ -32,6 +32,8 @@ def gather(repo: Repo, earlier: Facts | None = None) -> Facts:
     language, manifest = detect(repo)
     logging.getLogger(__name__).info("Surveying %s", manifest.name)
     library = language.library(repo, manifest)
+    for fault in library.damage:
+        logging.getLogger(__name__).warning("%s. Names in that file may be missed.", fault)
     readme = pages.find_readme(repo)
     teaching: dict[str, Origin] = {readme: "readme"} if readme else {}
     teaching |= dict.fromkeys(pages.find_docs(repo, readme), "doc")

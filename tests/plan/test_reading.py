@@ -178,3 +178,8 @@ def test_the_index_names_a_classs_operators(tmp_path):
 def test_a_folder_with_no_visible_source_is_refused(tmp_path, files):
     with pytest.raises(InputError, match="holds no source file"):
         reading_of(write_files(tmp_path, files))
+
+
+def test_a_skipped_file_is_noted_once(tmp_path):
+    root = write_files(tmp_path, {"shop/__init__.py": function("buy"), "shop/data.py": f"x = '{'a' * 600_000}'\n"})
+    assert docagent("plan", cwd=root).stderr.count("Skipped") == 1

@@ -1,8 +1,11 @@
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
+
+from docagent.errors import InputError
 
 
 def test_a_definition_gets_the_path_that_users_import(api):
@@ -174,3 +177,20 @@ def test_a_huge_line_is_skipped_with_its_reason(api, caplog):
 def test_source_in_another_encoding(api, encoding):
     text = 'def buy():\r\n    """Paie le café et la crème."""\r\n'
     assert api({"shop.py": text.encode(encoding)})["shop.buy"].doc == "Paie le café et la crème."
+
+
+@pytest.mark.parametrize(
+    "fault", ['"""Open\n', "<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> main\n", "sizes = [1,\n", "def cut(a)\n"]
+)
+def test_a_source_file_that_cannot_be_parsed_is_named(surveyed, caplog, fault):
+    found = surveyed({"shop.py": f'import os\n{fault}def buy():\n    """Pays."""\n'})
+    assert re.search(r"shop.py:[24]: ", caplog.text)
+    with pytest.raises(InputError, match=r"shop.py:[24]: "):
+        found.require_intact()
+
+
+@pytest.mark.parametrize(
+    "newer", ["class Box[T = int]: ...", "lazy import json", 'x = f"{d["a"]}"', "x = t'{a}'", "x = [*a for a in b]"]
+)
+def test_newer_syntax_is_no_damage(surveyed, newer):
+    assert surveyed({"shop.py": f"{newer}\ndef buy(): ...\n"}).library.damage == ()

@@ -21,7 +21,8 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
     code = [file for file in repo.files if file.endswith((".py", ".pyi"))]
     names = {file: name for file in code if (name := _module_name(file, manifest))}
     modules: dict[str, Module] = {}
-    for file, found in per_file(repo, "python-outlines", names, outline).items():
+    outlines = per_file(repo, "python-outlines", names, outline)
+    for file, found in outlines.items():
         module = Module(file, found)
         modules[names[file]] = _with_stub(modules[names[file]], module) if names[file] in modules else module
     namespaces = Namespaces(modules)
@@ -35,6 +36,7 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
         examples=tuple(file for file in with_role(others, "example", "doc") if not file.endswith("conf.py")),
         imports={module.file: _imported_files(namespaces, name) for name, module in modules.items()},
         everyday=_EVERYDAY,
+        damage=tuple(f"{file}:{found.damage}" for file, found in outlines.items() if found.damage),
     )
 
 

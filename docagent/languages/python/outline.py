@@ -48,6 +48,7 @@ class Entry(NamedTuple):
 class Outline:
     doc: str = ""
     lines: int = 1
+    damage: str = ""
     entries: dict[str, Entry] = field(default_factory=dict)
     imports: dict[str, tuple[str, str]] = field(default_factory=dict)  # Name to module (maybe relative) and name in it.
     stars: list[str] = field(default_factory=list)
@@ -63,7 +64,9 @@ class Outline:
 
 def outline(file: str, text: str) -> Outline:
     root = syntax.parse(text)
-    found = Outline(doc=syntax.docstring(_first_child(root)), lines=text.count("\n") or 1)
+    found = Outline(
+        doc=syntax.docstring(_first_child(root)), lines=text.count("\n") or 1, damage=syntax.damage(root, text)
+    )
     lines = text.split("\n")
     statements = list(_statements(root))
     for node in statements:

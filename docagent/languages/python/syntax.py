@@ -4,6 +4,7 @@ import ast
 import inspect
 import re
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -17,6 +18,10 @@ _TOKEN = re.compile(
     r"""|\.\.\.|[\w.]+|\*\*|//|<<|>>|[=!<>]=|[^\s\\]"""
 )
 _PLAIN_STRING = re.compile(r"""f?["'][ !#-&(-\[\]-~]*["']""")  # ASCII, with no quote or backslash.
+_CONFLICT = re.compile(r"^<{7}(?: |$)", re.M)
+_WRONG_IN_ANY_VERSION = re.compile(
+    r"unterminated triple|'.' was never closed|unmatched|closing paren|expected ':'|(?:unexpected |un)indent"
+)
 _OPEN, _CLOSE = ("(", "[", "{"), (")", "]", "}")
 _BEFORE_OPERAND = {*_OPEN, ",", "=", ":", "|", ""}
 _UNARY = ("*", "**", "-", "+", "~")
@@ -24,6 +29,21 @@ _UNARY = ("*", "**", "-", "+", "~")
 
 def parse(text: str) -> Node:
     return Parser(_GRAMMAR).parse(text.encode(errors="replace")).root_node
+
+
+def damage(root: Node, text: str) -> str:
+    """The line and kind of a fault that hides definitions. Syntax that is merely newer than both parsers is none."""
+    if not root.has_error:
+        return ""
+    if conflict := _CONFLICT.search(text):
+        line = text.count("\n", 0, conflict.start()) + 1
+        return f"{line}: unresolved merge conflict"
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError, MemoryError, RecursionError):
+        try:
+            ast.parse(text)
+        except SyntaxError as error:
+            return f"{error.lineno}: {error.msg}" if _WRONG_IN_ANY_VERSION.match(error.msg) else ""
+    return ""
 
 
 def source(node: Node | None) -> str:
