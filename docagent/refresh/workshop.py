@@ -30,7 +30,9 @@ class Workshop(ExitStack):
 
     @cached_property
     def survey(self) -> Survey:
-        return survey(self.repo, self.options)
+        surveyed = survey(self.repo, self.options)
+        surveyed.require_intact()
+        return surveyed
 
     @cached_property
     def gate(self) -> "Gate":

@@ -26,6 +26,8 @@ def write_with_model(draft: Draft, meter: Meter, saved: SavedDraft) -> str:
             try:
                 AgentWriter(meter).write(draft)
             except (ToolsUnsupportedError, ContextOverflowError) as error:
+                if draft.touched and not _shortfall(draft):  # Another writer would only spoil the page that there is.
+                    raise CapReachedError(str(error).splitlines()[0]) from error
                 if chosen:
                     raise
                 log.warning("%s Switching to the guided writer.", str(error).splitlines()[0])

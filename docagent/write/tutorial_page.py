@@ -40,6 +40,8 @@ class TutorialPage:
 
     def draft(self, desk: Desk, writer: str) -> Draft:
         """The page as it stands, judged; or an empty draft when all of it is to be written again."""
+        if self._parts:
+            desk.survey.require_intact()
         steps = [self._step(part, desk, writer) for part in self._parts]
         steps = [step for step in steps if step.theirs or step.text]  # Emptying a section deletes it.
         if all(step.stale and not step.changes for step in steps if step.text.strip()):

@@ -133,3 +133,12 @@ def test_an_idle_run_parses_nothing(readme):
     assert idle.stdout == "Nothing to update.\n"
     assert "docagent.refresh" in idle.stderr
     assert not [name for name in ("markdown_it", "tree_sitter", "docagent.survey") if name in idle.stderr]
+
+
+def test_source_that_does_not_parse_never_empties_a_section(readme):
+    readme.mark("api").refresh()
+    before = readme.text
+    (readme.root / "splitbill/__init__.py").write_text('"""Never closed.\n\nfrom splitbill.group import Group\n')
+    with pytest.raises(InputError, match=r"__init__\.py:1"):
+        readme.refresh()
+    assert readme.text == before

@@ -227,6 +227,11 @@ def test_an_overflow_cuts_the_reading_and_says_so(splitbill, caplog):
     assert "Cutting the reading" in caplog.text
 
 
+def test_an_overflow_after_the_page_has_passed_keeps_the_page(splitbill):
+    result, _ = run(splitbill, [write(*SHORT), failure(400, "Too long", code="context_length_exceeded")])
+    assert (result.writer, result.steps_run) == ("agent", 3)
+
+
 def test_a_page_that_docagent_did_not_write_needs_force_and_outlives_a_failed_run(splitbill):
     write_files(splitbill, {"tutorial.md": "# Mine\n"})
     with pytest.raises(InputError, match="--force"):

@@ -3,7 +3,7 @@ import shutil
 import mdformat
 import pytest
 
-from docagent.errors import ModelError
+from docagent.errors import InputError, ModelError
 from docagent.page.sections import Section, split
 from docagent.settings import load_options
 from docagent.write.tutorial import write_tutorial
@@ -107,6 +107,12 @@ def test_a_name_reached_through_an_earlier_steps_alias_is_watched(splitbill):
     run(splitbill, [write(*SHORT, aliased, tip), "Done"])
     edit(splitbill / "splitbill/money.py", "Divide an amount", "Cut an amount")
     assert write_tutorial(load_options(splitbill)).outdated == ["Share a tip: splitbill.split changed"]
+
+
+def test_source_that_does_not_parse_is_not_taken_for_a_changed_api(root):
+    edit(root / "splitbill/money.py", "CENT = ", "<<<<<<< HEAD\nCENT = 1\n=======\n>>>>>>> other\nCENT = ")
+    with pytest.raises(InputError, match=r"money\.py:3: unresolved merge conflict"):
+        run(root, [], run=False)
 
 
 def test_source_that_moved_is_linked_again_without_a_model_call(root):
