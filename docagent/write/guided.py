@@ -68,7 +68,7 @@ class GuidedWriter:
             Message("system", render("guided/system", library=desk.survey.library, tag=tag)),
             Message("user", render("guided/example", tag=tag, **facts)),
         ]
-        for temperature in TEMPERATURES:
+        for repairs, temperature in enumerate(TEMPERATURES):
             log.info("Asking %s for an example of %s", self._meter.model.name, facts["name"])
             reply = self._meter.ask(messages, max_output=EXAMPLE_TOKENS, temperature=temperature, stop=["```\n\n"])
             example = fence(_code_in(reply.message.text), tag)
@@ -76,6 +76,7 @@ class GuidedWriter:
             fault = "long" if reply.cut_off else _fault(step, lesson, draft)
             messages.append(Message("assistant", example))
             if not fault:
+                draft.repairs += repairs
                 self._explain(step, messages, draft, instead_of)
                 return
             messages.append(Message("user", render("guided/retry", fault=fault, step=step, name=facts["name"])))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from docagent.languages.api import Definition
 from docagent.page import parse
-from docagent.page.markdown import fence
 from docagent.plan import plan
 from docagent.write import offline
 from docagent.write.desk import Desk
@@ -22,15 +21,17 @@ class Lesson:
 
 def outline(desk: Desk, wanted: Sequence[Definition] = ()) -> Iterator[Lesson]:
     """Names with a use that runs come first: a small model adapts code far better than it reads a signature."""
-    rank = {definition.path: place for place, definition in enumerate(desk.survey.ranked)}
+    survey = desk.survey
+    used: list[Definition] = []
     seen: list[Definition] = []
-    for step in offline.propose(desk.repo, desk.survey, desk.gate, desk.options, count=MOST_LESSONS, wanted=wanted):
-        blocks = [
-            block for block in parse(step).blocks if block.tag in desk.survey.language.tags and not block.filename
+    for step in offline.propose(desk.repo, survey, desk.gate, desk.options, count=MOST_LESSONS, wanted=wanted):
+        document = parse(step)
+        code = [
+            block.code.strip() for block in document.blocks if block.tag in survey.language.tags and not block.filename
         ]
-        named = desk.named_in("\n\n".join(fence(block.code, block.tag) for block in blocks))
-        new = [each for each in named if each not in seen and each.path in rank and (not wanted or each in wanted)]
-        if new:
-            seen.append(min(new, key=lambda definition: (definition.kind == "module", rank[definition.path])))
-            yield Lesson(seen[-1], "\n".join(block.code.strip() for block in blocks))
+        names = [each for each in survey.named_in(document, surely=True) if each in (wanted or survey.ranked)]
+        if code and (open_names := [each for each in names if each not in seen]):
+            seen.append(max(open_names, key=lambda each: (each not in used, survey.score(each))))
+            used += names
+            yield Lesson(seen[-1], "\n".join(code))
     yield from (Lesson(each) for each in wanted or plan(desk.repo, desk.options).taught if each not in seen)

@@ -109,7 +109,7 @@ def _part(step: Step, draft: Draft, writer: str) -> Section | str:
 def _taught_by(step: Step, draft: Draft) -> list[Definition]:
     """Of the names that its code uses, those that its prose discusses, and new ones before familiar ones."""
     new, familiar = draft.used_by(step) if step.has_example else ([], [])
-    quoted = set(re.findall(r"\w+", " ".join(mention.text for mention in parse(step.text).names)))
+    quoted = {name for mention in parse(step.text).names for name in re.findall(r"\w+\b(?!\.)", mention.text)}
     new_and_quoted, familiar_and_quoted = ([each for each in used if each.name in quoted] for used in (new, familiar))
     return new_and_quoted or familiar_and_quoted[:1] or new or familiar[:1]
 
