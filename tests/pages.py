@@ -12,7 +12,7 @@ def step(title, code, output=None, prose="Add this to the end of the file.", inf
     return f"## {title}\n\n{lead} {prose}\n\n```{info}\n{code}\n```{shown}\n\n{notice}"
 
 
-INTRO = "# Split the cost of a trip\n\nYou will build a program that says who pays whom.\n\n```sh\npip install splitbill\n```"
+INTRO = "# Split the cost of a trip\n\nYour program will say who pays whom.\n\n```sh\npip install splitbill\n```"
 GROUP = step("Start a group", 'from splitbill import Group\n\ntrip = Group(["Ana", "Ben"])\nprint("ready")', "ready")
 EXPENSE = step("Record an expense", 'print(trip.add("Ana", "90", "Cabin").amount)', "90.00")
 TOTAL = step("Add it up", "print(trip.total())", "90.00")

@@ -1,5 +1,6 @@
 """Which pages to check, and which package each belongs to."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -27,7 +28,10 @@ def find_pages(options: Options, named: Sequence[Path]) -> list[Path]:
         pages = [page for path in named for page in _pages_at(path)]
     if not pages:
         raise InputError(f"{options.root} has no README, tutorial or docs folder. Name the pages to check.")
-    return list(dict.fromkeys(pages))
+    # A page and a link to it are one page, and its relative links work from the README's place.
+    readme_last = sorted(pages, key=lambda page: page.stem.lower() == "readme")
+    kept = {os.path.realpath(page): page for page in readme_last}
+    return [page for page in dict.fromkeys(pages) if page in kept.values()]
 
 
 class Packages:
@@ -75,7 +79,9 @@ def _pages_in(folder: Path, everything: bool) -> list[Path]:
         role = role_of(file)
         sphinx_text = file.endswith(".txt") and _is_sphinx_text(folder / file)
         wanted = (
-            role == "doc" or re.fullmatch(r"(?i)readme\.\w+", file) or (everything and role not in ("other", "test"))
+            role == "doc"
+            or re.fullmatch(r"(?i)(?:\.github/)?readme\.\w+", file)
+            or (everything and role not in ("other", "test"))
         )
         if wanted and (file.lower().endswith(_MARKUP) or sphinx_text) and not _HISTORY.search(file):
             pages.append(folder / file)

@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import PurePosixPath
 from typing import Self
 
 from docagent.check.alternatives import without_false_alarms
+from docagent.check.comments import without_comments
 from docagent.check.findings import Finding, Verdict
 from docagent.check.links import LinkCheck
 from docagent.check.names import NameCheck, words_of
@@ -84,7 +85,8 @@ class Gate:
         results = [trial.result(index) for index in range(len(step.blocks))]
         results = without_false_alarms(results, lenient, self._trial_of_fragments)
         faults = self._faults(step, results, path, _own_words(results), step.document.anchors)
-        found = [*faults, *(finding for result in results for finding in result.wrong_output)]
+        ran = [result for result in results if result.outcome.status is not Status.NOT_RUN]
+        found = [*faults, *(finding for result in ran for finding in result.wrong_output)]
         return Review([replace(finding, file=path) for finding in _in_order(found)], results)
 
     def _judge_together(self, steps: Sequence[Step], page: str) -> list[Verdict]:
@@ -149,7 +151,9 @@ def _orphaned(verdict: Verdict) -> Verdict:
 
 
 def _own_words(results: Sequence[Result]) -> set[str]:
-    return words_of(text for one in results for text in (one.block.code, one.block.filename or "", one.outcome.output))
+    """A name in a comment proves nothing."""
+    texts = ((without_comments(one.block.code), one.block.filename or "", one.outcome.output) for one in results)
+    return words_of(chain.from_iterable(texts))
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import chain
 
-from docagent.check.advice import nearest_to
+from docagent.check.advice import nearest_to, signature_of
 from docagent.check.findings import Finding
 from docagent.languages.api import Definition
 from docagent.page.document import Mention
 from docagent.survey import Survey
 
 _NAME = re.compile(r"(?:@|new |await )?\.?(?P<path>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?P<call>\(.*\))?", re.ASCII)
-_LIKE_AN_IDENTIFIER = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]|^[A-Z][a-z]{2}")
+_LIKE_AN_IDENTIFIER = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]|^[A-Z][a-z]{2}|^[A-Z]{2,}_[A-Z]{2}")
+_KEYWORD = re.compile(r"[(,] *(\w+)=(?![=>])")
+_IMPORTS = (
+    re.compile(r"from (?P<module>[\w.]+) import (?P<names>[\w, ]+)"),
+    re.compile(r"import (?:type )?\{(?P<names>[\w, ]+)\} from ['\"][^'\"]+['\"];?"),
+)
 _FILE_OR_HOST = re.compile(
     r"\.(?:py[ciw]?|[cm]?[jt]sx?|json|toml|ya?ml|ini|cfg|conf|txt|md|rst|html?|css|csv|xml|log|db|sqlite3?|lock|env|sh"
     r"|exe|png|svg|[mp]o|com|org|net|io|go|rs)$"
@@ -22,6 +28,15 @@ def words_of(texts: Iterable[str]) -> set[str]:
     return {word for text in texts for word in re.findall(r"\w+", text)}
 
 
+def _with_imported(mention: Mention) -> list[Mention]:
+    """An import statement mentions each name that it imports."""
+    for found in filter(None, (pattern.fullmatch(mention.text.strip()) for pattern in _IMPORTS)):
+        prefix = f"{found['module']}." if "module" in found.groupdict() else ""
+        names = (name.split()[0] for name in found["names"].split(",") if name.strip())
+        return [Mention(prefix + name, mention.line) for name in names]
+    return [mention]
+
+
 class NameCheck:
     def __init__(self, survey: Survey, builtins: Collection[str]) -> None:
         self._survey = survey
@@ -30,7 +45,7 @@ class NameCheck:
 
     def findings(self, mentions: Iterable[Mention], own_words: Collection[str], lenient: bool) -> Iterator[Finding]:
         """`own_words` are those of the page's code and output. People are held only to names with a library prefix."""
-        for mention in dict.fromkeys(mentions):
+        for mention in dict.fromkeys(mentions if lenient else chain.from_iterable(map(_with_imported, mentions))):
             match = _NAME.fullmatch(mention.text.strip())
             if not match or (_FILE_OR_HOST.search(match["path"]) and not match["call"]):
                 continue
@@ -41,6 +56,20 @@ class NameCheck:
             if missing:
                 message = f"`{missing}` is not in the public API of {self._survey.library.manifest.name}"
                 yield Finding(mention.line, message, detail=nearest_to(self._survey, missing))
+            elif match["call"] and not lenient:
+                for keyword in self._unknown_keywords(path, match["call"], own_words):
+                    yield Finding(
+                        mention.line, f"`{path}()` takes no `{keyword}`", detail=signature_of(self._survey, path)
+                    )
+
+    def _unknown_keywords(self, path: str, arguments: str, own_words: Collection[str]) -> list[str]:
+        if path.partition(".")[0] in self._builtins or arguments.count("(") > 1:
+            return []
+        called = self._survey.resolve(path) or self._survey.resolve(path.rpartition(".")[2])
+        if not called or any("(" not in each.signature or "**" in each.signature for each in called):
+            return []
+        known = words_of(each.signature for each in called).union(own_words)
+        return [word for word in _KEYWORD.findall(arguments) if word not in known]
 
     def _missing_member(self, path: str, own_words: Collection[str], lenient: bool) -> str | None:
         """The part of a path that its module or class lacks. None if it starts from neither."""
@@ -85,11 +114,17 @@ class NameCheck:
         first, name = path.partition(".")[0], path.rpartition(".")[2]
         if lenient or name in own_words or first in self._builtins or name in self._builtins:
             return ""
-        if first != name and first not in own_words:  # Another package's, or a setting.
+        is_ours = first in own_words or any(each.exported and not each.owner for each in self._survey.resolve(first))
+        if first != name and not is_ours:  # Another package's, or a setting.
             return ""
         if not (called or first != name or _LIKE_AN_IDENTIFIER.search(name)):
             return ""
-        return "" if self._survey.resolve(name) or self._in_library(name) else path
+        parts = name.split("__")  # Query languages join names so.
+        return (
+            ""
+            if all(part in own_words or self._survey.resolve(part) or self._in_library(part) for part in parts if part)
+            else path
+        )
 
     def _in_library(self, word: str) -> bool:
         library = self._survey.library

@@ -13,6 +13,7 @@ _TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _TOKEN = re.compile(rf"\d{{4}}-\d\d-\d\d(?:[T ]{_TIME})?|{_TIME}|\w+(?:(?<=[\da-f])-\w+|(?<=\d)\.\d+)*|\s+|.")
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
 _TRACEBACK = re.compile(r"(?m)^Traceback \(.*\):?\n(?:(?:[ \t].*|\.\.\.)?\n)*(?:\w+\.)*")
+_WARNING = re.compile(r"(?m)^\S+:\d+: \w*Warning: .*\n(?:  .*\n)?")  # It goes to stderr, and pages leave it out.
 _GAP = "..."
 
 
@@ -37,7 +38,7 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
         return True
     if not loose:
         return _GAP in shown and _in_order("\n".join(_lines(shown)).split(_GAP), "\n".join(_lines(printed)))
-    printed = _squeezed(printed)
+    printed = _squeezed(printed if "Warning" in shown else _WARNING.sub("", printed))
     return any(
         _in_order(text.split(_GAP), printed) or ("{" in text and _tokens(text) == _tokens(printed))
         for text in map(_squeezed, _readings(shown))

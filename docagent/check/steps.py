@@ -18,6 +18,7 @@ _DATA = {
     *("toml", "yaml", "yml", "ini", "cfg", "env", "dotenv", "properties", "gitignore", "dockerfile", "csv", "xml"),
     *("html", "css", "jinja", "jinja2", "html+jinja", "html+django", "sql", "graphql", "markdown", "md", "mermaid"),
 }
+_FOLDER_TREE = re.compile(r"(?:[\w.-]+/|\.)(?:\n[ │├└─|`]+[\w./][\w./-]*(?: +#.*)?)+")
 _BARE_URL = re.compile(r"`[^`]*`|(?<![(<\"'])\b(https?://[^\s<>)\]`\u3000-\u30ff]*[\w/])", re.ASCII)
 
 
@@ -55,9 +56,13 @@ class Step:
             yield from predictions_in_comments(result)
             if Mark.SETUP in block.marks:
                 yield Finding(block.line, "readers cannot see hidden setup: put this code in an ordinary block")
-            elif result.outcome.status is Status.IGNORED and block.tag not in _DATA and not _has_a_use(block):
+            elif result.outcome.status is Status.IGNORED and not (_is_data(block) or _has_a_use(block)):
                 message = "nothing checks this block: give it a language that runs or a file name, or remove it"
                 yield Finding(block.line, message)
+
+
+def _is_data(block: Block) -> bool:
+    return block.tag in _DATA or (block.tag in _LIKE_OUTPUT and bool(_FOLDER_TREE.fullmatch(block.code.strip("\n"))))
 
 
 def _has_a_use(block: Block) -> bool:
@@ -70,5 +75,5 @@ def _is_prediction(block: Block, before: Block, text: str) -> bool:
     """Whether a plain fence stands where the output of the block before it belongs."""
     between = text.split("\n")[before.span.stop - 1 : block.span.start - 1]
     after_code = not (before.shown or before.filename or before.tag in _LIKE_OUTPUT)
-    is_plain = block.tag in _LIKE_OUTPUT and not _has_a_use(block)
+    is_plain = block.tag in _LIKE_OUTPUT and not (_has_a_use(block) or _is_data(block))
     return is_plain and after_code and len(list(filter(str.strip, between))) <= 1

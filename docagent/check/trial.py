@@ -57,7 +57,9 @@ class Trial:
     def _faults(self, block: Block, outcome: Outcome, lenient: bool) -> Iterator[Finding]:
         on_purpose = Mark.RAISES in block.marks
         for problem in outcome.problems:
-            excused = on_purpose and problem.raised and (lenient or problem.cause not in _NEVER_ON_PURPOSE)
+            # A type checker objects to the very argument that the block shows to be wrong.
+            shown = problem.raised or (outcome.status is Status.RAISED and problem.cause is Cause.ARGUMENT)
+            excused = on_purpose and shown and (lenient or problem.cause not in _NEVER_ON_PURPOSE)
             if not excused and (not lenient or problem.cause in _IN_PEOPLES_TEXT):
                 yield Finding(block.line + problem.line - 1, _one_line(problem.message), detail=self._detail(problem))
         if on_purpose and outcome.status is Status.RAN and not (outcome.problems or outcome.exchanges):
@@ -80,6 +82,8 @@ class Trial:
             lines = range(exchange.line, exchange.line + exchange.source.count("\n") + 1)
             if not lenient or (troubled.isdisjoint(lines) and self._is_about_library(block, exchange.source)):
                 yield exchange.line, block.line + lines.stop - 1, exchange.shown, exchange.printed
+        for claim in outcome.claims:
+            yield claim.line, block.line + claim.line - 1, claim.shown, claim.printed
         if outcome.exchanges and not block.shown:
             return
         ran = outcome.status in (Status.RAN, Status.RAISED)
@@ -117,7 +121,8 @@ class Trial:
         outcome = self._second_outcomes[index]
         if outcome.status is not self._outcomes[index].status:
             return ""
-        return next((each.printed or "" for each in outcome.exchanges if each.line == key), outcome.output)
+        parts = (*outcome.exchanges, *outcome.claims)
+        return next((each.printed or "" for each in parts if each.line == key), outcome.output)
 
 
 def presentable(outcome: Outcome) -> Outcome:

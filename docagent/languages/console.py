@@ -23,6 +23,9 @@ _PLAIN_TAGS = {"", "text", "none"}
 _PROMPT = re.compile(r"(?:\([\w.-]+\) )?\$(?: |$)")
 _HEREDOC = re.compile(r"(?<!<)<<-?\s*['\"]?(\w+)")
 _NEEDS_NETWORK = re.compile(r"(?:^|[|;&(])\s*(?:curl|wget|https?|ssh|scp|docker|git (?:clone|fetch|pull|push))(?:\s|$)")
+_UNKNOWN_OPTION = re.compile(r"(?i)no such option|unrecognized arguments|unknown option|invalid choice")
+# Such a command is wrong, whatever the commands before it would have done.
+_NOT_UNDERSTOOD = re.compile(rf"{_UNKNOWN_OPTION.pattern}|(?:no such|unknown) command")
 _NOT_FOUND = 127
 
 
@@ -103,6 +106,8 @@ def outcome(block: Block, manifest: Manifest, results: Mapping[int, Finished], r
         printed = None if why or not result else last_lines(result.output) if result.exit_code else result.output
         if result and not why and (result.stopped or (result.exit_code and not _shows_error(command, result))):
             problems.append(_failure(command, result, manifest))
+        elif result and result.exit_code and not result.reason and _NOT_UNDERSTOOD.search(result.output):
+            problems += [] if _shows_error(command, result) else [_failure(command, result, manifest)]
         exchanges.append(Exchange(command.line, command.source, command.shown, printed))
     if why:
         status = Status.NOT_RUN
@@ -146,7 +151,7 @@ def _failure(command: Command, result: Finished, manifest: Manifest) -> Problem:
     message = f"`{command.text.splitlines()[0]}` exited with status {result.exit_code}: {last}".removesuffix(": ")
     if result.exit_code == _NOT_FOUND:
         return Problem(command.line, message, Cause.INCOMPLETE)
-    unknown = re.search(r"(?i)no such option|unrecognized arguments|unknown option|invalid choice", result.output)
+    unknown = _UNKNOWN_OPTION.search(result.output)
     cause = Cause.ARGUMENT if unknown and command.text.split()[0] in manifest.commands else Cause.INCOMPLETE
     return Problem(command.line, message, cause, traceback=result.output, raised=True)
 

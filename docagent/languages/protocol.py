@@ -52,7 +52,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Exchange:
-    """One prompt of a `>>>` or console session."""
+    """One prompt of a `>>>` or console session, or a comment that shows a result."""
 
     line: int
     source: str  # With its prompts.
@@ -67,6 +67,7 @@ class Outcome:
     problems: tuple[Problem, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
     reason: str = ""  # A `Reason`.
+    claims: tuple[Exchange, ...] = ()  # Results that a person's comments show, which the gate compares as output.
 
 
 class Runner(Protocol):
@@ -77,14 +78,14 @@ class Runner(Protocol):
     ) -> list[Outcome]:
         """Run blocks in order in an empty folder, going on after failures. One outcome for each block.
 
-        `static` adds the type checker's findings on lines that did not complete. Another `seed` moves the clock and
+        `static` adds what is wrong in code that the run did not prove right. Another `seed` moves the clock and
         the random numbers, which shows what output varies. `fragments` are the positions of people's blocks, which may
         lean on imports and context that the page leaves out. Output holds no path of this machine.
         Several threads may call this at once.
         """
 
     def try_each(self, snippets: Sequence[str]) -> list[Outcome]:
-        """Run independent programs quickly, each from a clean state, with a short time limit and no static check."""
+        """Run independent programs quickly, each from a clean state and for a short time. Types may go unchecked."""
 
 
 class Language(Protocol):

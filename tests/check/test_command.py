@@ -80,3 +80,16 @@ def test_an_annotation_is_one_line_whatever_it_holds():
     finding = Finding(2, "100%\n::stop-commands::x", "a,b:c.md")
     assert annotation(finding) == "::error file=a%2Cb%3Ac.md,line=2::100%25%0A::stop-commands::x"
     assert annotation(Finding(0, "Done"), "notice") == "::notice::Done"
+
+
+def test_the_readme_may_be_in_github_or_linked_from_the_docs(make_repo):
+    root = make_repo({".github/README.md": "Text", "docs/a.md": "Text"})
+    (root / "docs/index.md").symlink_to("../.github/README.md")
+    assert find_pages(load_options(root), []) == [root / ".github/README.md", root / "docs/a.md"]
+
+
+def test_a_tutorial_passes_where_its_examples_cannot_run(splitbill):
+    body = "## Split\n\n" + block("from splitbill import split\nprint(*split('1', 1))") + shows("1.00")
+    write_files(splitbill, {"tutorial.md": str(Section.new("step", body, Stamp(checksum(body))))})
+    report = check_pages(load_options(splitbill, run=False), [splitbill / "tutorial.md"])
+    assert (report.findings, report.not_run) == ([], 1)

@@ -16,6 +16,8 @@ FRAGMENTS = [
     ">>> Group([]).add('Zoe', '1')\nTraceback (most recent call last):\n...\nUnknownMemberError: Zoe is not ...",
     "from splitbill.money import Group  # This won't work.",
     ">>> import datetime\n>>> datetime.date.today()\ndatetime.date(2013, 5, 7)",
+    ">>> import warnings\n>>> len(split('1', 2)) + len([warnings.warn('Old')])\n3",
+    "print(len(split('1', 2)))  # 2\nlen(split('1', 2))  # 1\nprint(split('1', 2))  # two shares",
     ">>> trip = load()\n>>> trip.anything\n3",
 ]
 
@@ -38,6 +40,8 @@ def test_fragments_never_fail_for_being_incomplete(gate):
         ("this is not Python\nfrom splitbill.bills import Group", 3, "splitbill.bills"),
         ("raise SystemExit\nGroup([]).add('Ana')", 3, "amount"),
         ("Group(['Ana']).add('Zoe', '1')", 2, "Zoe is not in the group"),
+        ("print(len(split('1', 2)))  # 3", 2, "not what the example prints"),
+        ("len(split('1', 2))\n# => 3", 3, "not what the example prints"),
         (">>> len(split('1', 2))\n3", 3, "not what the example prints"),
     ],
 )

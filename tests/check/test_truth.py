@@ -26,6 +26,8 @@ REFUSED = {
     "total = '9.00'\nprint(f'Total: {total}')": "only prints text",
     "print(trip.total())  # 4.50": "this comment shows `4.50`",
     "trip.total()\n# => Decimal('4.50')": "this comment shows",
+    "print(trip.total())\n# Output:\n# 4.50": "this comment shows `4.50`",
+    "def unused(group):\n    return group.export_to_spreadsheet()": "has `export_to_spreadsheet`",
     "raise ConnectionError('Network is unreachable')": "ConnectionError",
 }
 ACCEPTED = [
@@ -95,6 +97,29 @@ def test_what_cannot_run_is_labelled_and_still_checked(gate):
     assert verdicts[4].output_only and verdicts[4].text == verdicts[0].text
     assert "rates" in said(verdicts[5])
     assert gate.judge([verdicts[0].text]) == verdicts[:1]
+
+
+def test_a_command_that_serves_from_a_thread_is_labelled(gate):
+    code = (
+        "import http.server, threading, time, splitbill\n"
+        "threading.Thread(target=http.server.HTTPServer, args=(('127.0.0.1', 0), splitbill.Group)).start()\n"
+        "time.sleep(60)"
+    )
+    [verdict] = gate.judge([block(code, "python file=app.py") + block("$ python app.py", "console")])
+    assert verdict.passed and label(Reason.SERVER, "English") in verdict.text
+
+
+@pytest.mark.parametrize(
+    ("prose", "fault"),
+    [
+        ("Write `from splitbill import Ledger, settle`.", "`splitbill.Ledger` is not"),
+        ("Call `settle(trip, rounds=3)`.", "takes no `rounds`"),
+        ("Set `ROUND_UP_CENTS`.", "`ROUND_UP_CENTS` is not"),
+        ("Call `merge_groups`.\n\n" + block("print(trip.total())  # Or merge_groups."), "`merge_groups` is not"),
+    ],
+)
+def test_inventions_in_prose(gate, prose, fault):
+    assert fault in said(gate.judge([block(TRIP), prose])[1])
 
 
 def test_a_process_pool_is_labelled(gate):

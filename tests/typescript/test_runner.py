@@ -237,3 +237,10 @@ def test_the_offline_writer_gives_a_page_that_passes_check(recipe_scale):
     assert page.count("```text output") >= 4
     assert "- 1.2 l milk" in page
     assert docagent("check", "tutorial.md", "README.md", cwd=recipe_scale).returncode == 0
+
+
+def test_inventions_cannot_hide_from_the_type_checker(runner):
+    unused = USE + "const later = (recipe: Recipe) =>\n"
+    hiding = ["(Recipe as any).merge()", "// @ts-expect-error\nrecipe.merge()", "import('recipe-scale-extras')"]
+    outcomes = runner.run([ts(unused + code, marks=frozenset({Mark.FRESH})) for code in hiding])
+    assert [bool(outcome.problems) for outcome in outcomes] == [True, True, True]

@@ -1,13 +1,16 @@
 """Says whose fault an exception is: the library lacks something, the example is incomplete, or it is simply wrong."""
 
 import re
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property, partial
+from itertools import chain
 from typing import Any
 
 from docagent.languages.api import Library
+from docagent.languages.files import text_of
 from docagent.languages.protocol import Cause
 from docagent.languages.python.bindings import is_within
+from docagent.repo import Repo
 
 Error = dict[str, Any]  # An exception, as the driver describes it.
 
@@ -17,11 +20,14 @@ _BAD_CALL = re.compile(
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 _NO_MEMBER = re.compile(r"cannot import name '(\w+)' from '([\w.]+)'")
 _NO_ATTRIBUTE = re.compile(r"(?:module '([\w.]+)'|'(\w+)' object|type object '(\w+)') has no attribute '(\w+)'")
+_TELLING_FILES = (".py", ".pyi", ".pyx", ".c", ".cpp", ".rs", ".md", ".rst", ".txt", ".json")
 _THE_READERS = {"NameError", "SyntaxError", "OSError", "EOFError", "SystemExit", "ImportError"}
 
 
 class Blame:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, repo: Repo, library: Library) -> None:
+        self._repo = repo
+        self._text = cache(partial(text_of, repo))
         self._library = library
         self.modules = library.manifest.modules
 
@@ -37,6 +43,19 @@ class Blame:
         """Whether `function` or `Class.method`, as an error names it, is the library's."""
         first = callee.partition(".")[0]
         return first in self.names and first not in page_names
+
+    def mentions(self, word: str) -> bool:
+        """Whether the repository's code, docs or data have the word anywhere."""
+        others = (file for file in self._repo.files if file.endswith(_TELLING_FILES))
+        return word in self.names or self._finds(word, rf"\b{word}\b", chain(self._library.sources, others))
+
+    def may_add(self, attribute: str) -> bool:
+        """Whether the library may give objects this attribute as it runs: by name, or from outside their class."""
+        pattern = rf"""(?:[(,]\s*|= )["']{attribute}["']|(?<!self)\.{attribute} = """
+        return self._finds(attribute, pattern, self._library.sources)
+
+    def _finds(self, word: str, pattern: str, files: Iterable[str]) -> bool:
+        return any(word in text and re.search(pattern, text) for text in map(self._text, files))
 
     def of(self, error: Error, page_names: Collection[str] = ()) -> tuple[Cause, str]:
         """The cause, and the name at fault."""

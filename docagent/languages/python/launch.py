@@ -3,19 +3,23 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from docagent.languages import console
+from docagent.languages.python.claims import claim_of
 from docagent.languages.python.environment import Environment
-from docagent.languages.python.examples import Example, Kind
+from docagent.languages.python.examples import Example, Kind, Unit
 from docagent.page.document import Mark
 from docagent.sandbox import Sandbox
 
 Report = dict[str, Any]  # What the driver saw while one unit or command ran.
+
+STATEMENT_SECONDS = 10.0
+TRIAL_SECONDS = 3.0
 
 _CAN_FORK = hasattr(os, "fork")
 
@@ -71,11 +75,21 @@ class Launcher:
             preload = ()
         return records
 
+    def unheard_of(self, words: Collection[str], modules: Sequence[str]) -> set[str]:
+        """The words that occur nowhere in the modules, nor in what those import."""
+        result = self._sandbox.run(
+            [self._environment.python, self._driver / "_docagent" / "vocabulary.py"],
+            cwd=self._sandbox.scratch(),
+            env=self._environment.env,
+            stdin=json.dumps({"words": list(words), "modules": modules}),
+        )
+        return set(result.output.partition("\nunheard of:")[2].split()) & set(words)
+
     def _launch(
         self, plans: list[dict[str, Any]], scratch: Path, seed: int, seconds: float, preload: Sequence[str] = ()
     ) -> dict[int, Record]:
         records: dict[int, Record] = {}
-        job = {"seed": seed, "seconds": seconds, "preload": preload, "library": str(self._sandbox.library)}
+        job = {"seed": seed, "seconds": seconds, "preload": preload}
         env = self._environment.env | {"PYTHONPATH": str(self._driver), "PYTHONHASHSEED": str(seed)}
         if seed:
             env["TZ"] = "IST-5:30"
@@ -128,8 +142,12 @@ def _plan(examples: Sequence[Example], folder: Path, lookups: Mapping[int, Seque
 def _units(example: Example, shell_state: Path) -> list[dict[str, Any]]:
     if example.kind is Kind.CONSOLE:
         return [{"argv": console.shell_argv(command, shell_state)} for command in console.runnable(example.block)]
-    session = example.kind is Kind.SESSION
-    return [
-        {"line": unit.line, "source": unit.source, "echo": session and (not unit.tree or len(unit.tree.body) == 1)}
-        for unit in example.executed
-    ]
+    return [{"line": unit.line, "source": unit.source, "mode": _mode(example, unit)} for unit in example.executed]
+
+
+def _mode(example: Example, unit: Unit) -> str:
+    """How to compile it: a prompt echoes its value, and a value that a comment speaks of is reported."""
+    if example.kind is Kind.SESSION and (not unit.tree or len(unit.tree.body) == 1):
+        return "single"
+    claim = claim_of(example, unit)
+    return "eval" if claim and not claim.printed else "exec"

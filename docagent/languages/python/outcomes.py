@@ -9,6 +9,7 @@ from docagent.languages import console
 from docagent.languages.api import Manifest
 from docagent.languages.protocol import Cause, Exchange, Outcome, Problem, Reason, Status
 from docagent.languages.python.bindings import defined, dotted, imported, loaded
+from docagent.languages.python.claims import as_exchange, claim_of
 from docagent.languages.python.examples import Example, Kind, Unit
 from docagent.languages.python.failures import Blame, Error
 from docagent.languages.python.fragments import is_excused, leaves_something_out
@@ -61,6 +62,7 @@ class Reader:
     def _python(self, example: Example, reports: Sequence[Report]) -> Outcome:
         reached = dict(zip(example.executed, reports, strict=False))
         problems, exchanges, output, reason = list[Problem](), [], "", ""
+        claims = list[Exchange]()
         for unit in example.units if reached else ():
             report, doubt, printed = reached.get(unit), self._doubt(example, unit), None
             if not report:
@@ -74,6 +76,7 @@ class Reader:
                 problems += found
                 printed = self._printed(example, report)
                 output += printed or ""
+                claims += [] if doubt or problems or reason else self._claimed(example, unit, report)
             comparable = None if doubt and example.fragment else printed
             exchanges.append(Exchange(unit.line, unit.typed, unit.shown, comparable))
         if example.fragment and example.kind is Kind.SCRIPT and any(one.printed is None for one in exchanges):
@@ -81,7 +84,12 @@ class Reader:
         raised = any(report["error"] for report in reports)
         status = Status.NOT_RUN if reason else Status.RAISED if raised else Status.RAN
         prompts = tuple(exchanges) if example.kind is Kind.SESSION else ()
-        return Outcome(status, output, tuple(problems), prompts, reason)
+        return Outcome(status, output, tuple(problems), prompts, reason, tuple(claims))
+
+    def _claimed(self, example: Example, unit: Unit, report: Report) -> list[Exchange]:
+        claim = None if report["error"] else claim_of(example, unit)
+        exchange = claim and as_exchange(claim, self._tidy(report["output" if claim.printed else "value"]))
+        return [exchange] if exchange else []
 
     def _doubt(self, example: Example, unit: Unit) -> str:
         """Why the unit may not behave as its author meant."""
@@ -108,7 +116,7 @@ class Reader:
 
     def _withheld(self, error: Error) -> str:
         if error["in_system"] and {"OSError", "TclError", "ImportError"}.intersection(error["kinds"]):
-            return Reason.SYSTEM
+            return Reason.SERVER if error["in_server"] else Reason.SYSTEM
         wanted_file = "FileNotFoundError" in error["kinds"] and not error["deliberate"]
         return Reason.DEPENDS if wanted_file and self._something_not_run else ""
 

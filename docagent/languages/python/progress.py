@@ -18,6 +18,9 @@ class Progress:
                 for name, places in self._places.items():
                     places |= {(files.get(file, -1), function, line) for file, function, line in report[name]}
 
+    def started(self, example: Example) -> bool:
+        return any(index == example.index for index, _, _ in self._places["started"])
+
     def completed(self, example: Example, line: int, column: int) -> bool:
         unit = next((unit for unit in example.units if line in unit.lines), None)
         if not (unit and unit.tree):

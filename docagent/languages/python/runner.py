@@ -19,18 +19,17 @@ from docagent.languages.python.environment import Environment, prepare
 from docagent.languages.python.examples import Example, Kind, read_example
 from docagent.languages.python.failures import Blame
 from docagent.languages.python.implied import imply_imports
-from docagent.languages.python.launch import Launcher, Record
+from docagent.languages.python.launch import STATEMENT_SECONDS, TRIAL_SECONDS, Launcher, Record
 from docagent.languages.python.outcomes import Reader
+from docagent.languages.python.progress import Progress
 from docagent.languages.python.static import type_check
 from docagent.languages.python.tidy import tidier
 from docagent.languages.python.unproven import Unproven
+from docagent.languages.python.unreached import faults_on_import, invented_attributes
 from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
-
-STATEMENT_SECONDS = 10.0
-TRIAL_SECONDS = 3.0
 
 _TYPES = (str, bytes, list, dict, set, int, float)
 
@@ -38,20 +37,22 @@ _TYPES = (str, bytes, list, dict, set, int, float)
 @contextmanager
 def open_runner(repo: Repo, library: Library, options: Options) -> Iterator["PythonRunner"]:
     with Sandbox(repo, unsandboxed=options.unsandboxed) as sandbox:
-        yield PythonRunner(library, options, sandbox, prepare(repo, library, options, sandbox))
+        yield PythonRunner(repo, library, options, sandbox, prepare(repo, library, options, sandbox))
 
 
 class PythonRunner:
     builtins = frozenset({*vars(builtins), *keyword.kwlist, *sys.stdlib_module_names}.union(*map(dir, _TYPES)))
 
-    def __init__(self, library: Library, options: Options, sandbox: Sandbox, environment: Environment) -> None:
+    def __init__(
+        self, repo: Repo, library: Library, options: Options, sandbox: Sandbox, environment: Environment
+    ) -> None:
         from ty import find_ty_bin
 
         sandbox.allow(Path(find_ty_bin()))
         self._library = library
         self._sandbox = sandbox
         self._environment = environment
-        self._blame = Blame(library)
+        self._blame = Blame(repo, library)
         self._launcher = Launcher(sandbox, environment)
         self._reason = "" if environment.runs else Reason.NO_SANDBOX if options.run else Reason.NO_RUN
         self._tidy = tidier(sandbox, environment)
@@ -68,7 +69,10 @@ class PythonRunner:
             records = {}
             if not self._reason:
                 records = self._launcher.run_page(examples, unproven.lookups(), seed, STATEMENT_SECONDS)
-            found = list(unproven.problems(checking.result(), records, complete=not self._reason))
+        progress = Progress(inspected, records)
+        found = list(unproven.problems(checking.result(), records, progress, complete=not self._reason))
+        for look in () if self._reason else (invented_attributes, faults_on_import):
+            found += look(inspected, progress, self._blame, self._launcher)
         return _with_problems(
             examples, self._outcomes(examples, records), [*found, *find_cheats(inspected, self._blame)]
         )

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from docagent.languages.protocol import Cause, Problem
-from docagent.languages.python.bindings import Reference, bound, is_within, references, with_imports
+from docagent.languages.python.bindings import Reference, is_within, references, with_imports
 from docagent.languages.python.examples import Example, parse
 from docagent.languages.python.failures import Blame
 from docagent.languages.python.fragments import is_counterexample, leaves_out_arguments
 from docagent.languages.python.launch import Record
+from docagent.languages.python.page_names import PageNames
 from docagent.languages.python.progress import Progress
 from docagent.languages.python.static import Diagnostic
 
@@ -29,11 +30,7 @@ class Unproven:
         self._references: dict[int, list[Reference]] = {example.index: [] for example in examples}
         for example, unit, paths in with_imports(examples, blame.modules):
             self._references[example.index] += references(unit, paths, blame.modules)
-        nodes = [node for example in examples for unit in example.units for node in unit.nodes]
-        self._own_names = bound(node for node in nodes if not isinstance(node, ast.alias))
-        self._assigned = {
-            node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        }
+        self._names = PageNames(examples)
         self._saved = {part.removesuffix(".py") for one in examples for part in (one.block.filename or "").split("/")}
 
     def lookups(self) -> dict[int, list[tuple[str, int | None, list[str]]]]:
@@ -41,10 +38,9 @@ class Unproven:
         return {index: list(map(_lookup, found)) for index, found in self._references.items()}
 
     def problems(
-        self, diagnostics: Sequence[Diagnostic], records: Mapping[int, Record], complete: bool
+        self, diagnostics: Sequence[Diagnostic], records: Mapping[int, Record], progress: Progress, complete: bool
     ) -> Iterator[tuple[int, Problem]]:
         """`complete` says that the library's dependencies are installed, so that an unknown import is a fault."""
-        progress = Progress(self._examples, records)
         for example in self._examples:
             own = [one for one in diagnostics if one.example is example]
             for column, problem in self._suspected(example, own, records.get(example.index, Record()), complete):
@@ -71,7 +67,11 @@ class Unproven:
 
     def _from_library(self, reference: Reference, answer: dict[str, int]) -> Problem | None:
         parts, found = reference.path.split("."), answer["found"]
-        if answer.get("missing") and found >= len(parts) - reference.written and parts[found] not in self._assigned:
+        if (
+            answer.get("missing")
+            and found >= len(parts) - reference.written
+            and parts[found] not in self._names.assigned
+        ):
             message = f"`{'.'.join(parts[:found])}` has no `{parts[found]}`"
             return Problem(reference.line, message, Cause.API, ".".join(parts[: found + 1]))
         if answer.get("misfit"):
@@ -83,7 +83,7 @@ class Unproven:
         cause, name = Cause.INCOMPLETE, ""
         if found.rule in _ARGUMENT_RULES:
             name = re.sub(r"\.__(?:init|new|call)__$", "", quoted[-1])
-            cause = Cause.ARGUMENT if self._blame.owns(name, self._own_names) else cause
+            cause = Cause.ARGUMENT if self._blame.owns(name, self._names.own) else cause
         elif found.rule == "import-not-found":
             name = quoted[0]
             if is_within(name, self._blame.modules):
@@ -94,8 +94,10 @@ class Unproven:
             owner = re.sub(r"^<(?:class|module) '|'>$|\[.*", "", quoted[0])
             if len(quoted) < 2 or found.message.startswith("Unresolved") or self._may_be_added(found, quoted[-1]):
                 return None
+            if self._may_be_made(found, owner, quoted[-1]):
+                return None
             name = f"{owner}.{quoted[-1]}"
-            ours = is_within(owner, self._blame.modules) or self._blame.owns(owner, self._own_names)
+            ours = is_within(owner, self._blame.modules) or self._blame.owns(owner, self._names.own)
             cause = Cause.API if ours else cause
         elif found.rule not in _DOUBTFUL_RULES or not self._is_telling(found, quoted[0]):
             return None
@@ -105,12 +107,18 @@ class Unproven:
         """The page may set it, or reach it through a declared field, which becomes something else on an instance."""
         line = found.example.source.split("\n")[found.line - 1]
         holders = re.findall(rf"\.(\w+)\.{re.escape(attribute)}\b", line)
-        return attribute in self._assigned or not self._own_names.isdisjoint(holders)
+        return attribute in self._names.assigned or not self._names.own.isdisjoint(holders)
+
+    def _may_be_made(self, found: Diagnostic, owner: str, attribute: str) -> bool:
+        """Frameworks add to the classes that a page derives from theirs, and libraries to their own objects."""
+        if owner.startswith("Self@") or owner in self._names.subclasses:
+            return self._names.may_give(attribute) or self._blame.may_add(attribute)
+        return found.example.fragment and not is_within(owner, self._blame.modules) and self._blame.may_add(attribute)
 
     def _is_telling(self, found: Diagnostic, subject: str) -> bool:
         if found.rule in ("unresolved-reference", "not-callable"):
             return "| None" not in subject
-        return self._blame.owns(subject, self._own_names) and not re.search(r"found `[^`]* \| ", found.message)
+        return self._blame.owns(subject, self._names.own) and not re.search(r"found `[^`]* \| ", found.message)
 
 
 def _lookup(reference: Reference) -> tuple[str, int | None, list[str]]:

@@ -11,6 +11,7 @@ from docagent.languages.typescript.names import Names
 from docagent.languages.typescript.scripts import Script
 from docagent.languages.typescript.syntax import CLASSES, FUNCTIONS, arguments, callee, field, parts, text
 
+_AS_ANY = re.compile(r"\(([\w$]+) as any\)")
 _MOCK = re.compile(r"(vi|vitest|jest|sinon|mock)\.(mock|doMock|spyOn|stub|replace|method|module)")
 
 
@@ -31,6 +32,8 @@ def cheats(script: Script, names: Names) -> Iterator[Problem]:
             message = "it mocks the library" * (is_ours(mocked.split(".")[0]) or names.is_ours(mocked))
         elif node.parent == script.root and not uses_library and (name := _redefined(node, names)):
             message = f"it defines its own `{name}` instead of importing the library's"
+        elif node.type == "member_expression" and (cast := _AS_ANY.fullmatch(text(field(node, "object")))):
+            message = "it hides the library's types behind `any`: use what they declare" * is_ours(cast[1])
         elif _swallows(node):
             message = "it hides errors: let them show, or print the one that it expects"
         if message:

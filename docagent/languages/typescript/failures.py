@@ -94,7 +94,11 @@ def _failed_import(script: Script, error: dict[str, str], names: Names) -> tuple
         return Cause.API, wrong, f"there is no module `{wrong}`"
     quoted = re.search(r"'(.+?)'", error["message"])
     name = re.sub(r"^/path/to/project/(node_modules/)?", "", quoted[1]) if quoted else ""
-    return Cause.INCOMPLETE, name, f"`{name}` cannot be imported: it is neither installed nor saved by the page"
+    return (
+        Cause.INCOMPLETE,
+        name,
+        f"`{name}` cannot be imported: only the packages that package.json declares, and the page's own files, can",
+    )
 
 
 def _cause(script: Script, error: dict[str, str], line: int, names: Names, *, is_own: bool) -> tuple[Cause, str]:

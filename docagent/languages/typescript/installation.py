@@ -39,6 +39,9 @@ class Installation:
         self._repo, self._package, self._sandbox, self._may_install = repo, names.package, sandbox, may_install
         self.node = npm.node(repo.root)
         self.name = self._package.name
+        self.declared = self._package.declared(
+            "dependencies", "optionalDependencies", "devDependencies", "peerDependencies"
+        )
         self.downloads = cache.folder("npm")
         self.stores: dict[Path, str] = {}  # The project's own node_modules, and what stands for each in output.
         self.folder = sandbox.tools
@@ -60,15 +63,14 @@ class Installation:
 
     def provide(self, specifiers: Iterable[str]) -> str:
         """Installs those of the imported packages that package.json declares. Returns why it could not, or ""."""
-        declared = self._package.declared("dependencies", "optionalDependencies", "devDependencies", "peerDependencies")
         packages = {package_of(specifier) for specifier in specifiers} - {""}
         packages |= {"@types/" + name.lstrip("@").replace("/", "__") for name in packages}
         wanted = {}
-        for name in sorted(packages & declared.keys() - self._asked):
+        for name in sorted(packages & self.declared.keys() - self._asked):
             self._asked.add(name)
             if own := self._own(name):
                 link(self.modules / name, own)
-            elif (version := npm.registry_range(declared[name])) is not None:
+            elif (version := npm.registry_range(self.declared[name])) is not None:
                 wanted[name] = version
         failures = []
         needed = self._package.declared("dependencies").keys()

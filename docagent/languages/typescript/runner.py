@@ -117,7 +117,7 @@ class NodeRunner:
 
     def _outcome(self, block: Block, script: Script | None, traces: list[Trace], not_run: Collection[int]) -> Outcome:
         if console.is_console(block):
-            runnable = (command.line for command in console.commands(block) if command.runnable)
+            runnable = (command.line for command in console.runnable(block))
             results = dict(zip(runnable, map(_finished, traces), strict=False))
             return console.outcome(block, self._names.library.manifest, results, self._why_not_run)
         if block.filename:
@@ -156,9 +156,7 @@ def _clashes(script: Script) -> Iterator[Problem]:
 
 def _steps(block: Block, script: Script | None, project: Project) -> list[Step]:
     if console.is_console(block):
-        argvs = (
-            console.shell_argv(command, project.shell_state) for command in console.commands(block) if command.runnable
-        )
+        argvs = (console.shell_argv(command, project.shell_state) for command in console.runnable(block))
         return [{"kind": "command", "argv": argv, "stdin": block.stdin} for argv in argvs]
     if block.filename:
         return [{"kind": "save", "file": block.filename, "code": block.code}] if _may_save(block.filename) else []

@@ -12,7 +12,7 @@ from tree_sitter import Node
 from docagent.languages.console import safe_filename
 from docagent.languages.protocol import Cause, Problem
 from docagent.languages.typescript import imports, syntax
-from docagent.languages.typescript.files import TYPED
+from docagent.languages.typescript.files import TYPED, package_of
 from docagent.languages.typescript.installation import Installation
 from docagent.languages.typescript.names import GLOBALS, Names
 from docagent.languages.typescript.scripts import Script
@@ -27,6 +27,7 @@ _NO_OPTION = {2353, 2561}
 _ARGUMENT_COUNT = {2554, 2555, 2575}
 _WRONG_TYPE = {2322, 2345, 2348, 2349, 2351, 2559, 2739, 2740, 2741, 2769, 2820}
 _UNDEFINED = {2304, 2552}
+_SYNTAX = range(1000, 1200)
 _NO_MODULE = 2307
 _LONGEST_MESSAGE = 400
 _OPTIONS = {
@@ -61,7 +62,7 @@ class TypeChecker:
         """A syntax error anywhere silences tsc, so a block that has one is checked again for its imports alone."""
         if not scripts:
             return {}
-        broken = {script.position for script in scripts if script.root.has_error}
+        broken = {script.position for script in scripts if script.root.has_error and script.is_fragment}
         found = self._check(scripts, broken)
         if found and all(
             each.code < 2000 or each.code // 1000 in (8, 17) for block in found.values() for each in block
@@ -86,6 +87,8 @@ class TypeChecker:
         if found.code in _UNDEFINED:
             return (Cause.INCOMPLETE if name in script.undefined else None), name
         is_own_text = script.is_typed and not script.is_fragment
+        if found.code in _SYNTAX and script.root.has_error:
+            return (None if ran or script.is_fragment else Cause.INCOMPLETE), ""
         if found.code in _NO_MEMBER:
             head = re.match(r"[\w$]*", text(node.parent))
             if script.is_fragment and script.undefined and head and head[0] in script.inherited:
@@ -104,7 +107,10 @@ class TypeChecker:
     def _bad_import(self, script: Script, found: Diagnostic, node: Node, *, ran: bool) -> tuple[Cause | None, str]:
         if found.code == _NO_MODULE:
             specifier = syntax.string(node)
-            return (Cause.API if self._names.lacks_module(specifier) else None), specifier
+            if self._names.lacks_module(specifier):
+                return Cause.API, specifier
+            is_unknown = package_of(specifier) not in ("", self._installation.name, *self._installation.declared)
+            return (Cause.INCOMPLETE if is_unknown and not script.is_fragment else None), specifier
         name = text(node)
         statement = next((each for each in parts(script.root) if each.end_byte >= node.end_byte), node)
         links = imports.imported(statement) | imports.requirements(statement)
@@ -170,7 +176,7 @@ def _checked_text(script: Script, *, only_imports: bool) -> str:
         kept = {line for node in whole for line in range(syntax.first_line(node), syntax.last_line(node) + 1)}
         return "\n" + "\n".join(line * (number in kept) for number, line in enumerate(code.split("\n"), 1))
     if not script.is_fragment:
-        code = re.sub(r"@ts-(?=nocheck|ignore)", "    ", code)
+        code = re.sub(r"@ts-(?=nocheck|ignore|expect-error)", "    ", code)
     earlier = [
         (name, imports.Link(f"../block{each.position}/docagent-main", name)) for name, each in script.inherited.items()
     ]

@@ -21,6 +21,8 @@ from .lookups import look_up
 from .startup import SETTINGS, echo_typing
 from .watch import Watch
 
+_LONGEST_VALUE = 10_000
+
 
 class Program:
     def __init__(self, job: dict[str, Any], folder: str) -> None:
@@ -28,7 +30,7 @@ class Program:
         self._folder = Path(folder)
         self._folder.mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
-        self._watch = Watch(folder, job["library"])
+        self._watch = Watch(folder)
         self._meter = Meter(job["seconds"], self._watch.is_importing)
         self._flags = 0
         self._main = sys.modules["__main__"] = types.ModuleType("__main__")
@@ -47,13 +49,11 @@ class Program:
         file, source = task["file"], task["source"]
         linecache.cache[file] = len(source), None, source.splitlines(True), file
         for line in task["implied"]:
-            self._execute({"line": 1, "source": line, "echo": False}, "<implied>")
+            self._execute({"line": 1, "source": line, "mode": "exec"}, "<implied>")
         reports = []
         for unit in task["units"]:
             report = self._command(unit, task["stdin"]) if "argv" in unit else self._execute(unit, file)
             reports.append(report)
-            if report["reason"] and "argv" in unit:
-                break
             if (report["error"] or report.get("exited")) and not task["go_on"]:
                 break
         return {"reports": reports}
@@ -79,13 +79,16 @@ class Program:
 
     def _execute(self, unit: dict[str, Any], file: str) -> dict[str, Any]:
         error: BaseException | None = None
+        shown = ""
         source = "\n" * (unit["line"] - 1) + unit["source"] + "\n"
         try:
             with self._meter:
-                code = compile(source, file, "single" if unit["echo"] else "exec", self._flags, dont_inherit=True)
+                code = compile(source, file, unit["mode"], self._flags, dont_inherit=True)
                 self._flags |= code.co_flags & __future__.annotations.compiler_flag
                 self._watch.resume()
-                exec(code, vars(self._main))
+                value = eval(code, vars(self._main))
+                with suppress(Exception):
+                    shown = "" if value is None else repr(value)[:_LONGEST_VALUE]
         except BaseException as caught:
             error = caught
         sys.settrace(None)
@@ -94,11 +97,11 @@ class Program:
             print(error.code, file=sys.__stderr__)
         report = self._watch.report(None if isinstance(error, SystemExit) and not error.code else error)
         stopped = str(error) if isinstance(error, Stopped) else ""
-        return {**report, "output": self._meter.take_output(), "exited": exited, "stopped": stopped}
+        return {**report, "output": self._meter.take_output(), "value": shown, "exited": exited, "stopped": stopped}
 
     def _command(self, unit: dict[str, Any], stdin: str) -> dict[str, Any]:
         handle, reports = tempfile.mkstemp()
-        settings = {key: self._job[key] for key in ("offset", "seed", "seconds", "library")}
+        settings = {key: self._job[key] for key in ("offset", "seed", "seconds")}
         settings.update(folder=str(self._folder), reports=reports, typing=bool(stdin))
         environment = {**self._job["environment"], SETTINGS: json.dumps(settings)}
         stopped, status = "", 1

@@ -21,9 +21,8 @@ class CannotRun(BaseException):
 
 
 class Watch:
-    def __init__(self, folder: str, library: str) -> None:
+    def __init__(self, folder: str) -> None:
         self.folder = os.path.join(folder, "")
-        self.library = library
         self.started: set[tuple[str, str, int]] = set()  # File, function and line.
         self.failed: set[tuple[str, str, int]] = set()
         self._hidden: dict[int, tuple[BaseException, bool]] = {}  # With whether it left the example's code.
@@ -77,8 +76,8 @@ class Watch:
             "places": [self._named(_file(step), "", step.tb_lineno) for step in steps if self.is_example(_file(step))],
             "deliberate": bool(steps) and self.is_example(_file(steps[-1])) and _is_raise(steps[-1]),
             "depth": len([file for file in beyond if not file.startswith("<frozen")]),
-            "in_library": any(file.startswith(self.library) for file in beyond),
-            "in_system": any("multiprocessing" in file or "tkinter" in file for file in beyond),
+            "in_system": any("multiprocessing" in _file(step) or "tkinter" in _file(step) for step in steps),
+            "in_server": any("serv" in os.path.basename(_file(step)) for step in steps),
             "name": str(getattr(error, "name", None) or ""),
             "owners": _owners(getattr(error, "obj", None)),
         }
