@@ -15,7 +15,7 @@ def command(
     path: Annotated[Path | None, Argument(help="A library's folder.  [default: wherever the last run was]")] = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Show the last run: each exchange, tool call, verdict and its tokens."""
+    """Show the last run. It has each exchange, tool call, verdict and token count."""
     from docagent.write.transcript import last_run
 
     events = last_run(path and path.resolve())

@@ -17,7 +17,7 @@ def command(
     unsandboxed: flags.Unsandboxed = False,
     force: flags.Force = False,
 ) -> None:
-    """Serve the reading and the two tools to a coding agent, over stdio."""
+    """Serve the reading and the two tools to a coding agent. It speaks MCP over stdio."""
     if not find_spec("mcp"):
         raise InputError('The MCP server is an extra. In docagent\'s checkout, run: pip install ".[mcp]"')
     from docagent.settings import load_options

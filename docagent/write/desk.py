@@ -1,6 +1,5 @@
 """What every writer works with."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,8 +15,6 @@ from docagent.settings import Options
 from docagent.survey import Survey, survey
 from docagent.write.allowance import Allowance
 from docagent.write.transcript import Transcript
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -52,7 +49,6 @@ class Desk:
 @contextmanager
 def open_desk(options: Options) -> Iterator[Desk]:
     repo = options.open_repo()
-    log.info("Surveying %s", options.root)
     surveyed = survey(repo, options)
     surveyed.require_source()
     transcript = Transcript(options.root)

@@ -29,12 +29,13 @@ class Result:
         return bool(self.outdated) or (bool(self.diff) and not self.written)
 
     def summary(self) -> list[str]:
+        name = self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path
         if self.written:
-            headline = f"Wrote {self.path} with the {self.writer} writer."
+            headline = f"Wrote {name} with the {self.writer} writer."
         elif self.diff:
-            headline = f"Would write {self.path} with the {self.writer} writer."
+            headline = f"Would write {name} with the {self.writer} writer."
         else:
-            headline = f"{self.path} is {'out of date' if self.outdated else 'up to date'}."
+            headline = f"{name} is {'out of date' if self.outdated else 'up to date'}."
         read = f"{_counted(len(self.files_read), 'file')}, {self.tokens_read:,} tokens"
         not_run = f", {self.steps_not_run} checked but not run" if self.steps_not_run else ""
         rows = [
