@@ -75,7 +75,8 @@ def _pages_at(path: Path) -> Iterator[Path]:
 def _pages_in(folder: Path, everything: bool) -> list[Path]:
     repo = Repo(folder)
     pages = []
-    for file in sorted({*repo.files, *filter(repo.exists, (path.name for path in folder.glob("*.*")))}):
+    own = repo.own_pages
+    for file in sorted({*repo.files, *own}):
         role = role_of(file)
         sphinx_text = file.endswith(".txt") and _is_sphinx_text(folder / file)
         wanted = (
@@ -83,7 +84,7 @@ def _pages_in(folder: Path, everything: bool) -> list[Path]:
             or re.fullmatch(r"(?i)(?:\.github/)?readme\.\w+", file)
             or (everything and role not in ("other", "test"))
         )
-        if wanted and (file.lower().endswith(_MARKUP) or sphinx_text) and not _HISTORY.search(file):
+        if (wanted or file in own) and (file.lower().endswith(_MARKUP) or sphinx_text) and not _HISTORY.search(file):
             pages.append(folder / file)
     return pages
 

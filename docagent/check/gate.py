@@ -52,15 +52,18 @@ class Gate:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def judge(self, steps: Sequence[str], *, page: str | None = None, lenient: Collection[int] = ()) -> list[Verdict]:
+    def judge(
+        self, steps: Sequence[str], *, page: str | None = None, lenient: Collection[int] = (), once: bool = False
+    ) -> list[Verdict]:
         """Runs Markdown steps as one page. Those that pass do so without any step whose code or prose failed.
 
         Steps in `lenient` are people's, and always stay in. So does a step that is `output_only`: its code is right.
+        `once` saves the second run, which finds the output that varies.
         """
         staying = {index: Step(parse(text), index in lenient) for index, text in enumerate(steps)}
         verdicts: dict[int, Verdict] = {}
         while True:
-            judged = self._judge_together(list(staying.values()), page or self._options.output)
+            judged = self._judge_together(list(staying.values()), page or self._options.output, once)
             for index, verdict in zip(staying, judged, strict=True):
                 orphaned = index in verdicts and not (verdict.passed or verdict.output_only)
                 verdicts[index] = _orphaned(verdict) if orphaned and index not in lenient else verdict
@@ -89,12 +92,12 @@ class Gate:
         found = [*faults, *(finding for result in ran for finding in result.wrong_output)]
         return Review([replace(finding, file=path) for finding in _in_order(found)], results)
 
-    def _judge_together(self, steps: Sequence[Step], page: str) -> list[Verdict]:
+    def _judge_together(self, steps: Sequence[Step], page: str, once: bool) -> list[Verdict]:
         blocks = [block for step in steps for block in step.blocks]
         ends = accumulate(len(step.blocks) for step in steps)
         spans = [range(end - len(step.blocks), end) for step, end in zip(steps, ends, strict=True)]
         lenient = {index for step, span in zip(steps, spans, strict=True) if step.lenient for index in span}
-        trial = self._trial(blocks, lenient)
+        trial = self._trial(blocks, lenient, once=once)
         results = [[trial.result(index) for index in span] for span in spans]
         words = _own_words([result for group in results for result in group])
         anchors = {anchor for step in steps for anchor in step.document.anchors}
@@ -127,8 +130,11 @@ class Gate:
             output_only=bool(wrong_output) and not faults and not step.lenient,
         )
 
-    def _trial(self, blocks: Sequence[Block], lenient: Collection[int], static: bool = True) -> Trial:
-        return Trial(self._survey, blocks, lenient, partial(self._run, blocks, frozenset(lenient), static))
+    def _trial(
+        self, blocks: Sequence[Block], lenient: Collection[int], static: bool = True, once: bool = False
+    ) -> Trial:
+        run = partial(self._run, blocks, frozenset(lenient), static)
+        return Trial(self._survey, blocks, lenient, (lambda _: run(0)) if once else run)
 
     def _trial_of_fragments(self, blocks: Sequence[Block]) -> Trial:
         return self._trial(blocks, range(len(blocks)), static=False)

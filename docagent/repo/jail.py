@@ -33,6 +33,11 @@ class Repo:
     def files(self) -> tuple[str, ...]:
         return tuple(sorted(self._stamps))
 
+    @property
+    def own_pages(self) -> list[str]:
+        """The pages that docagent wrote, which are no source and so are not among `files`."""
+        return [path for path in self._own_pages if path and path in self._scan.files]
+
     def read(self, path: str) -> str:
         """The text with `\\n` newlines, not masked."""
         return read_text(self._file_on_disk(path), path)

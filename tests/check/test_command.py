@@ -93,3 +93,9 @@ def test_a_tutorial_passes_where_its_examples_cannot_run(splitbill):
     write_files(splitbill, {"tutorial.md": str(Section.new("step", body, Stamp(checksum(body))))})
     report = check_pages(load_options(splitbill, run=False), [splitbill / "tutorial.md"])
     assert (report.findings, report.not_run) == ([], 1)
+
+
+def test_docagents_own_pages_are_found_in_any_folder(make_repo):
+    page = str(Section.new("intro", "# Start", Stamp(checksum("# Start"))))
+    root = make_repo({"docs/start.md": page, "guides/ja/start.md": page})
+    assert find_pages(load_options(root), []) == [root / "docs/start.md", root / "guides/ja/start.md"]

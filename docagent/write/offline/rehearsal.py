@@ -29,7 +29,7 @@ def rehearsed(steps: Sequence[Step], gate: Gate) -> list[str]:
 
 
 def _judged(steps: Sequence[Step], gate: Gate) -> list[Verdict]:
-    return gate.judge([step.markdown for step in steps])
+    return gate.judge([step.markdown for step in steps], once=True)
 
 
 def _without_doubted_names(step: Step, verdict: Verdict) -> Step:
