@@ -106,6 +106,8 @@ class Trial:
         again = true and (output.present(self._printed_again(index, key)) or true)
         varies = not output.same(true, again)
         result.varies |= varies
+        if varies and any(claim.line == key for claim in result.outcome.claims):
+            return  # A comment is laid out freely, so its steady parts cannot be lined up with a run's.
         if shown.strip() and (varies or "0x" in true) and output.fits_what_is_steady(shown, true, again, lenient):
             if lenient or shown.count("...") <= true.count("..."):
                 return

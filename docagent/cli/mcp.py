@@ -19,7 +19,9 @@ def command(
 ) -> None:
     """Serve the reading and the two tools to a coding agent. It speaks MCP over stdio."""
     if not find_spec("mcp"):
-        raise InputError('The MCP server is an extra. In docagent\'s checkout, run: pip install ".[mcp]"')
+        raise InputError(
+            'The MCP server is an extra. In docagent\'s checkout, run: uv tool install ".[mcp]" (or pip install)'
+        )
     from docagent.settings import load_options
     from docagent.write.coding_agent import serve
 

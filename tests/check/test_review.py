@@ -18,6 +18,7 @@ FRAGMENTS = [
     ">>> import datetime\n>>> datetime.date.today()\ndatetime.date(2013, 5, 7)",
     ">>> import warnings\n>>> len(split('1', 2)) + len([warnings.warn('Old')])\n3",
     "print(len(split('1', 2)))  # 2\nlen(split('1', 2))  # 1\nprint(split('1', 2))  # two shares",
+    "import datetime\nprint({'at': str(datetime.datetime.now()), 'n': len(split('1', 2))})\n# {'n': 2, 'at': '2014'}",
     ">>> trip = load()\n>>> trip.anything\n3",
 ]
 
