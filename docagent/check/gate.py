@@ -23,8 +23,6 @@ from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey
 
-_TUTORIAL_KINDS = ("intro", "step")
-
 
 @dataclass(frozen=True)
 class Review:
@@ -168,5 +166,5 @@ def _in_order(findings: list[Finding]) -> list[Finding]:
 
 def _unedited_lines(path: str, text: str) -> set[int]:
     parts = [part for part in sections.split(text, path) if isinstance(part, sections.Section)]
-    ours = [part for part in parts if part.kind in _TUTORIAL_KINDS and part.stamp and not part.edited]
+    ours = [part for part in parts if part.kind in sections.TUTORIAL_KINDS and part.stamp and not part.edited]
     return {part.line + offset for part in ours for offset in range(str(part).count("\n"))}

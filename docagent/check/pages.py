@@ -17,6 +17,7 @@ from docagent.languages.protocol import Cause, Reason, Status
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
 from docagent.survey import survey
+from docagent.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
             report.findings += [replace(finding, file=name) for finding in review.findings]
             _count(name, review, report, reasons)
     report.skipped += [
-        f"{count} example{'s' * (count != 1)} checked but not run ({_WHY_NOT_RUN.get(reason, reason)})."
+        f"{counted(count, 'example')} checked but not run ({_WHY_NOT_RUN.get(reason, reason)})."
         for reason, count in reasons.most_common()
     ]
     return report

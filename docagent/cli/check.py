@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from docagent.cli import flags, terminal
+from docagent.wording import counted
 
 if TYPE_CHECKING:
     from docagent.check.pages import Report
@@ -44,14 +45,12 @@ def command(
 
 
 def _summary(report: "Report") -> str:
-    def counted(count: int, noun: str) -> str:
-        return f"{count or 'No'} {noun}{'s' * (count != 1)}"
-
+    findings = counted(len(report.findings), "finding") if report.findings else "No findings"
     examples = f"{report.ran} ran"
     examples += f", {report.fragments} incomplete" * bool(report.fragments)
     examples += f", {report.not_run} not run" * bool(report.not_run)
     examples += f", {report.stopped} stopped" * bool(report.stopped)
-    return f"{counted(len(report.findings), 'finding')} in {counted(report.pages, 'page')}. Examples: {examples}."
+    return f"{findings} in {counted(report.pages, 'page')}. Examples: {examples}."
 
 
 def _annotate(report: "Report") -> None:

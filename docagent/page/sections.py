@@ -10,6 +10,8 @@ from docagent.page.markers import Marker, find_markers
 from docagent.page.stamps import Stamp, checksum
 from docagent.page.syntax import block_tokens, lines_of
 
+TUTORIAL_KINDS = INTRO, STEP = "intro", "step"
+
 _KIND = re.compile(r"[\s:]*([\w-]*)[\s:]*(.*)")
 _END = "<!-- docagent:end -->\n"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from docagent.errors import InputError
-from docagent.page.sections import Section, join, split
+from docagent.page.sections import TUTORIAL_KINDS, Section, join, split
 from docagent.page.stamps import Stamp, checksum
 from docagent.refresh import by_model
 from docagent.refresh.examples import BrokenExampleError, findings_in
@@ -17,8 +17,6 @@ from docagent.repo import Repo
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
 from docagent.write.freshness import OFFLINE
-
-_TUTORIAL_KINDS = ("intro", "step")
 
 
 def update_pages(files: Sequence[UserFile], repo: Repo, options: Options, *, check: bool) -> Result:
@@ -62,7 +60,7 @@ class _Page:
 
     def _require_known(self, section: Section) -> None:
         where, kinds = f"{self.name}:{section.line}", [*COMPUTED, by_model.OVERVIEW]
-        if section.kind in _TUTORIAL_KINDS and (section.stamp or not section.argument):
+        if section.kind in TUTORIAL_KINDS and (section.stamp or not section.argument):
             raise InputError(f"{where}: this is part of a tutorial. Update it with `docagent tutorial`.")
         if section.argument and section.kind in COMPUTED and not COMPUTED[section.kind].takes_argument:
             raise InputError(f"{where}: `{section.kind}` takes no instruction. To ask a model, put `custom` before it.")

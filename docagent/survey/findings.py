@@ -21,6 +21,7 @@ from docagent.survey.names import Names, unique
 from docagent.survey.ranking import Standing, returned_by
 from docagent.survey.usages import Usage, UsageFinder
 from docagent.survey.wishes import Wishes
+from docagent.wording import counted
 
 TAUGHT = 12
 _PAGES_PARSED = 30
@@ -155,7 +156,7 @@ class Survey:
         uses = self.uses(definition)
         nouns: dict[Origin, str] = {"doc": "page", "example": "example", "test": "test file"}
         places = ["the README"] * uses["readme"]
-        places += [f"{uses[key]} {noun}{'s' * (uses[key] > 1)}" for key, noun in nouns.items() if uses[key]]
+        places += [counted(uses[key], noun) for key, noun in nouns.items() if uses[key]]
         return f"used in {', '.join(places)}" if places else "exported" if definition.exported else "public"
 
     @cached_property

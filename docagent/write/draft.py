@@ -10,7 +10,7 @@ from docagent.page import parse
 from docagent.page.markdown import defuse, split_steps
 from docagent.write.desk import Desk
 from docagent.write.freshness import named_after
-from docagent.write.phrases import stock_intro
+from docagent.write.phrases import stock_finish, stock_intro
 from docagent.write.source_links import without_source_links
 from docagent.write.step import Step
 
@@ -50,12 +50,15 @@ class Draft:
         return self.desk.named_in("\n\n".join(step.text for step in self.accepted))
 
     @property
-    def last_own_step(self) -> Step | None:
-        return next((step for step in reversed(self.steps) if not step.theirs), None)
-
-    @property
     def settled(self) -> bool:
         return not self.outstanding and not self.wanted
+
+    def stock_text(self, step: Step, *, offline: bool = False) -> str | None:
+        """docagent's own words for the page's opening or close. None for any other step."""
+        if step.is_intro:
+            return stock_intro(self.desk, offline=offline)
+        is_last = [each for each in self.steps if not each.theirs][-1:] == [step]
+        return stock_finish(self.desk) if is_last and not step.has_example else None
 
     def above(self, step: Step) -> str:
         return "\n\n".join(each.text for each in self.steps[: self.steps.index(step)])

@@ -12,7 +12,7 @@ from docagent.templates import render
 from docagent.write.draft import Draft
 from docagent.write.lessons import BRIEFING_TOKENS, Lesson, outline
 from docagent.write.meter import Meter
-from docagent.write.phrases import phrase, stock_finish, stock_intro
+from docagent.write.phrases import phrase, stock_finish
 from docagent.write.source_links import short_name
 from docagent.write.step import Step
 
@@ -45,10 +45,8 @@ class GuidedWriter:
     def _update(self, draft: Draft) -> None:
         desk = draft.desk
         for step in draft.outstanding:
-            if step.is_intro:
-                draft.propose(stock_intro(desk), append=True, instead_of=step)
-            elif not step.has_example and step is draft.last_own_step:
-                draft.propose(stock_finish(desk), append=True, instead_of=step)
+            if (stock := draft.stock_text(step)) is not None:
+                draft.propose(stock, append=True, instead_of=step)
             elif step.outstanding and (names := draft.introduced_by(step)):
                 self._teach(next(outline(desk, names)), draft, instead_of=step)
         for definition in draft.wanted:

@@ -8,6 +8,7 @@ from docagent.errors import ModelError
 from docagent.model import accounting, prices
 from docagent.model.protocol import ContextOverflowError, Message, Model, Reply, Tool, Usage
 from docagent.settings import Options
+from docagent.wording import counted
 from docagent.write.transcript import Transcript
 
 LONGEST_REPLY = 32_000
@@ -31,7 +32,7 @@ class Spend:
         cached = f" ({self.usage.cached:,} cached)" if self.usage.cached else ""
         price = "price unknown" if self.cost is None else f"about ${self.cost:.2f}"
         return (
-            f"{self.calls} call{'s' * (self.calls != 1)} to {self.model}: "
+            f"{counted(self.calls, 'call')} to {self.model}: "
             f"{about}{self.usage.input:,} tokens in{cached}, {self.usage.output:,} out, {price}"
         )
 

@@ -39,10 +39,8 @@ def _update(draft: Draft) -> None:
 
 def _replacement(step: Step, draft: Draft) -> str:
     desk = draft.desk
-    if step.is_intro:
-        return stock_intro(desk, offline=True)
-    if not step.has_example and step is draft.last_own_step:
-        return stock_finish(desk)
+    if (stock := draft.stock_text(step, offline=True)) is not None:
+        return stock
     if step.verdict and step.verdict.output_only and not step.stale:
         return step.true_text
     own = draft.introduced_by(step)

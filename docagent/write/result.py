@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from docagent.check import Finding
+from docagent.wording import counted
 from docagent.write.meter import Spend
 
 
@@ -36,12 +37,12 @@ class Result:
             headline = f"Would write {name} with the {self.writer} writer."
         else:
             headline = f"{name} is {'out of date' if self.outdated else 'up to date'}."
-        read = f"{_counted(len(self.files_read), 'file')}, {self.tokens_read:,} tokens"
+        read = f"{counted(len(self.files_read), 'file')}, {self.tokens_read:,} tokens"
         not_run = f", {self.steps_not_run} checked but not run" if self.steps_not_run else ""
         rows = [
-            ("Surveyed", _counted(self.public_names, "public name")),
+            ("Surveyed", counted(self.public_names, "public name")),
             ("Read", read if self.files_read else ""),
-            ("Steps", f"{self.steps_run} run{not_run}, {_counted(self.repairs, 'repair')}"),
+            ("Steps", f"{self.steps_run} run{not_run}, {counted(self.repairs, 'repair')}"),
             ("Model", str(self.spend) if self.spend and self.spend.calls else "no calls, no cost"),
             *(("Left out", step) for step in self.left_out),
             *(("Stale", reason) for reason in self.outdated),
@@ -50,7 +51,3 @@ class Result:
 
     def as_json(self) -> dict[str, object]:
         return asdict(self) | {"path": str(self.path), "stale": self.stale}
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

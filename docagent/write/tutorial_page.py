@@ -8,7 +8,7 @@ from docagent.check import Finding
 from docagent.errors import InputError
 from docagent.languages.api import Definition
 from docagent.page import parse
-from docagent.page.sections import Section, join, split
+from docagent.page.sections import INTRO, STEP, TUTORIAL_KINDS, Section, join, split
 from docagent.page.stamps import Stamp, checksum
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
@@ -17,8 +17,6 @@ from docagent.write.draft import Draft
 from docagent.write.freshness import OFFLINE, assess, known_names, new_names, stamp_for
 from docagent.write.source_links import has_dead_source_link, with_source_links, without_source_links
 from docagent.write.step import Step
-
-INTRO, STEP = "intro", "step"
 
 
 class TutorialPage:
@@ -57,7 +55,7 @@ class TutorialPage:
             return Step(part, part, theirs=True)
         options = desk.options
         freshness = assess(part, desk.survey, options, writer)
-        if part.kind not in (INTRO, STEP) or (freshness.edited and not options.force):
+        if part.kind not in TUTORIAL_KINDS or (freshness.edited and not options.force):
             return Step(part.body, part, theirs=True)
         again = freshness.recipe_changed or freshness.edited or (options.offline and options.force and self.by_a_model)
         text = without_source_links(part.body)
@@ -65,7 +63,7 @@ class TutorialPage:
 
 
 def _own_stamp(part: Section | str | None) -> Stamp | None:
-    return part.stamp if isinstance(part, Section) and part.kind in (INTRO, STEP) else None
+    return part.stamp if isinstance(part, Section) and part.kind in TUTORIAL_KINDS else None
 
 
 def compose(draft: Draft, writer: str) -> tuple[str, list[Finding]]:
