@@ -1,6 +1,7 @@
 """A run's options: the command line first, then the repository's settings, then the defaults."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -24,8 +25,12 @@ class Options:
     max_tokens: int = 300_000
     language: str = "English"
     instructions: str = ""
+    topic: str = ""  # The one subject that the reading is ranked for.
     teach: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()  # Declared extras that examples need.
+    packages: tuple[str, ...] = ()  # Other packages that examples need: "requests", "pytest>=8", "@types/node@22".
+    exclude: tuple[str, ...] = ()  # Pages that `check` leaves out, as patterns of a .gitignore.
     model: str | None = None
     base_url: str | None = None
     wire: Wire | None = None
@@ -51,6 +56,21 @@ _REPOSITORY_SETTINGS: dict[str, tuple[Any, str]] = {
     "instructions": (str, "a string"),
     "teach": (list, "a list of names"),
     "avoid": (list, "a list of names"),
+    "extras": (list, "a list of names"),
+    "packages": (list, "a list of names"),
+    "exclude": (list, "a list of patterns"),
+}
+
+# These reach an installer, which would take anything more as an address, a path or an option.
+_NAME = r"[A-Za-z0-9][\w.-]*+"
+_ARCHIVE = r".*\.(?:whl|zip|tar|t?[gxl]z|t?bz2?|lzma|zst|egg)(?![\w.-])"
+_VERSION = r"\d[\w.*+!-]*+"
+_BOUND = rf" *(?:[=!~<>]=|[<>]) *{_VERSION}"
+_PYTHON_PACKAGE = rf"{_NAME}(?:\[{_NAME}(?:, ?{_NAME})*\])?(?:{_BOUND}(?:,{_BOUND})*)?"
+_NPM_PACKAGE = rf"(?:@{_NAME}/)?{_NAME}(?:@(?:[~^]|[<>]=?)?{_VERSION})?"
+_PLAIN_ITEMS = {
+    "extras": (_NAME, "the name of an extra"),
+    "packages": (rf"(?!{_ARCHIVE})(?:{_PYTHON_PACKAGE}|{_NPM_PACKAGE})", "a package's name with an optional version"),
 }
 
 
@@ -121,6 +141,13 @@ def _checked(file: str, key: str, value: Any) -> tuple[str, Any]:
     kind, wanted = _REPOSITORY_SETTINGS[name]
     if type(value) is not kind or (kind is list and not all(isinstance(item, str) for item in value)):
         raise InputError(f"{file}: `{key}` must be {wanted}.")
+    if name in _PLAIN_ITEMS:
+        pattern, wanted = _PLAIN_ITEMS[name]
+        for item in value:
+            if not re.fullmatch(pattern, item, re.ASCII | re.IGNORECASE):
+                raise InputError(
+                    f"{file}: {item!r} in `{key}` is not {wanted}. Addresses, paths and options are refused."
+                )
     if name == "output" and (set(value) & set("/\\:") or not is_markdown(value)):
         raise InputError(f"{file}: `output` must name a Markdown file in the root. Use --output for another place.")
     if name == "max_tokens":

@@ -55,7 +55,7 @@ def language_of(library: "Library") -> "Language":
 
 
 def _refuse_inner_folder(repo: "Repo") -> None:
-    from docagent.languages.python.manifest import MANIFESTS
+    from docagent.languages.python.api.manifest import MANIFESTS
 
     for folder in repo.root.parents[:2] if "__init__.py" in repo.files else ():  # Two up for the `src` layout.
         if any(os.path.lexists(f"{folder}{name}") for name in MANIFESTS):

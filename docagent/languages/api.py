@@ -19,6 +19,7 @@ class Manifest:
     running: str = ""  # The command that runs an example saved under the name that ends it: "npx tsx main.mts".
     runtime_range: str = ""  # As declared: ">=3.10".
     dependencies: tuple[str, ...] = ()
+    extras: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Normalized name to what it adds.
     commands: dict[str, str] = field(default_factory=dict)  # Name to entry point.
     links: dict[str, str] = field(default_factory=dict)
     source_roots: tuple[str, ...] = ()  # Folders that imports resolve from; "" is the root.

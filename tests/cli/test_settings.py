@@ -39,3 +39,23 @@ def test_the_output_may_be_named_through_a_link_to_the_root(tmp_path):
     assert load_options(tmp_path / "link", output=str(tmp_path / "link/docs/a.md")).output == "docs/a.md"
     with pytest.raises(InputError, match="not a Markdown file inside"):
         load_options(tmp_path / "link", output="../a.md")
+
+
+def test_what_examples_need_and_what_check_leaves_out(tmp_path):
+    packages = ["requests", "pytest>=8, <10", "uvicorn[standard]==0.30.*", "@types/node@^22.1", "chart.js@4"]
+    settings = f"extras = ['full']\npackages = {packages}\nexclude = ['docs/old/', '!keep.md']"
+    options = load_options(write_files(tmp_path, {"docagent.toml": settings}))
+    assert (options.extras, options.packages, options.exclude) == (("full",), (*packages,), ("docs/old/", "!keep.md"))
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        *("--index-url=http://localhost", "-e .", ".", "../shop", "owner/project", "shop @ http://localhost/shop"),
+        *("shop-1.0-py3-none-any.whl", "shop.TGZ", "shop.tar.gz[a]", "shop@1.tgz", "shop@file:..", "shop@npm:other"),
+        *("shop other", "shop\\n", ""),
+    ],
+)
+def test_a_setting_cannot_say_where_a_package_comes_from(tmp_path, item):
+    with pytest.raises(InputError, match="in `packages` is not"):
+        load_options(write_files(tmp_path, {"docagent.toml": f'packages = ["{item}"]'}))

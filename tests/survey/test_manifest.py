@@ -116,3 +116,31 @@ def test_values_of_the_wrong_type_are_ignored(surveyed):
 def test_broken_toml_is_named(surveyed):
     with pytest.raises(InputError, match=r"pyproject\.toml is not valid TOML"):
         surveyed(CODE | {"pyproject.toml": "[project"})
+
+
+PROJECT = '[project]\nname = "shop"\n'
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("pyproject.toml", PROJECT + 'optional-dependencies.Web_UI = ["flask>=3"]'),
+        ("pyproject.toml", PROJECT + '[tool.setuptools.dynamic.optional-dependencies]\nweb-ui.file = ["web.txt"]'),
+        ("pyproject.toml", FLIT + '[tool.flit.metadata.requires-extra]\nweb-ui = ["flask>=3"]'),
+        (
+            "pyproject.toml",
+            POETRY + 'flask = { version = ">=3", optional = true }\n[tool.poetry.extras]\nweb-ui = ["Flask"]',
+        ),
+        ("setup.cfg", "[metadata]\nname = shop\n[options.extras_require]\nweb-ui =\n  flask>=3"),
+        ("setup.cfg", "[metadata]\nname = shop\n[options.extras_require]\nweb-ui = file: web.txt"),
+        ("setup.py", 'WEB = ["flask>=3"]\nsetup(name="shop", extras_require={"web.ui": WEB + [], ":old": ["six"]})'),
+    ],
+)
+def test_every_way_of_declaring_an_extra(surveyed, file, text):
+    manifest = surveyed(CODE | {file: text, "web.txt": "-c pins.txt\nflask>=3\n"}).library.manifest
+    assert manifest.extras == {"web-ui": ("flask>=3",)}
+
+
+def test_an_extra_that_names_others_holds_what_they_hold(surveyed):
+    extras = '[project.optional-dependencies]\nweb = ["flask", "shop[all]"]\nall = ["Shop[web]", "rich"]'
+    assert surveyed(CODE | {"pyproject.toml": PROJECT + extras}).library.manifest.extras["all"] == ("flask", "rich")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from docagent.languages.python import library
+from docagent.languages.python.api import library
 from docagent.page import parse
 from docagent.page.sections import Section, join
 from docagent.page.stamps import Stamp

@@ -15,28 +15,28 @@ class Python:
     tags: tuple[str, ...] = ("python", "py", "python3", "pycon", "ipython")
 
     def manifest(self, repo: Repo) -> Manifest | None:
-        from docagent.languages.python.manifest import read_manifest
+        from docagent.languages.python.api.manifest import read_manifest
 
         return read_manifest(repo)
 
     def packages(self, repo: Repo) -> list[str]:
         from docagent.languages.layout import folders_with
-        from docagent.languages.python.manifest import MANIFESTS
+        from docagent.languages.python.api.manifest import MANIFESTS
 
         return folders_with(repo.files, MANIFESTS)
 
     def library(self, repo: Repo, manifest: Manifest) -> Library:
-        from docagent.languages.python.library import read_library
+        from docagent.languages.python.api.library import read_library
 
         return read_library(repo, manifest)
 
     def names_used(self, code: str) -> set[str]:
-        from docagent.languages.python.usage import names_used
+        from docagent.languages.python.api.usage import names_used
 
         return names_used(code)
 
     def usages(self, text: str) -> list[range]:
-        from docagent.languages.python.usage import usages
+        from docagent.languages.python.api.usage import usages
 
         return usages(text)
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
 from docagent.languages.protocol import Runner
-from docagent.languages.typescript.package import read_package, workspace_packages
+from docagent.languages.typescript.api.package import read_package, workspace_packages
 from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.settings import Options
@@ -26,17 +26,17 @@ class TypeScript:
         return workspace_packages(repo)
 
     def library(self, repo: Repo, manifest: Manifest) -> Library:
-        from docagent.languages.typescript.library import read_library
+        from docagent.languages.typescript.api.library import read_library
 
         return read_library(repo, manifest)
 
     def names_used(self, code: str) -> set[str]:
-        from docagent.languages.typescript.usage import names_used
+        from docagent.languages.typescript.api.usage import names_used
 
         return names_used(code)
 
     def usages(self, text: str) -> list[range]:
-        from docagent.languages.typescript.usage import usages
+        from docagent.languages.typescript.api.usage import usages
 
         return usages(text)
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from docagent.languages.protocol import Cause, Problem
 from docagent.languages.typescript import syntax
-from docagent.languages.typescript.names import Names
+from docagent.languages.typescript.api.names import Names
 from docagent.languages.typescript.scripts import Script
 from docagent.languages.typescript.syntax import CLASSES, FUNCTIONS, arguments, callee, field, parts, text
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from docagent.languages.protocol import Cause, Outcome, Problem, Reason, Status
+from docagent.languages.typescript.api.names import EVERYDAY, Names
 from docagent.languages.typescript.driver import Trace
-from docagent.languages.typescript.names import EVERYDAY, Names
 from docagent.languages.typescript.scripts import Script
 
 _FRAME = re.compile(r"^\s+at .*\n?", re.M)

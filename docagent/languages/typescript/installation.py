@@ -14,8 +14,8 @@ from docagent.errors import InputError
 from docagent.languages.console import PROJECT_FOLDER
 from docagent.languages.files import text_of
 from docagent.languages.typescript import imports, npm
-from docagent.languages.typescript.files import DECLARED, TYPED, package_of
-from docagent.languages.typescript.names import Names
+from docagent.languages.typescript.api.files import DECLARED, TYPED, package_of
+from docagent.languages.typescript.api.names import Names
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 

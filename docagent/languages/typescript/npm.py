@@ -12,7 +12,7 @@ from pathlib import Path
 
 from docagent import cache
 from docagent.errors import InputError
-from docagent.languages.typescript.files import package_of
+from docagent.languages.typescript.api.files import package_of
 
 log = logging.getLogger(__name__)
 

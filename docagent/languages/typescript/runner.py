@@ -12,12 +12,12 @@ from docagent.languages import console
 from docagent.languages.api import Library
 from docagent.languages.protocol import Cause, Outcome, Problem, Reason, Status
 from docagent.languages.typescript import failures
+from docagent.languages.typescript.api.files import package_of
+from docagent.languages.typescript.api.names import BUILTINS, Names
+from docagent.languages.typescript.api.package import package_at
 from docagent.languages.typescript.cheats import cheats
 from docagent.languages.typescript.driver import Project, Step, Trace
-from docagent.languages.typescript.files import package_of
 from docagent.languages.typescript.installation import Installation
-from docagent.languages.typescript.names import BUILTINS, Names
-from docagent.languages.typescript.package import package_at
 from docagent.languages.typescript.scripts import Script, scripts_of
 from docagent.languages.typescript.typecheck import Diagnostic, TypeChecker
 from docagent.page.document import Block, Mark

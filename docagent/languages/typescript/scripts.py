@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from docagent.languages.typescript import TYPED_TAGS, UNTYPED_TAGS, imports, syntax
+from docagent.languages.typescript.api.files import SCRIPTS, TYPED, package_of
+from docagent.languages.typescript.api.names import GLOBALS, Names
 from docagent.languages.typescript.claims import claims
-from docagent.languages.typescript.files import SCRIPTS, TYPED, package_of
 from docagent.languages.typescript.imports import Link
-from docagent.languages.typescript.names import GLOBALS, Names
 from docagent.languages.typescript.syntax import parts
 from docagent.page.document import Block, Mark
 

@@ -12,9 +12,9 @@ from tree_sitter import Node
 from docagent.languages.console import safe_filename
 from docagent.languages.protocol import Cause, Problem
 from docagent.languages.typescript import imports, syntax
-from docagent.languages.typescript.files import TYPED, package_of
+from docagent.languages.typescript.api.files import TYPED, package_of
+from docagent.languages.typescript.api.names import GLOBALS, Names
 from docagent.languages.typescript.installation import Installation
-from docagent.languages.typescript.names import GLOBALS, Names
 from docagent.languages.typescript.scripts import Script
 from docagent.languages.typescript.syntax import field, parts, text
 from docagent.sandbox import Sandbox

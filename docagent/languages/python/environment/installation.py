@@ -13,9 +13,9 @@ import tomli
 
 from docagent.languages.api import Manifest
 from docagent.languages.files import text_of
+from docagent.languages.python.api.metadata import table
 from docagent.languages.python.environment import wheels
 from docagent.languages.python.environment.choice import Choice
-from docagent.languages.python.metadata import table
 from docagent.repo import Repo
 
 _COMMAND = re.compile(r"(?!python[\d.]*$)\w[\w.+-]*")

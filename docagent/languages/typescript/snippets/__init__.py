@@ -10,8 +10,8 @@ from tree_sitter import Node
 from docagent.languages.api import Definition, Library, Origin, Snippet
 from docagent.languages.files import text_of
 from docagent.languages.typescript import syntax
-from docagent.languages.typescript.names import Names
-from docagent.languages.typescript.package import package_at
+from docagent.languages.typescript.api.names import Names
+from docagent.languages.typescript.api.package import package_at
 from docagent.languages.typescript.scripts import is_script
 from docagent.languages.typescript.snippets.cases import from_tests
 from docagent.languages.typescript.snippets.standalone import Completer

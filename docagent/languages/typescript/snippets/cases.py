@@ -9,9 +9,9 @@ from tree_sitter import Node
 from docagent.languages.api import Definition, Library, Snippet
 from docagent.languages.files import text_of
 from docagent.languages.typescript import syntax
+from docagent.languages.typescript.api.usage import callback_body, test_cases
 from docagent.languages.typescript.snippets.standalone import Completer
 from docagent.languages.typescript.syntax import arguments, callee, field, parts, text
-from docagent.languages.typescript.usage import callback_body, test_cases
 from docagent.repo import Repo
 
 _MOST_FILES, _MOST_IN_ALL, _FEWEST_IN_A_FILE = 60, 300, 6

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from docagent.languages.typescript import syntax
+from docagent.languages.typescript.api.names import Names
 from docagent.languages.typescript.claims import claims
-from docagent.languages.typescript.names import Names
 from docagent.languages.typescript.snippets.assertions import Assertion, assertion
 from docagent.languages.typescript.syntax import FUNCTIONS, VARIABLES, callee, field, parts, text
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from docagent.languages.typescript import imports, syntax
-from docagent.languages.typescript.files import package_of
+from docagent.languages.typescript.api.files import package_of
+from docagent.languages.typescript.api.names import GLOBALS, NODE_MODULES, Names, usual_name
 from docagent.languages.typescript.imports import WHOLE, Link
-from docagent.languages.typescript.names import GLOBALS, NODE_MODULES, Names, usual_name
 from docagent.languages.typescript.snippets.printing import Printer, guesses
 from docagent.languages.typescript.syntax import parts, text
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from docagent.languages.api import Kind
-from docagent.languages.python import syntax
+from docagent.languages.python.api import syntax
 
 _COMPOUND = {
     *("if_statement", "elif_clause", "else_clause", "with_statement", "block", "ERROR"),

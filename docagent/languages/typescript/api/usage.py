@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from docagent.languages.typescript import syntax
-from docagent.languages.typescript.files import package_of
-from docagent.languages.typescript.names import BUILTINS
+from docagent.languages.typescript.api.files import package_of
+from docagent.languages.typescript.api.names import BUILTINS
 from docagent.languages.typescript.syntax import FUNCTIONS, arguments, callee, field, parts, walk
 
 _NOT_CODE = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*[\s\S]*?\*/""")

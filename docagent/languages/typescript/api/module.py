@@ -8,7 +8,7 @@ from dataclasses import field as default
 from tree_sitter import Node
 
 from docagent.languages.typescript import imports, syntax
-from docagent.languages.typescript.declarations import Declaration, as_member, declarations, described, merged
+from docagent.languages.typescript.api.declarations import Declaration, as_member, declarations, described, merged
 from docagent.languages.typescript.imports import WHOLE, Link
 from docagent.languages.typescript.syntax import bare, field, parts, string, text
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from docagent import cache
 from docagent.errors import RefusedError
 from docagent.languages.api import Definition, Library, Manifest
-from docagent.languages.typescript.declarations import Declaration
-from docagent.languages.typescript.files import is_example, is_test
+from docagent.languages.typescript.api.declarations import Declaration
+from docagent.languages.typescript.api.files import is_example, is_test
+from docagent.languages.typescript.api.module import Module, read_module
+from docagent.languages.typescript.api.names import EVERYDAY, usual_name
+from docagent.languages.typescript.api.package import Entry, Package, package_at
 from docagent.languages.typescript.imports import WHOLE, Link
-from docagent.languages.typescript.module import Module, read_module
-from docagent.languages.typescript.names import EVERYDAY, usual_name
-from docagent.languages.typescript.package import Entry, Package, package_at
 from docagent.repo import Repo
 
 log = logging.getLogger(__name__)

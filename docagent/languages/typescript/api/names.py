@@ -6,9 +6,9 @@ from fnmatch import fnmatch
 from functools import cached_property
 
 from docagent.languages.api import Library
-from docagent.languages.typescript.files import package_of, table
+from docagent.languages.typescript.api.files import package_of, table
+from docagent.languages.typescript.api.package import Package
 from docagent.languages.typescript.imports import WHOLE, Link
-from docagent.languages.typescript.package import Package
 
 _GLOBALS = """
     AbortController AbortSignal AggregateError Array ArrayBuffer AsyncGenerator AsyncIterable AsyncIterator Awaited

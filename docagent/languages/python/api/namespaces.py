@@ -5,7 +5,7 @@ from collections.abc import Container
 from functools import cached_property
 from typing import NamedTuple
 
-from docagent.languages.python.outline import Entry, Outline
+from docagent.languages.python.api.outline import Entry, Outline
 
 _LONGEST_CHAIN = 50
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 Table = dict[str, Any]
+EXTRAS = "optional-dependencies"
 
 
 def table(value: object, *keys: str) -> Table:
@@ -25,6 +26,11 @@ def strings(value: object) -> list[str]:
     """A list of strings, or one string that holds an item on each line."""
     items = value.splitlines() if isinstance(value, str) else value if isinstance(value, list | tuple) else ()
     return [text for item in items if isinstance(item, str) and (text := re.sub(r"(^|\s)#.*", "", item).strip())]
+
+
+def normalized(name: str) -> str:
+    """A package's or an extra's name as installers compare it."""
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def from_pyproject(text: str) -> Table:
@@ -55,8 +61,9 @@ def from_pyproject(text: str) -> Table:
         *(item.get("include") for item in included),
         *(folder.rpartition("/")[2] for folder in wheel),
     ]
-    requirements = table(tool, "setuptools", "dynamic", "dependencies").get("file")
-    found = {"roots": roots, "modules": modules, "requirements": requirements}
+    dynamic = table(tool, "setuptools", "dynamic")
+    found = {"roots": roots, "modules": modules, "requirements": table(dynamic, "dependencies").get("file")}
+    found["extra-files"] = {name: table(each).get("file") for name, each in table(dynamic, EXTRAS).items()}
     return project | found | {"workspace": table(tool, "uv", "workspace")}
 
 
@@ -65,6 +72,7 @@ def _from_flit(flit: Table) -> Table:
     return {
         "name": metadata.get("dist-name") or metadata.get("module"),
         "dependencies": metadata.get("requires"),
+        EXTRAS: metadata.get("requires-extra"),
         "requires-python": metadata.get("requires-python"),
         "scripts": flit.get("scripts"),
     }
@@ -74,18 +82,24 @@ def _from_poetry(poetry: Table) -> Table:
     if not poetry:
         return {}
     wanted = table(poetry, "dependencies")
-    dependencies = []
-    for name, given in wanted.items():
-        spec = given if isinstance(given, dict) else {"version": given}
-        if name != "python" and not spec.get("optional"):
-            extras = f"[{','.join(strings(spec['extras']))}]" if spec.get("extras") else ""
-            marker = f"; {spec['markers']}" if spec.get("markers") else _python_marker(spec.get("python"))
-            dependencies.append(name + extras + _specifier(spec.get("version")) + marker)
+    needed = [name for name, given in wanted.items() if name != "python" and not table(given).get("optional")]
+    spelled = {normalized(name): _poetry_requirement(name, given) for name, given in wanted.items()}
     return {key: poetry.get(key) for key in ("name", "version", "description", "scripts")} | {
-        "dependencies": dependencies,
+        "dependencies": [spelled[normalized(name)] for name in needed],
+        EXTRAS: {
+            extra: [spelled.get(normalized(name)) for name in strings(names)]
+            for extra, names in table(poetry, "extras").items()
+        },
         "requires-python": _specifier(wanted.get("python")),
         "urls": {key: poetry.get(key) for key in ("homepage", "documentation", "repository")},
     }
+
+
+def _poetry_requirement(name: str, given: object) -> str:
+    spec = given if isinstance(given, dict) else {"version": given}
+    extras = f"[{','.join(strings(spec['extras']))}]" if spec.get("extras") else ""
+    marker = f"; {spec['markers']}" if spec.get("markers") else _python_marker(spec.get("python"))
+    return name + extras + _specifier(spec.get("version")) + marker
 
 
 def _python_marker(constraint: object) -> str:
@@ -119,9 +133,13 @@ def from_setup_cfg(text: str) -> Table:
     given: Table = sections.get("metadata", {}) | sections.get("options", {})
     if given.get("install_requires", "").startswith("file:"):
         given["requirements"] = given.pop("install_requires").removeprefix("file:").replace(",", "\n")
+    extras = sections.get("options.extras_require", {})
+    in_files = {name: value for name, value in extras.items() if value.startswith("file:")}
     return _from_setuptools(
         given
         | {
+            "extras_require": {name: value for name, value in extras.items() if name not in in_files},
+            "extra-files": {name: value.removeprefix("file:").split(",") for name, value in in_files.items()},
             "package_dir": _pairs(given.get("package_dir")),
             "project_urls": _pairs(given.get("project_urls")),
             "entry_points": sections.get("options.entry_points"),
@@ -131,19 +149,32 @@ def from_setup_cfg(text: str) -> Table:
 
 def from_setup_py(text: str) -> Table:
     """The literal arguments of `setup()`, and those held in a variable. The file is never run."""
-    from docagent.languages.python import syntax
+    from docagent.languages.python.api import syntax
 
     values, given = Table(), Table()
     for node in _descendants(syntax.parse(text)):
         if node.type == "assignment":
-            values[syntax.field(node, "left")] = syntax.literal(syntax.field(node, "right"))
+            values[syntax.field(node, "left")] = _value(node.child_by_field_name("right"), values)
         elif node.type == "call" and syntax.field(node, "function").endswith(("setup", "dict")):
             for argument in node.named_children[-1].named_children:
-                written = syntax.field(argument, "value")
-                given[syntax.field(argument, "name")] = values.get(written) or syntax.literal(written)
+                given[syntax.field(argument, "name")] = _value(argument.child_by_field_name("value"), values)
     if "install_requires" in given and given["install_requires"] is None:
         given["requirements"] = re.findall(r"[\w/]*requirements\.txt", text)[:1]
     return _from_setuptools(given)
+
+
+def _value(node: "Node | None", variables: Table) -> Any:
+    """A literal, a variable, a sum of lists, or a dictionary of those. None for anything else."""
+    from docagent.languages.python.api import syntax
+
+    if node and node.type == "dictionary":
+        pairs = (pair for pair in node.named_children if pair.type == "pair")
+        keyed = ((syntax.literal(syntax.field(pair, "key")), pair.child_by_field_name("value")) for pair in pairs)
+        return {key: _value(value, variables) for key, value in keyed if isinstance(key, str)}
+    if node and node.type == "binary_operator":
+        left, right = (_value(node.child_by_field_name(side), variables) for side in ("left", "right"))
+        return left + right if isinstance(left, list) and isinstance(right, list) else None
+    return variables.get(syntax.source(node)) or syntax.literal(syntax.source(node))
 
 
 def _descendants(root: "Node") -> Iterator["Node"]:
@@ -154,8 +185,9 @@ def _descendants(root: "Node") -> Iterator["Node"]:
 
 
 def _from_setuptools(given: Table) -> Table:
-    return {key: given.get(key) for key in ("name", "version", "description", "requirements")} | {
+    return {key: given.get(key) for key in ("name", "version", "description", "requirements", "extra-files")} | {
         "dependencies": given.get("install_requires"),
+        EXTRAS: given.get("extras_require"),
         "requires-python": given.get("python_requires"),
         "scripts": _pairs(table(given, "entry_points").get("console_scripts")),
         "urls": {"Homepage": given.get("url")} | table(given, "project_urls"),

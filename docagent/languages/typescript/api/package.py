@@ -11,7 +11,7 @@ from docagent.errors import InputError
 from docagent.languages.api import Manifest
 from docagent.languages.files import text_of
 from docagent.languages.layout import role_of
-from docagent.languages.typescript.files import (
+from docagent.languages.typescript.api.files import (
     DECLARED,
     SCRIPTS,
     TYPED,

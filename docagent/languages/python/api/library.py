@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from docagent.languages.api import Definition, Library, Manifest
 from docagent.languages.files import per_file
 from docagent.languages.layout import with_role
-from docagent.languages.python.namespaces import Module, Namespaces, Target
-from docagent.languages.python.outline import Entry, outline
+from docagent.languages.python.api.namespaces import Module, Namespaces, Target
+from docagent.languages.python.api.outline import Entry, outline
 from docagent.repo import Repo
 
 # A package's `test` and `test_utils` modules are often API, which these never are.

@@ -1,13 +1,14 @@
 """The Python package at a repository's root: its declared facts, and where its modules are."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from docagent.languages.api import Manifest
 from docagent.languages.files import text_of
 from docagent.languages.layout import folders_with, role_of
-from docagent.languages.python import metadata
-from docagent.languages.python.metadata import Table, strings, table
+from docagent.languages.python.api import metadata
+from docagent.languages.python.api.metadata import EXTRAS, Table, normalized, strings, table
 from docagent.repo import Repo
 
 _READERS = {
@@ -40,7 +41,6 @@ def read_manifest(repo: Repo) -> Manifest | None:
     if not modules:
         return None
     requirements = strings(project.get("requirements")) if file else ["requirements.txt"]
-    listed = [line for name in requirements if name in files for line in strings(text_of(repo, name))]
     version, runtime = _text(project, "version"), _text(project, "requires-python")
     oldest = re.search(r"(?:>=|~=)\s*(\d+\.\d+)", runtime)
     return Manifest(
@@ -51,7 +51,8 @@ def read_manifest(repo: Repo) -> Manifest | None:
         install=_install_command(declared or modules[0], project) if file else "",
         runtime=f"Python {oldest[1]} or newer" if oldest else "Python 3",
         runtime_range=runtime,
-        dependencies=tuple(strings(project.get("dependencies")) or filter(_PROJECT_NAME.match, listed)),
+        dependencies=tuple(strings(project.get("dependencies")) or _requirements_in(repo, requirements)),
+        extras=_extras(repo, declared, project),
         commands={name: entry for name, entry in table(project, "scripts").items() if isinstance(entry, str)},
         links={name: url for name, url in table(project, "urls").items() if isinstance(url, str)},
         source_roots=(root,),
@@ -65,6 +66,34 @@ def _is_given(value: object) -> bool:
 
 def _text(project: Table, key: str) -> str:
     return " ".join(value.split()) if isinstance(value := project.get(key), str) else ""
+
+
+def _extras(repo: Repo, name: str, project: Table) -> dict[str, tuple[str, ...]]:
+    """An extra that asks for others, as in `all = ["shop[web]"]`, gets what they hold, not the published package."""
+    declared: dict[str, list[str]] = defaultdict(list)
+    for key, wanted in table(project, EXTRAS).items():
+        extra, _, marker = key.partition(":")  # The older spelling of a condition in setuptools.
+        declared[normalized(extra)] += [f"{each}; {marker}" if marker else each for each in strings(wanted)]
+    for extra, files in table(project, "extra-files").items():
+        declared[normalized(extra)] += _requirements_in(repo, strings(files))
+
+    def expanded(extra: str, seen: set[str]) -> Iterator[str]:
+        seen.add(extra)
+        for requirement in declared.get(extra, ()):
+            own = re.match(r"([\w.-]+) *\[(.*?)\]", requirement)
+            if not own or normalized(own[1]) != normalized(name):
+                yield requirement
+                continue
+            for other in map(normalized, re.findall(r"[\w.-]+", own[2])):
+                if other not in seen:
+                    yield from expanded(other, seen)
+
+    return {extra: tuple(dict.fromkeys(expanded(extra, set()))) for extra in declared if extra}
+
+
+def _requirements_in(repo: Repo, files: list[str]) -> list[str]:
+    lines = (line for file in files if file in repo.files for line in strings(text_of(repo, file)))
+    return list(filter(_PROJECT_NAME.match, lines))
 
 
 def _install_command(name: str, project: Table) -> str:

@@ -1,0 +1,1 @@
+"""What an npm package declares and offers, read without running any of it."""
