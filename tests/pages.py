@@ -1,7 +1,7 @@
 """A tutorial for the sample library, as a model might send it, and a way to run the writer on a script."""
 
 from docagent.settings import load_options
-from docagent.write.tutorial import write_tutorial
+from docagent.update.tutorial import write_tutorial
 from tests.scripted import ScriptedModel, call
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from docagent.errors import InputError
 from docagent.model.endpoint import setting
-from docagent.refresh.locate import readme_in
 from docagent.repo.names import as_saved, is_markdown
 from docagent.settings import Options, load_options
+from docagent.update.locate import readme_in
 
 
 class Mode(StrEnum):

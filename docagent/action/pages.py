@@ -7,8 +7,8 @@ from pathlib import Path
 from docagent.action.job import Job
 from docagent.check import Finding
 from docagent.errors import DocagentError
-from docagent.refresh import refresh
-from docagent.write.tutorial import write_tutorial
+from docagent.update.refresh import refresh
+from docagent.update.tutorial import write_tutorial
 
 
 @dataclass

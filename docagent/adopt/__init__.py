@@ -7,10 +7,10 @@ from docagent.adopt.hook import CONFIG, with_hooks
 from docagent.adopt.readme import with_markers
 from docagent.adopt.source import Source, find_source
 from docagent.adopt.workflow import VARIABLE, has_workflow, workflow_path, workflow_text
-from docagent.refresh.locate import readme_in
 from docagent.repo.git import work_tree
 from docagent.repo.names import is_markdown
 from docagent.repo.userfile import UserFile
+from docagent.update.locate import readme_in
 
 
 @dataclass(frozen=True)

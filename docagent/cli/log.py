@@ -16,7 +16,7 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Show the last run. It has each exchange, tool call, verdict and token count."""
-    from docagent.write.transcript import last_run
+    from docagent.update.transcript import last_run
 
     events = last_run(path and path.resolve())
     if as_json:

@@ -23,7 +23,7 @@ def command(
             'The MCP server is an extra. In docagent\'s checkout, run: uv tool install ".[mcp]" (or pip install)'
         )
     from docagent.settings import load_options
-    from docagent.write.coding_agent import serve
+    from docagent.update.writers.coding_agent import serve
 
     serve(
         load_options(

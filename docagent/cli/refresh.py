@@ -8,7 +8,7 @@ import typer
 from docagent.cli import flags, terminal
 
 if TYPE_CHECKING:
-    from docagent.refresh import Result
+    from docagent.update.refresh import RefreshSummary
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +41,12 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Fill and update the marked sections of a README."""
-    from docagent.refresh import Result, refresh
-    from docagent.refresh.locate import by_package
     from docagent.settings import load_options
+    from docagent.update.locate import by_package
+    from docagent.update.refresh import RefreshSummary, refresh
 
     hook = hook or any(os.environ.get(name) for name in _HOOK_VARIABLES)
-    result = Result()
+    result = RefreshSummary()
     for root, pages in by_package(files or [Path()]).items():
         options = load_options(
             root,
@@ -73,7 +73,7 @@ def command(
     raise typer.Exit(1 if result.findings or (check and result.stale) else 0)
 
 
-def _show(result: "Result", *, wrote: bool, hook: bool) -> None:
+def _show(result: "RefreshSummary", *, wrote: bool, hook: bool) -> None:
     for note in (*result.notes, *result.skipped):
         log.warning("%s", note)
     lines = [

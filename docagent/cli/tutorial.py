@@ -9,7 +9,7 @@ from docagent.cli import flags, terminal
 from docagent.errors import InputError
 
 if TYPE_CHECKING:
-    from docagent.write.desk import Desk
+    from docagent.update.context import RunContext
 
 
 def command(
@@ -41,7 +41,7 @@ def command(
     sandbox.start()
 
     from docagent.settings import load_options
-    from docagent.write.tutorial import write_tutorial
+    from docagent.update.tutorial import write_tutorial
 
     options = load_options(
         path,
@@ -72,7 +72,7 @@ def command(
 
 
 class _Questions:
-    def spending(self, desk: "Desk", model: str, work: list[str]) -> None:
+    def spending(self, context: "RunContext", model: str, work: list[str]) -> None:
         from docagent.cli.plan import describe
         from docagent.plan import plan
         from docagent.plan.estimate import estimate
@@ -80,8 +80,8 @@ class _Questions:
         if work:
             subject = "\n  ".join(["To revise:", *work])
         else:
-            reading = plan(desk.repo, desk.options)
-            subject = describe(reading, estimate(reading, replace(desk.options, model=model)))
+            reading = plan(context.repo, context.options)
+            subject = describe(reading, estimate(reading, replace(context.options, model=model)))
         self._ask(subject, f"Call {model}?")
 
     def writing(self, diff: str) -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 from docagent.page import parse
-from docagent.write.offline import prose
+from docagent.update.writers.offline import prose
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from docagent.check import Gate
 from docagent.page import parse
 from docagent.settings import Options
 from docagent.survey import survey
-from docagent.write.offline import propose, quickstart
+from docagent.update.writers.offline import propose, quickstart
 from tests.support import PROJECT, write_files
 
 SAMPLE = PROJECT / "examples" / "splitbill"

@@ -1,7 +1,7 @@
 import pytest
 
-from docagent.refresh import refresh
 from docagent.settings import load_options
+from docagent.update.refresh import refresh
 
 
 class Readme:

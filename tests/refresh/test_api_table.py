@@ -4,8 +4,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from docagent.languages.api import Definition
-from docagent.refresh.api_table import settled
-from docagent.refresh.signatures import short_signature
+from docagent.update.kinds.api_table import settled
+from docagent.update.kinds.signatures import short_signature
 
 
 def defined(name, signature=""):

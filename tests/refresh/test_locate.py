@@ -2,7 +2,7 @@ import pytest
 
 from docagent.adopt import Wishes, adopt
 from docagent.errors import InputError
-from docagent.refresh.locate import by_package
+from docagent.update.locate import by_package
 
 
 @pytest.mark.parametrize("name", ["readme.md", "Readme.MARKDOWN", ".github/README.md", "docs/readme.md"])

@@ -131,7 +131,7 @@ def test_an_idle_run_parses_nothing(readme):
     docagent("refresh", cwd=readme.root)
     idle = docagent("refresh", cwd=readme.root, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert idle.stdout == "Nothing to update.\n"
-    assert "docagent.refresh" in idle.stderr
+    assert "docagent.update.refresh" in idle.stderr
     assert not [name for name in ("markdown_it", "tree_sitter", "docagent.survey") if name in idle.stderr]
 
 

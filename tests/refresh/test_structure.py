@@ -1,6 +1,6 @@
 import random
 
-from docagent.refresh.structure import MOST_BOXES, module_map
+from docagent.update.kinds.structure import MOST_BOXES, module_map
 
 
 def test_a_small_library_is_drawn_whole():

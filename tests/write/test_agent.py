@@ -8,10 +8,10 @@ from docagent.errors import InputError, ModelError
 from docagent.model import tokens
 from docagent.model.protocol import Call
 from docagent.settings import load_options
-from docagent.write.desk import open_desk
-from docagent.write.draft import Draft
-from docagent.write.tools import Tools
-from docagent.write.tutorial import write_tutorial
+from docagent.update.context import open_context
+from docagent.update.draft import Draft
+from docagent.update.tutorial import write_tutorial
+from docagent.update.writers.tools import Tools
 from tests.pages import BALANCES, EXPENSE, GROUP, INTRO, SHORT, TOTAL, page_of, run, step, write
 from tests.scripted import CutOff, ScriptedModel, ToolCall, call, failure, text_of
 from tests.support import git, write_files
@@ -100,8 +100,8 @@ def test_no_path_given_to_either_tool_leaves_the_jail(splitbill):
     ]
     words += [str(splitbill), str(splitbill.parent), "PRIVATE.TXT", ".git", "config", "C:", "%2e%2e", "\ud800"]
     chance = random.Random(0)
-    with open_desk(load_options(splitbill, budget=10**6)) as desk:
-        tools = Tools(Draft(desk))
+    with open_context(load_options(splitbill, budget=10**6)) as context:
+        tools = Tools(Draft(context))
         for _ in range(int(os.environ.get("DOCAGENT_TEST_CASES", 500))):
             path = chance.choice(["/", "//", "\\"]).join(chance.choices(words, k=chance.randint(1, 4)))
             written = {"path": path, "content": "Text", "isdir": chance.random() < 0.3}

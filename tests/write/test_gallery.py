@@ -4,7 +4,7 @@ import pytest
 
 from docagent.page.sections import Section, split
 from docagent.settings import load_options
-from docagent.write.tutorial import write_tutorial
+from docagent.update.tutorial import write_tutorial
 from tests.support import PROJECT
 
 PAGES = sorted(PROJECT.glob("examples/*/tutorial-*.md"))

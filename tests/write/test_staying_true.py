@@ -6,7 +6,7 @@ import pytest
 from docagent.errors import InputError, ModelError
 from docagent.page.sections import Section, split
 from docagent.settings import load_options
-from docagent.write.tutorial import write_tutorial
+from docagent.update.tutorial import write_tutorial
 from tests.pages import EIGHT_STEPS, JOIN, SHORT, SPLIT, TOTAL, page_of, run, step, write
 from tests.scripted import failure, text_of
 from tests.support import PROJECT, edit, write_files

@@ -1,0 +1,70 @@
+"""The `api` section. Rows keep their places while the ranking wobbles, so that a commit's diff shows its own change."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from docagent.errors import InputError
+from docagent.languages.api import Definition
+from docagent.page.markdown import docstring_prose, inline_code, table
+from docagent.page.sections import Section
+from docagent.repo.secrets import mask
+from docagent.update.context import RunContext
+from docagent.update.kinds.signatures import short_signature
+
+DEFAULT_ROWS = 30
+LONGEST_CELL = 140
+_SMALLEST_DRIFT = 5
+_LINKED_NAME = re.compile(r"\[`([^`]+)`\]\(")  # Only a row's own name is a link; its description may hold others.
+
+
+def api_table(context: RunContext, section: Section, page: str) -> str:
+    ranked = [definition for definition in context.survey.ranked if definition.kind != "module"]
+    listed = _LINKED_NAME.findall(section.body)
+    rows = [_row(definition, page) for definition in settled(ranked, listed, _row_limit(section, len(ranked)))]
+    return table(["Name", "Signature", "Description"], rows) if rows else ""
+
+
+def settled(ranked: Sequence[Definition], listed: Sequence[str], limit: int) -> list[Definition]:
+    """The rows to show, given the paths that the table lists now."""
+    rank = {definition.path: place for place, definition in enumerate(ranked, 1)}
+    present = dict.fromkeys(path for path in listed if path in rank)
+    # To take a row's place, a name must rank twice as high.
+    chosen = set(sorted(rank, key=lambda path: rank[path] * (1 if path in present else 2))[:limit])
+    ideal = sorted(chosen, key=rank.__getitem__)
+    rows = [path for path in present if path in chosen]
+    for place, path in enumerate(ideal):
+        if path not in present:
+            rows.insert(place, path)
+    places = {path: place for place, path in enumerate(rows)}
+    if any(abs(places[path] - place) > max(_SMALLEST_DRIFT, len(rows) // 2) for place, path in enumerate(ideal)):
+        rows = ideal
+    return [ranked[rank[path] - 1] for path in rows]
+
+
+def _row_limit(section: Section, everything: int) -> int:
+    if section.argument.lower() == "all":
+        return everything
+    if not re.fullmatch(r"(?:[1-9][0-9]{0,5})?", section.argument):
+        raise InputError(f"`api {section.argument}` gives no number of rows. Write `api`, `api 50` or `api all`.")
+    return int(section.argument or DEFAULT_ROWS)
+
+
+def _row(definition: Definition, page: str) -> list[str]:
+    # No line numbers: any edit above a definition would move them.
+    source = quote(posixpath.relpath(definition.file, posixpath.dirname(page) or "."))
+    return [
+        f"[{inline_code(definition.path)}]({source})",
+        inline_code(_shortened(mask(short_signature(definition)))),
+        docstring_prose(_shortened(_first_sentence(mask(definition.doc)))),
+    ]
+
+
+def _first_sentence(doc: str) -> str:
+    paragraph = " ".join(re.split(r"\n\s*(?:\n|:\w[^`:]*:\s|@\w|>>>|\.\. )", f"\n{doc.strip()}")[0].split())
+    return re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[A-Z])|(?<=。)", paragraph)[0]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL].rsplit(' ', 1)[0]} ..."
