@@ -3,8 +3,13 @@
 from docagent.page.document import Document
 
 
-def parse(text: str, suffix: str = ".md", *, file: str = "The page", prose: bool = True) -> Document:
+def parse(
+    text: str, suffix: str = ".md", *, file: str = "The page", prose: bool = True, ours: bool = False
+) -> Document:
     """Read a page without following its includes. `prose=False` is quicker, and finds only the blocks.
+
+    `ours` says that docagent wrote the text, as it did what stands between its markers. There a plain fence that
+    follows code is that code's output.
 
     A page past the limits on size or nesting raises InputError, which names it as `file`.
     """
@@ -13,7 +18,7 @@ def parse(text: str, suffix: str = ".md", *, file: str = "The page", prose: bool
     from docagent.page.limits import check_size
 
     check_size(text, file)
-    collector = Collector(file, prose)
+    collector = Collector(file, prose, ours)
     if suffix.lower() in (".rst", ".rest", ".txt"):
         read_rst.read(text, collector)
     else:

@@ -9,6 +9,8 @@ class Mark(StrEnum):
     RAISES = "raises"  # The block shows an error on purpose.
     SETUP = "setup"  # Hidden from readers.
     FRESH = "fresh"  # Starts a new program; saved files stay.
+    APPEND = "append"  # The reader adds these lines to the end of the block's file.
+    SHOWN = "shown"  # Checked as far as it can be, and not run.
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Block:
     marks: frozenset[Mark] = frozenset()
     stdin: str = ""
     shown: ShownOutput | None = None
+    before: str = ""  # The caption, or else the paragraph just above the block.
+    hidden_name: bool = False  # Only a mark gives `filename`, so no reader sees it.
+    suggested_name: str | None = None  # A guess from the prose or a first-line comment, where no mark names a file.
 
 
 @dataclass(frozen=True)
@@ -56,3 +61,4 @@ class Document:
     headings: tuple[Heading, ...]
     anchors: frozenset[str]
     unknown_marks: tuple[Mention, ...] = ()  # Words in a `docagent:` comment that mean nothing, such as a typo.
+    images: tuple[Mention, ...] = ()  # They are among the links too.

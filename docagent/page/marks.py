@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from docagent.page.document import Mark
+from docagent.page.file_names import FILE_NAME
 
 _WORD = re.compile(r"""([^\s,{}=]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s,}]*)))?""")
-_FILE_NAME = re.compile(r"(?!\.\.|Node\.js$)[\w.-]+(?:/[\w.-]+)*\.[A-Za-z]\w{0,5}")
 _OTHER_TOOLS_SKIP = {"notest", "no-test", "no_run", "no-run", "ignore"}
 _ESCAPES = {"n": "\n", "t": "\t"}
 
@@ -17,15 +17,16 @@ class Marking:
     filename: str | None = None
     stdin: str = ""
     output: bool = False
+    caption: str = ""
 
     def read(self, words: str) -> list[str]:
         """Take in words such as `raises file=app.py`, and return those that mean nothing to docagent."""
         return [match[0] for match in _WORD.finditer(words) if not self._take(match[1].lower(), _value(match))]
 
-    def caption(self, text: str) -> None:
+    def title(self, text: str) -> None:
         """A title is a file name only if it looks like one."""
         name = text.strip().strip("`")
-        if _FILE_NAME.fullmatch(name):
+        if FILE_NAME.fullmatch(name):
             self.filename = self.filename or name
 
     def _take(self, key: str, value: str) -> bool:
@@ -36,7 +37,7 @@ class Marking:
         elif key in ("file", "filename") and value:
             self.filename = value
         elif key == "title":
-            self.caption(value)
+            self.title(value)
         elif key == "stdin":
             self.stdin = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value)
         elif key == "output":

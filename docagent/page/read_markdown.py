@@ -54,7 +54,7 @@ class _Reader:
             elif before.type == "heading_open":
                 self._heading(token.content, int(before.tag[1]), line)
             elif token.type == "inline":
-                self.page.paragraph(token.content)
+                self.page.paragraph(COMMENT.sub("", token.content).strip())
                 self._inline(token.content, line)
         for label, target in self.env.get("references", {}).items():
             if not label.startswith("^"):  # A footnote.
@@ -70,7 +70,7 @@ class _Reader:
         if directive and directive[1] not in _RUNNABLE_CELLS:
             self._directive(directive[1].lower(), directive[2], code, span)
         elif parts := _INFO.match(info):
-            self.page.marking.caption(parts[2] or "")
+            self.page.marking.title(parts[2] or "")
             self.page.marking.read(parts[3])
             self.page.code(code, parts[1].lower(), span.start + 1, span)
 
@@ -80,6 +80,8 @@ class _Reader:
         elif name in read_rst.CODE_DIRECTIVES:
             read_rst.code_directive(self.page, name, argument, body.split("\n"), span)
         elif name not in read_rst.OPAQUE_DIRECTIVES:
+            if name in ("image", "figure"):
+                self.page.image(argument, span.start)
             self._read_nested(body, span.start + 1)
 
     def _html(self, text: str, line: int) -> None:
@@ -95,10 +97,13 @@ class _Reader:
         for tag in _HTML_TAG.finditer(visible):
             for attribute in _HTML_ATTRIBUTE.finditer(tag[0]):
                 value = html.unescape(attribute[2] or attribute[3] or attribute[4] or "")
+                at = line + visible.count("\n", 0, tag.start())
                 if attribute[1].lower() in ("id", "name"):
                     self.page.anchors.add(value)
+                elif tag[0].lower().startswith("<img"):
+                    self.page.image(value, at)
                 else:
-                    self.page.links.append(Mention(value, line + visible.count("\n", 0, tag.start())))
+                    self.page.links.append(Mention(value, at))
 
     def _heading(self, text: str, level: int, line: int) -> None:
         self._inline(text, line)
@@ -120,8 +125,12 @@ class _Reader:
                 self.page.role(role[1], token.content, at)
             elif token.type == "code_inline":
                 self.page.names.append(Mention(token.content, at))
-            elif token.type in ("link_open", "image") and "label" not in token.meta:
-                self.page.links.append(Mention(str(token.attrs.get("href", token.attrs.get("src"))), at))
+            elif token.type in ("link_open", "image"):
+                target = Mention(str(token.attrs.get("href", token.attrs.get("src"))), at)
+                if token.type == "image":
+                    self.page.images.append(target)
+                if "label" not in token.meta:  # Otherwise the link stands where the label is defined.
+                    self.page.links.append(target)
             elif token.type == "html_inline":
                 self._html(token.content, at)
 

@@ -53,7 +53,8 @@ def code_directive(page: Collector, name: str, argument: str, body: list[str], s
         start += 1
     while start < len(body) and not body[start].strip():
         start += 1
-    page.marking.caption(options.get("caption", ""))
+    page.marking.caption = options.get("caption", "")
+    page.marking.title(page.marking.caption)
     if name == "testsetup" or (name != "testoutput" and "hide" in options):
         page.marking.marks.add(Mark.SETUP)
     if "skipif" in options or "+SKIP" in options.get("options", ""):
@@ -130,7 +131,7 @@ class _Reader:
         if name == "highlight":
             self.highlight = argument.lower()
         elif name in ("image", "figure"):
-            self.page.links.append(Mention(argument, line))
+            self.page.image(argument, line)
         elif argument.endswith("::"):  # An admonition whose text starts on its own line.
             return self._literal(at + 1, _indent(self.lines[at]) + len(".. "))
         self._inline(argument, line)
