@@ -1,6 +1,7 @@
 """What the gate reports."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class Verdict:
     not_run: int = 0
     printed: bool = False
     output_only: bool = False  # Its only fault is shown output that differs, which `text` corrects.
+    blocked: bool = False  # It fails, or prints something else, only because an earlier step failed.
+    unseen: tuple[str, ...] = ()  # Output in `text` that the step did not show, or only as `...`.
+    output_removed: bool = False  # It showed output for code that cannot run here, and `text` does not.
+    called: frozenset[str] = frozenset()  # Paths of the library's definitions that its code was seen to call.
+    pictures: Mapping[str, bytes] = field(default_factory=dict)  # By the path that `text` links, from the root.
 
     @property
     def passed(self) -> bool:

@@ -18,7 +18,7 @@ from docagent.check.steps import Step
 from docagent.check.trial import Result, Trial, presentable
 from docagent.languages.protocol import Outcome, Status
 from docagent.page import parse, sections
-from docagent.page.document import Block
+from docagent.page.document import Author, Block
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey
@@ -51,13 +51,19 @@ class Gate:
         self._stack.close()
 
     def judge(
-        self, steps: Sequence[str], *, page: str | None = None, lenient: Collection[int] = (), once: bool = False
+        self,
+        steps: Sequence[str],
+        *,
+        page: str | None = None,
+        authors: Sequence[Author] = (),
+        once: bool = False,
     ) -> list[Verdict]:
         """Runs Markdown steps as one page. Those that pass do so without any step whose code or prose failed.
 
-        Steps in `lenient` are people's, and always stay in. So does a step that is `output_only`: its code is right.
+        People's steps always stay in. So does a step that is `output_only`: its code is right.
         `once` saves the second run, which finds the output that varies.
         """
+        lenient = {index for index, author in enumerate(authors) if author is Author.PERSON}
         staying = {index: Step(parse(text), index in lenient) for index, text in enumerate(steps)}
         verdicts: dict[int, Verdict] = {}
         while True:

@@ -4,6 +4,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
+class Author(StrEnum):
+    """Who wrote a text. docagent's own must be exactly true; a person's may leave things out."""
+
+    DOCAGENT = "docagent"
+    PERSON = "person"
+    BOTH = "both"  # docagent's code and output, under prose that a person edited.
+
+
 class Mark(StrEnum):
     SKIP = "skip"
     RAISES = "raises"  # The block shows an error on purpose.

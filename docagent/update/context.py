@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from docagent.errors import DocagentError, InputError
 from docagent.languages.api import Definition
 from docagent.page import parse
+from docagent.page.document import Author
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey, survey
@@ -109,7 +110,7 @@ class RunContext(ExitStack):
         """Raises CannotRunError for a failure that a download might mend, which is no reason to replace an example."""
         [verdict] = self.gate.judge([text], page=page)
         failed = not (verdict.passed or verdict.output_only)
-        if failed and not self.options.install and self.gate.judge([text], page=page, lenient={0})[0].passed:
+        if failed and not self.options.install and self.gate.judge([text], page=page, authors=[Author.PERSON])[0].passed:
             raise CannotRunError
         return verdict
 

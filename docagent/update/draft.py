@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from docagent.languages.api import Definition
 from docagent.page import parse
+from docagent.page.document import Author
 from docagent.page.markdown import defuse, split_steps
 from docagent.update.assess import named_after
 from docagent.update.context import RunContext
@@ -107,8 +108,8 @@ class Draft:
         return proven
 
     def _judge(self, steps: list[Step]) -> None:
-        lenient = [index for index, step in enumerate(steps) if step.theirs]
-        verdicts = self.context.gate.judge([step.text for step in steps], lenient=lenient)
+        authors = [Author.PERSON if step.theirs else Author.DOCAGENT for step in steps]
+        verdicts = self.context.gate.judge([step.text for step in steps], authors=authors)
         for step, verdict in zip(steps, verdicts, strict=True):
             step.verdict = verdict
 

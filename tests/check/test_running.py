@@ -2,6 +2,7 @@ import pytest
 
 from docagent.languages.protocol import Status
 from docagent.languages.python import runner
+from docagent.page.document import Author
 from tests.check.pages import TRIP, block, said, shows
 
 
@@ -103,7 +104,7 @@ def test_steps_that_pass_do_so_without_those_that_fail(gate):
 
 def test_a_persons_step_stays_in_and_keeps_its_text(gate):
     theirs = block(TRIP + "trip.leave()") + block("print(settings.DEBUG)")
-    first, second = gate.judge([theirs, block("print(trip.total())")], lenient={0})
+    first, second = gate.judge([theirs, block("print(trip.total())")], authors=[Author.PERSON])
     assert [finding.line for finding in first.findings] == [5]
     assert first.text == theirs
     assert second.passed

@@ -9,6 +9,7 @@ from docagent import cache
 from docagent.errors import InputError
 from docagent.languages.layout import with_role
 from docagent.page import parse
+from docagent.page.document import Author
 from docagent.page.markdown import fence
 from docagent.page.sections import Section
 from docagent.page.stamps import checksum
@@ -63,7 +64,7 @@ def command_help(context: RunContext, section: Section, page: str) -> str:
 
 def findings_in(context: RunContext, section: Section, page: str) -> list["Finding"]:
     """What is wrong in a section that a person wrote or edited."""
-    [verdict] = context.gate.judge([section.body], page=page, lenient={0})
+    [verdict] = context.gate.judge([section.body], page=page, authors=[Author.PERSON])
     return _on_page(verdict, section)
 
 
