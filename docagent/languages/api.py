@@ -1,11 +1,16 @@
 """The one model of a library that every language fills. Files are relative to the root; lines count from 1."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Kind = Literal["module", "class", "function", "method", "property", "constant", "type"]
 Origin = Literal["readme", "example", "doc", "docstring", "test", "tour"]
 CALLABLE: tuple[Kind, ...] = ("class", "function", "method")
+
+# The tags of TSDoc, JSDoc, TypeDoc and Sphinx.
+_INTERNAL = re.compile(r"(?<!\S)(?:@(?:internal|private|ignore|hidden|api private)\b|:meta private:)")
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Manifest:
     commands: dict[str, str] = field(default_factory=dict)  # Name to entry point.
     links: dict[str, str] = field(default_factory=dict)
     source_roots: tuple[str, ...] = ()  # Folders that imports resolve from; "" is the root.
+    renamed: dict[str, str] = field(default_factory=dict)  # A package to its folder, where their names differ.
     modules: tuple[str, ...] = ()  # Top-level names that users import.
 
 
@@ -43,6 +49,18 @@ class Definition(NamedTuple):
     operators: tuple[str, ...] = ()  # The syntax that a class supports: "|", "[]", "with".
 
 
+def without_internal(found: Iterable[Definition]) -> tuple[tuple[Definition, ...], frozenset[str]]:
+    """Those that no tag hides, and the names that only hidden ones have. An owner comes before its members."""
+    public: list[Definition] = []
+    hidden: dict[str, str] = {}
+    for each in found:
+        if each.owner in hidden or (("@" in each.doc or ":meta" in each.doc) and _INTERNAL.search(each.doc)):
+            hidden[each.path] = each.name
+        else:
+            public.append(each)
+    return tuple(public), frozenset(hidden.values()).difference(each.name for each in public)
+
+
 @dataclass(frozen=True)
 class Library:
     language: str  # Its key in the registry.
@@ -53,6 +71,7 @@ class Library:
     examples: tuple[str, ...] = ()
     imports: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Source file to the source files it imports.
     everyday: frozenset[str] = frozenset()  # Methods of the language's own types: a call to one proves little.
+    internal: frozenset[str] = frozenset()  # Names that look public, and are tagged as not.
     damage: tuple[str, ...] = ()  # "file:line: fault" for each source file whose definitions may be misread.
 
 

@@ -27,6 +27,11 @@ def text_of(repo: Repo, file: str, *, quietly: bool = False) -> str:
         return ""
 
 
+def manifest_text(repo: Repo, file: str) -> str | None:
+    """Like `text_of`, for a manifest that git may ignore. None if there is none."""
+    return text_of(repo, file) if repo.exists(file) else repo.manifest(file)
+
+
 def per_file(repo: Repo, name: str, files: Iterable[str], compute: Callable[[str, str], T]) -> dict[str, T]:
     """`compute(file, text)` for each file, cached under `name`. It must depend on nothing but its arguments."""
     known: dict[str, tuple[object, T]] = cache.load(repo.root, name) or {}

@@ -15,6 +15,16 @@ _FOLDERS: dict[Role, str] = {
 _FOLDER = re.compile("(?:^|/)(?:" + "|".join(f"(?P<{role}>{names})" for role, names in _FOLDERS.items()) + ")/", re.I)
 _EXAMPLE_FILE = re.compile(r"(?:^|/)(?:examples?|demo)(?:_\w+)?\.\w+$|\.ipynb$")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests|conftest)\.\w+$|(?:[_.](?:test|spec)|[a-z]Tests?)\.\w+$")
+# Whole names only: `exchange-rates.md`, `newsletter.md` and `migrating-data.md` teach.
+_HISTORY = re.compile(
+    r"""(?:^|/)(?:
+        (?:change.?logs?|changes|history|news|releases?|release.?notes|what.?s.?new|breaking.changes|deprecations?)
+        (?:[-_.](?:old|archived?|in|v?\d[\w.]*+))*
+      | (?:v?\d[\d.x]*[-_])?(?:upgrade|upgrading|migrating|migration(?=.guide|.v?\d|.to|.from))
+        (?:[-_.](?:guides?|notes|to|from|v?\d)[^/]*)?
+    )(?:(?:\.\w+){0,2}$|(?:\.d)?/)""",
+    re.I | re.VERBOSE,
+)
 _ROLES: dict[str | None, Role] = {role: role for role in _FOLDERS}
 
 
@@ -25,6 +35,11 @@ def role_of(file: str) -> Role:
     if _EXAMPLE_FILE.search(file):
         return "example"
     return "test" if _TEST_FILE.search(file) else "source"
+
+
+def is_history(page: str) -> bool:
+    """Whether a page tells of changes between versions, and so shows old ones on purpose."""
+    return bool(_HISTORY.search(page))
 
 
 def with_role(files: Iterable[str], *roles: Role) -> tuple[str, ...]:

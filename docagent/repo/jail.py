@@ -16,6 +16,7 @@ from docagent.repo.scan import NOT_TEXT, Scan, Stamp, resolve_inside, stamp_of
 from docagent.repo.text import read_text
 
 _OWN_FIRST_LINE = b"<!-- docagent:begin intro -->"
+_MANIFESTS = ("package.json", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg", "setup.py")
 _MAX_PATH = 4096
 _MAX_COPIED_BYTES = 100_000_000
 
@@ -41,6 +42,18 @@ class Repo:
     def read(self, path: str) -> str:
         """The text with `\\n` newlines, not masked."""
         return read_text(self._file_on_disk(path), path)
+
+    def manifest(self, path: str) -> str | None:
+        """The text of a package's manifest, even a committed one that git's rules ignore. None if there is none."""
+        if path in self._stamps:
+            return self.read(path)
+        return read_text(self.root / path, path) if self._is_ignored_manifest(path) else None
+
+    def _is_ignored_manifest(self, path: str) -> bool:
+        if path in self._stamps or not path.endswith(_MANIFESTS) or not os.path.isfile(f"{self.root}/{path}"):  # noqa: PTH113
+            return False
+        is_plain = resolve_inside(self.root, path) == path and not self._scan.why_hidden(path)
+        return is_plain and path in self.tracked_but_ignored()
 
     def is_dir(self, path: str) -> bool:
         try:
@@ -71,9 +84,10 @@ class Repo:
         return self._stamps.get(path) or self._stamps[self._visible_file(path)]
 
     def state(self) -> str:
-        """Differs between snapshots if any visible file does."""
+        """Differs between snapshots if any visible file does, or the manifest."""
         # Version 2 does not record which objects are shared, so equal values give equal bytes.
-        return hashlib.sha256(marshal.dumps((self._stamps, self._folder_links), 2)).hexdigest()[:16]
+        manifests = [self.manifest(name) for name in _MANIFESTS if name not in self._stamps]
+        return hashlib.sha256(marshal.dumps((self._stamps, self._folder_links, manifests), 2)).hexdigest()[:16]
 
     def copy_to(self, folder: Path) -> None:
         """Copies the visible files. A linked file becomes a plain one; a linked folder points into the copy."""

@@ -6,7 +6,7 @@ import re
 from pathlib import PurePosixPath
 
 from docagent.errors import InputError
-from docagent.languages.layout import role_of
+from docagent.languages.layout import is_history, role_of
 from docagent.page import parse
 from docagent.page.document import Block, Document
 from docagent.page.sections import without_sections
@@ -14,9 +14,9 @@ from docagent.repo import Repo
 
 _PAGE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt")
 _README = re.compile(r"(?:\.github/|docs/)?readme(?:\.(?:md|markdown|rst|txt|rdoc|adoc|org))?", re.I)
-_NOT_TEACHING = re.compile(
-    r"change|history|news|release|whats.?new|upgrad|migrating|deprecat|contribut|licen[cs]e|copying|notice|conduct"
-    r"|security|authors|internals|requirements|cmakelists|agents\.|claude\.",
+_ABOUT_THE_PROJECT = re.compile(
+    r"(?:^|/)(?:contribut(?:e|ing|ors)|licen[cs]es?|copying|code.of.conduct|internals|requirements)[./]"
+    r"|^(?:security|notice|authors|agents|claude)\.",
     re.I,
 )
 _INTRODUCTORY = re.compile(r"quick.?start|get(?:ting)?.?started|tutorial|intro|usage|basics|overview|first.steps", re.I)
@@ -33,7 +33,7 @@ def find_docs(repo: Repo, readme: str | None) -> list[str]:
     teaching = [
         file
         for file in pages
-        if not _NOT_TEACHING.search(file)
+        if not (is_history(file) or _ABOUT_THE_PROJECT.search(file))
         and (role_of(file) in ("doc", "example") or ("/" not in file and not file.endswith(".txt")))
     ]
     return sorted(teaching, key=lambda file: (not is_introductory(file), file.count("/"), file))

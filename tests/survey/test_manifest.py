@@ -1,6 +1,8 @@
 import pytest
 
 from docagent.errors import InputError
+from docagent.repo import Repo
+from tests.support import git, write_files
 
 CODE = {"shop/__init__.py": '__version__ = "2.1"\ndef buy(): ...\n'}
 
@@ -144,3 +146,80 @@ def test_every_way_of_declaring_an_extra(surveyed, file, text):
 def test_an_extra_that_names_others_holds_what_they_hold(surveyed):
     extras = '[project.optional-dependencies]\nweb = ["flask", "shop[all]"]\nall = ["Shop[web]", "rich"]'
     assert surveyed(CODE | {"pyproject.toml": PROJECT + extras}).library.manifest.extras["all"] == ("flask", "rich")
+
+
+HATCH = "[tool.hatch.build.targets.wheel]\n"
+
+
+@pytest.mark.parametrize(
+    ("declared", "folder"),
+    [
+        (HATCH + 'packages = ["till/"]', "till"),
+        (HATCH + 'packages = ["./code/till/"]', "code/till"),
+        (HATCH + "packages = ['code\\till']", "code/till"),
+        (HATCH + 'packages = ["/code/*"]', "code/till"),
+        (HATCH + 'only-include = ["code/till"]\nsources = ["code/"]', "code/till"),
+        (HATCH + 'include = ["/code/till/**/*.py"]\nsources = { "code" = "" }', "code/till"),
+        (HATCH + 'sources = { "code" = "till" }', "code"),
+        (HATCH + 'force-include = { "./code" = "/till" }', "code"),
+        ('[tool.hatch.build]\npackages = ["code/till"]', "code/till"),
+        ('[tool.setuptools]\npackage-dir = { till = "./code/till/" }', "code/till"),
+        ('[tool.setuptools]\npackage-dir = { till = "code" }', "code"),
+        ('[tool.setuptools]\npackage-dir = { till = "." }', "."),
+        ("[tool.setuptools.packages.find]\nwhere = ['.\\code\\']\ninclude = ['till*']", "code/till"),
+        ('[tool.poetry]\npackages = [{ include = "till/**/*.py", from = "./code/" }]', "code/till"),
+        ('[tool.pdm.build]\npackage-dir = "code/"\nincludes = ["code/till/"]', "code/till"),
+        ('[tool.scikit-build]\nwheel.packages = ["code/till/"]', "code/till"),
+        ('[tool.uv.build-backend]\nmodule-root = "code"\nmodule-name = "till"', "code/till"),
+    ],
+)
+def test_every_spelling_of_where_the_code_is(surveyed, declared, folder):
+    files = {f"{folder}/__init__.py": "from .coins import buy", f"{folder}/coins.py": "def buy(): ..."}
+    found = surveyed(files | {"pyproject.toml": PROJECT + declared, "tests/helpers/__init__.py": ""})
+    assert found.library.manifest.modules == ("till",)
+    assert [each.file for each in found.resolve("till.buy")] == [f"{folder}/coins.py".removeprefix("./")]
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        {"setup.cfg": "[metadata]\nname = shop\n[options.packages.find]\nwhere = ./code/"},
+        {"setup.cfg": "[metadata]\nname = shop\n[options]\npackage_dir =\n  shop = code\\shop"},
+        {"setup.py": 'setup(name="shop", packages=find_packages(where="code"))'},
+    ],
+)
+def test_the_source_folder_in_setuptools_own_files(surveyed, declared):
+    assert surveyed(declared | {"code/shop/__init__.py": ""}).library.manifest.source_roots == ("code",)
+
+
+def test_packages_in_two_roots(surveyed):
+    files = {"a/shop/__init__.py": "", "b/till/__init__.py": ""}
+    manifest = surveyed(
+        files | {"pyproject.toml": PROJECT + HATCH + 'packages = ["b/till", "a/shop"]'}
+    ).library.manifest
+    assert (manifest.modules, manifest.source_roots) == (("shop", "till"), ("a", "b"))
+
+
+IGNORED = {
+    "pyproject.toml": '[project]\nname = "till"\nversion = "1.0"\ndescription = "Unsaid"',
+    "package.json": '{"name": "till", "version": "1.0", "description": "Unsaid", "main": ".\\\\lib\\\\till.js"}',
+}
+
+
+@pytest.mark.parametrize("file", IGNORED)
+def test_a_committed_manifest_that_git_ignores_finds_the_package_and_stays_unread(surveyed, tmp_path, file):
+    code = "till.py" if file.endswith("toml") else "lib/till.js"
+    root = write_files(tmp_path / "shop", {file: IGNORED[file], code: "", ".gitignore": file})
+    git(root, "init", "-q")
+    git(root, "add", "-f", file)
+    manifest = surveyed({}).library.manifest
+    assert (manifest.name, manifest.file, manifest.description) == ("till", file, "")
+    assert not Repo(root).exists(file)
+    assert surveyed({file: IGNORED[file].replace("1.0", "2.0")}).library.manifest.version == "2.0"
+    write_files(root, {".docagentignore": file})
+    assert Repo(root).manifest(file) is None
+
+
+def test_an_ignored_manifest_that_was_never_committed_is_none(tmp_path):
+    git(write_files(tmp_path, IGNORED | {".gitignore": "package.json"}), "init", "-q")
+    assert Repo(tmp_path).manifest("package.json") is None

@@ -194,3 +194,9 @@ def test_a_source_file_that_cannot_be_parsed_is_named(surveyed, caplog, fault):
 )
 def test_newer_syntax_is_no_damage(surveyed, newer):
     assert surveyed({"shop.py": f"{newer}\ndef buy(): ...\n"}).library.damage == ()
+
+
+def test_a_name_tagged_as_private_is_not_public(surveyed):
+    code = 'class Till:\n    def wire(self):\n        """:meta private:"""\n    def pay(self): ...\n'
+    library = surveyed({"shop.py": code}).library
+    assert ([each.name for each in library.definitions], library.internal) == (["Till", "pay", "shop"], {"wire"})

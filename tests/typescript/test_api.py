@@ -24,6 +24,8 @@ def by_path(library):
         {"exports": {".": {"types": "./dist/index.d.mts", "import": "./dist/index.mjs"}, "./*": "./*"}},
         {"exports": {"import": "./build/my-lib.esm.min.js"}},
         {"exports": ["./lib/index.js"]},
+        {"main": ".\\dist\\index.js"},
+        {"main": "/dist/"},
         {"main": "dist/bundle.js", "source": "src/index.ts"},
         {},
     ],
@@ -209,3 +211,25 @@ def test_names_used_follow_imports_and_skip_comments():
 def test_each_innermost_test_is_one_usage():
     text = "test('outer', (t) => {\n  t.test('a', () => {\n    f()\n  })\n})\nit('b', async function () {})\n"
     assert TypeScript().usages(text) == [range(2, 5), range(6, 7)]
+
+
+def test_internal_members_are_not_public_however_they_are_marked(package):
+    code = """
+        export class Till {
+          constructor() {
+            /** @internal */
+            this.wires = []
+            this.coins = 0
+          }
+          /** Runs it. @internal */
+          wire() {}
+          "~run"() {}
+          pay() {}
+        }
+        /** @private */
+        Till.prototype.reset = function () {}
+        export namespace Till { export const _count = 1 }
+    """
+    _, _, library = package({}, {"src/index.ts": code})
+    assert {each.name for each in library.definitions} == {"Till", "coins", "pay"}
+    assert library.internal == {"wires", "wire", "reset"}

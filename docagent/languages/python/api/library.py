@@ -5,9 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from docagent.languages.api import Definition, Library, Manifest
+from docagent.languages.api import Definition, Library, Manifest, without_internal
 from docagent.languages.files import per_file
 from docagent.languages.layout import with_role
+from docagent.languages.python.api.manifest import installed_path
 from docagent.languages.python.api.namespaces import Module, Namespaces, Target
 from docagent.languages.python.api.outline import Entry, outline
 from docagent.repo import Repo
@@ -26,11 +27,13 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
         module = Module(file, found)
         modules[names[file]] = _with_stub(modules[names[file]], module) if names[file] in modules else module
     namespaces = Namespaces(modules)
+    definitions, internal = without_internal(_PublicApi(namespaces, manifest.modules[0]).definitions())
     others = [file for file in code if file not in names and file.endswith(".py")]
     return Library(
         language="python",
         manifest=manifest,
-        definitions=tuple(_PublicApi(namespaces, manifest.modules[0]).definitions()),
+        definitions=definitions,
+        internal=internal,
         sources=tuple(module.file for module in modules.values()),
         tests=with_role(others, "test"),
         examples=tuple(file for file in with_role(others, "example", "doc") if not file.endswith("conf.py")),
@@ -41,6 +44,7 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
 
 
 def _module_name(file: str, manifest: Manifest) -> str:
+    file = installed_path(file, manifest.renamed)
     for root in manifest.source_roots:
         if root and not file.startswith(f"{root}/"):
             continue

@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from docagent.languages.api import Manifest
-from docagent.languages.files import text_of
+from docagent.languages.files import manifest_text, text_of
 from docagent.languages.layout import folders_with, role_of
 from docagent.languages.python.api import metadata
-from docagent.languages.python.api.metadata import EXTRAS, Table, normalized, strings, table
+from docagent.languages.python.api.metadata import EXTRAS, Table, normalized, paths, strings, table
 from docagent.repo import Repo
 
 _READERS = {
@@ -32,21 +33,28 @@ def read_manifest(repo: Repo) -> Manifest | None:
     files = set(repo.files)
     file, project = "", Table()
     for name, reader in _READERS.items():
-        if name in files and not (project.get("name") and "dependencies" in project):
-            found = reader(text_of(repo, name))
+        if not (project.get("name") and "dependencies" in project) and (text := manifest_text(repo, name)) is not None:
+            found = reader(text)
+            if name not in files:  # An ignored manifest locates the package. Its own words stay unread.
+                found |= {"description": "", "urls": {}}
             file = file or (name if found.get("name") or name == "setup.py" else "")
             project = found | {key: value for key, value in project.items() if _is_given(value)}
     declared = _text(project, "name") if _PROJECT_NAME.fullmatch(_text(project, "name")) else ""
-    root, modules = _layout(repo, declared or repo.root.name, project)
-    if not modules:
+    roots, renamed = _declared_places(project)
+    code = [installed_path(file, renamed) for file in _own_code(repo, roots)]
+    layout = _layout(declared or repo.root.name, project, roots, code)
+    if not layout:
         return None
+    modules = tuple(layout)
     requirements = strings(project.get("requirements")) if file else ["requirements.txt"]
     version, runtime = _text(project, "version"), _text(project, "requires-python")
     oldest = re.search(r"(?:>=|~=)\s*(\d+\.\d+)", runtime)
     return Manifest(
         name=declared or modules[0],
         file=file,
-        version=version if version[:1].isdigit() else _version_in_source(repo, files, root, modules[0]),
+        version=version
+        if version[:1].isdigit()
+        else _version_in_source(repo, files, layout[modules[0]], renamed.get(modules[0], modules[0])),
         description=_text(project, "description"),
         install=_install_command(declared or modules[0], project) if file else "",
         runtime=f"Python {oldest[1]} or newer" if oldest else "Python 3",
@@ -55,7 +63,8 @@ def read_manifest(repo: Repo) -> Manifest | None:
         extras=_extras(repo, declared, project),
         commands={name: entry for name, entry in table(project, "scripts").items() if isinstance(entry, str)},
         links={name: url for name, url in table(project, "urls").items() if isinstance(url, str)},
-        source_roots=(root,),
+        source_roots=tuple(dict.fromkeys(layout.values())),
+        renamed={name: folder for name, folder in renamed.items() if name.startswith(modules)},
         modules=modules,
     )
 
@@ -92,7 +101,7 @@ def _extras(repo: Repo, name: str, project: Table) -> dict[str, tuple[str, ...]]
 
 
 def _requirements_in(repo: Repo, files: list[str]) -> list[str]:
-    lines = (line for file in files if file in repo.files for line in strings(text_of(repo, file)))
+    lines = (line for file in paths(files) if file in repo.files for line in strings(text_of(repo, file)))
     return list(filter(_PROJECT_NAME.match, lines))
 
 
@@ -102,27 +111,53 @@ def _install_command(name: str, project: Table) -> str:
     return f"pip install path/to/{name}" if private else f"pip install {name}"
 
 
-def _layout(repo: Repo, name: str, project: Table) -> tuple[str, tuple[str, ...]]:
-    """The import root and the modules in it, the main one first: those declared or named alike, else all there are."""
-    declared = {module.replace("/", ".").removesuffix(".py") for module in strings(project.get("modules"))}
-    roots = [root.strip("./") for root in strings(project.get("roots"))]
-    code = _own_code(repo, roots)
-    candidates = {root: _importable(code, root) for root in dict.fromkeys([*roots, *_USUAL_ROOTS])}
+def _declared_places(project: Table) -> tuple[list[str], dict[str, str]]:
+    """Import roots, and the packages whose folder has another name."""
+    roots, renamed = paths(project.get("roots")), {}
+    for package, written in table(project, "folders").items():
+        for folder in paths([written or "."]):
+            own_path = package.replace(".", "/")
+            if not package or f"/{folder}".endswith(f"/{own_path}"):
+                roots.append(folder.removesuffix(own_path).rstrip("/"))
+            elif all(map(str.isidentifier, package.split("."))):
+                renamed[package] = folder
+    return roots, renamed
+
+
+def installed_path(file: str, renamed: dict[str, str]) -> str:
+    """The path that a file has once its folder bears its package's name."""
+    for package, folder in sorted(renamed.items(), key=lambda pair: -len(pair[1])):
+        if file.startswith(f"{folder}/") if folder else role_of(file) == "source" and file != "setup.py":
+            return f"{package.replace('.', '/')}/{file.removeprefix(folder).lstrip('/')}"
+    return file
+
+
+def _layout(name: str, project: Table, roots: list[str], code: list[str]) -> dict[str, str]:
+    """Each module with its import root, the main one first: those declared or named alike, else all there are."""
+    declared = [*paths(project.get("modules")), *filter(None, table(project, "folders"))]
+    candidates = {root: _importable(code, root, name) for root in dict.fromkeys([*roots, *_USUAL_ROOTS])}
+    chosen: dict[str, str] = {}
     for root, sizes in candidates.items():
-        named = [module for module in sizes if _likeness(module, name)]
-        chosen = [module for module in sizes if module in declared or module in named or (named and root == "src")]
-        if chosen:
-            return root, tuple(sorted(chosen, key=lambda module: (-_likeness(module, name), -sizes[module], module)))
-    if project.get("workspace"):
-        return "", ()
+        named = [module for module in sizes if _likeness(module, name) and not chosen]
+        for module in sizes if root in roots or not chosen else ():
+            if module in named or (named and root == "src") or _is_declared(module, root, declared):
+                chosen.setdefault(module, root)
     for root, sizes in candidates.items():
-        packages = [module for module in sizes if _path(root, module, "__init__.py") in code]
-        plausible = [module for module in packages or sizes if not _TOOLING.fullmatch(module.partition(".")[0])]
+        if chosen or project.get("workspace"):
+            break
         if root == "src" and "src/__init__.py" in code:
-            return "", ("src",)
-        if plausible:
-            return root, tuple(sorted(plausible, key=lambda module: (-sizes[module], module)))
-    return "", ()
+            return {"src": ""}
+        packages = [module for module in sizes if _path(root, module, "__init__.py") in code]
+        chosen = {module: root for module in packages or sizes if not _TOOLING.fullmatch(module.partition(".")[0])}
+    order = sorted(chosen, key=lambda each: (-_likeness(each, name), -candidates[chosen[each]][each], each))
+    return {module: chosen[module] for module in order}
+
+
+def _is_declared(module: str, root: str, patterns: list[str]) -> bool:
+    """A pattern is a module's name or a path, such as `acme.*`, `shop.py` or `src/shop/**/*.py`."""
+    inside = (pattern.removeprefix(f"{root}/") for pattern in patterns if not pattern.startswith("*"))
+    names = (re.sub(r"[./]\*.*|\.pyi?$", "", pattern).replace("/", ".") for pattern in inside)
+    return any(fnmatchcase(f"{module}.", f"{name}.*") for name in names)
 
 
 def _own_code(repo: Repo, roots: list[str]) -> list[str]:
@@ -133,7 +168,7 @@ def _own_code(repo: Repo, roots: list[str]) -> list[str]:
     return [file for file in code if not file.startswith(nested)]
 
 
-def _importable(code: list[str], root: str) -> Counter[str]:
+def _importable(code: list[str], root: str, name: str) -> Counter[str]:
     """Modules and outermost packages under a root, by their number of files. A namespace gives way to its packages."""
     prefix = f"{root}/" if root else ""
     inside = [file.removeprefix(prefix) for file in code if file.startswith(prefix)]
@@ -146,7 +181,8 @@ def _importable(code: list[str], root: str) -> Counter[str]:
         holder = next((holder for holder in holders if holder in packages or holder in folders), parts[0])
         where = folder if folder.endswith((".py", ".pyi")) else f"{holder}/"
         names = holder.split("/")
-        if all(map(str.isidentifier, names)) and role_of(where) == "source" and "src" not in names[:-1]:
+        is_source = role_of(where) == "source" or _likeness(holder, name)  # A library may be called `recipes`.
+        if all(map(str.isidentifier, names)) and is_source and "src" not in names[:-1]:
             sizes[".".join(names)] += count
     return sizes
 

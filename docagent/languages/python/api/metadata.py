@@ -1,6 +1,7 @@
 """Each way of declaring a Python package, read into the keys of pyproject.toml's `[project]` table."""
 
 import configparser
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,18 @@ if TYPE_CHECKING:
 
 Table = dict[str, Any]
 EXTRAS = "optional-dependencies"
+
+# Where, under `[tool]`, each build backend is told to find the code.
+_ROOTS = (
+    *("setuptools.packages.find.where", "hatch.sources", "poetry.packages.from", "pdm.build.package-dir"),
+    *("maturin.python-source", "uv.build-backend.module-root"),
+)
+_MODULES = (
+    *("setuptools.packages", "setuptools.py-modules", "setuptools.packages.find.include", "flit.module.name"),
+    *("hatch.only-include", "hatch.include", "poetry.packages.include", "pdm.build.includes"),
+    *("maturin.python-packages", "uv.build-backend.module-name"),
+)
+_PACKAGE_PATHS = ("hatch.packages", "scikit-build.wheel.packages")  # Each gives a root and a module at once.
 
 
 def table(value: object, *keys: str) -> Table:
@@ -33,38 +46,46 @@ def normalized(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def paths(value: object) -> list[str]:
+    """Paths in one spelling, whatever their slashes and dots. "" is the root."""
+    return [posixpath.normpath("/" + path.replace("\\", "/").lstrip("/\\"))[1:] for path in strings(value)]
+
+
 def from_pyproject(text: str) -> Table:
-    """`roots` and `modules` are added: where the build backend is told to find the code."""
+    """Three keys say where the code is: `roots` for imports, `modules` in them, and the `folders` of named packages."""
     try:
         data = tomli.loads(text)
     except tomli.TOMLDecodeError as error:
         raise InputError(f"pyproject.toml is not valid TOML: {error}.") from error
     tool = table(data, "tool")
     project = _from_flit(table(tool, "flit")) | _from_poetry(table(tool, "poetry")) | table(data, "project")
-    packages = table(tool, "poetry").get("packages")
-    included = [table(item) for item in packages] if isinstance(packages, list) else []
-    wheel = strings(table(tool, "hatch", "build", "targets", "wheel").get("packages"))
-    roots = [
-        table(tool, "setuptools", "package-dir").get(""),
-        *strings(table(tool, "setuptools", "packages", "find").get("where")),
-        table(tool, "maturin").get("python-source"),
-        table(tool, "pdm", "build").get("package-dir"),
-        table(tool, "uv", "build-backend").get("module-root"),
-        *(item.get("from") for item in included),
-        *(folder.rpartition("/")[0] for folder in wheel),
-    ]
-    modules = [
-        table(tool, "flit", "module").get("name"),
-        *strings(table(tool, "uv", "build-backend").get("module-name")),
-        *strings(table(tool, "setuptools").get("packages")),
-        *strings(table(tool, "setuptools").get("py-modules")),
-        *(item.get("include") for item in included),
-        *(folder.rpartition("/")[2] for folder in wheel),
-    ]
+    hatch = table(tool, "hatch", "build") | table(tool, "hatch", "build", "targets", "wheel")
+    settings = tool | {"hatch": hatch}
+    folders = dict(table(tool, "setuptools", "package-dir"))
+    for path, name in (table(hatch, "force-include") | table(hatch, "sources")).items():
+        folders |= {module.replace("/", "."): path for module in paths([name or "."])}
+    packages = _settings(settings, _PACKAGE_PATHS)
     dynamic = table(tool, "setuptools", "dynamic")
-    found = {"roots": roots, "modules": modules, "requirements": table(dynamic, "dependencies").get("file")}
-    found["extra-files"] = {name: table(each).get("file") for name, each in table(dynamic, EXTRAS).items()}
-    return project | found | {"workspace": table(tool, "uv", "workspace")}
+    return project | {
+        "roots": [*_settings(settings, _ROOTS), *(posixpath.dirname(path) or "." for path in packages)],
+        "modules": [*_settings(settings, _MODULES), *packages],
+        "folders": folders,
+        "requirements": table(dynamic, "dependencies").get("file"),
+        "extra-files": {name: table(each).get("file") for name, each in table(dynamic, EXTRAS).items()},
+        "workspace": table(tool, "uv", "workspace"),
+    }
+
+
+def _settings(tool: Table, places: tuple[str, ...]) -> list[str]:
+    """The paths at these dotted keys, which may lead through lists of tables."""
+    found = []
+    for place in places:
+        values: list[Any] = [tool]
+        for key in place.split("."):
+            items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+            values = [table(item).get(key) for item in items]
+        found += [path or "." for value in values for path in paths(value)]
+    return found
 
 
 def _from_flit(flit: Table) -> Table:
@@ -141,6 +162,7 @@ def from_setup_cfg(text: str) -> Table:
             "extras_require": {name: value for name, value in extras.items() if name not in in_files},
             "extra-files": {name: value.removeprefix("file:").split(",") for name, value in in_files.items()},
             "package_dir": _pairs(given.get("package_dir")),
+            "where": sections.get("options.packages.find", {}).get("where"),
             "project_urls": _pairs(given.get("project_urls")),
             "entry_points": sections.get("options.entry_points"),
         }
@@ -155,7 +177,7 @@ def from_setup_py(text: str) -> Table:
     for node in _descendants(syntax.parse(text)):
         if node.type == "assignment":
             values[syntax.field(node, "left")] = _value(node.child_by_field_name("right"), values)
-        elif node.type == "call" and syntax.field(node, "function").endswith(("setup", "dict")):
+        elif node.type == "call" and syntax.field(node, "function").endswith(("setup", "dict", "_packages")):
             for argument in node.named_children[-1].named_children:
                 given[syntax.field(argument, "name")] = _value(argument.child_by_field_name("value"), values)
     if "install_requires" in given and given["install_requires"] is None:
@@ -191,7 +213,8 @@ def _from_setuptools(given: Table) -> Table:
         "requires-python": given.get("python_requires"),
         "scripts": _pairs(table(given, "entry_points").get("console_scripts")),
         "urls": {"Homepage": given.get("url")} | table(given, "project_urls"),
-        "roots": [table(given, "package_dir").get("")],
+        "roots": given.get("where"),
+        "folders": table(given, "package_dir"),
         "modules": strings(given.get("packages")) + strings(given.get("py_modules")),
     }
 

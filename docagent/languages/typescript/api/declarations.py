@@ -14,7 +14,10 @@ _LONGEST_VALUE = 100
 _METHODS = FUNCTIONS | {"method_signature", "abstract_method_signature"}
 _FIELDS = frozenset({"public_field_definition", "property_signature", "pair", "enum_assignment"})
 _TYPES = frozenset({"interface_declaration", "type_alias_declaration"})
-_HIDDEN = re.compile(r"@(internal|private|ignore|hidden)\b|@api private")
+_ASSIGNED_FIELD = re.compile(
+    r"(?:(@\w+)\s*\*/\s*)?(?:^\s*this\.([a-z]\w*) =|(?:public|(?<!private )(?<!protected )readonly) ([a-z]\w*)\??:)",
+    re.M,
+)
 
 
 class Declaration(NamedTuple):
@@ -26,10 +29,6 @@ class Declaration(NamedTuple):
     doc: str = ""
     members: tuple["Declaration", ...] = ()
     bases: tuple[str, ...] = ()
-
-    @property
-    def hidden(self) -> bool:
-        return bool(_HIDDEN.search(self.doc))
 
 
 def declarations(statement: Node) -> list[Declaration]:
@@ -48,7 +47,6 @@ def described(name: str, value: Node, statement: Node, declarator: Node | None =
     members = merged([member for node in _member_nodes(value) for member in _members(node)])
     if constructor := members.pop("constructor", None):
         signature += f" {{ {constructor.signature} }}"
-    visible = tuple(member for member in members.values() if not member.hidden)
     return Declaration(
         name,
         kind,
@@ -56,7 +54,7 @@ def described(name: str, value: Node, statement: Node, declarator: Node | None =
         syntax.last_line(statement),
         signature,
         doc,
-        visible,
+        tuple(members.values()),
         _bases(value) or _class_of(value, declarator),
     )
 
@@ -86,14 +84,13 @@ def as_member(declaration: Declaration) -> Declaration:
 
 def _kind_and_signature(name: str, value: Node, annotation: Node | None) -> tuple[Kind, str]:
     if value.type in FUNCTIONS:
-        prefix = "async " * text(value).startswith("async") + "function" + "*" * ("generator" in value.type)
+        keyword = "function*" if "generator" in value.type else "function"
+        prefix = f"async {keyword}" if text(value).startswith("async") else keyword
         return "function", f"{prefix} {name}{_call_signature(value)}"
     if value.type in CLASSES:
         heritage = "".join(f" {_line(part)}" for part in parts(value) if part.type == "class_heritage")
-        return (
-            "class",
-            f"{'abstract ' * ('abstract' in value.type)}class {name}{_line(field(value, 'type_parameters'))}{heritage}",
-        )
+        keyword = "abstract class" if "abstract" in value.type else "class"
+        return "class", f"{keyword} {name}{_line(field(value, 'type_parameters'))}{heritage}"
     if value.type in _TYPES or value.type == "enum_declaration":
         return "constant" if value.type == "enum_declaration" else "type", _shortened(_line(value), 2 * _LONGEST_VALUE)
     if value.type == "internal_module":
@@ -150,11 +147,11 @@ def _assigned_fields(name: str, method: Node) -> list[Declaration]:
     """Properties that a constructor makes, by `this.x = ...` or a `public x` parameter."""
     if name != "constructor":
         return []
-    found = re.findall(
-        r"^\s*this\.([a-z]\w*) =|(?:public|(?<!private )(?<!protected )readonly) (\w+)\??:", text(method), re.M
-    )
     lines = syntax.first_line(method), syntax.last_line(method)
-    return [Declaration(assigned or given, "property", *lines, assigned or given) for assigned, given in found]
+    found = _ASSIGNED_FIELD.findall(text(method))
+    return [
+        Declaration(assigned or given, "property", *lines, assigned or given, tag) for tag, assigned, given in found
+    ]
 
 
 def _bases(value: Node) -> tuple[str, ...]:

@@ -45,7 +45,7 @@ def package_of(specifier: str) -> str:
 def targets(field: object) -> Iterator[str]:
     """The paths in an `exports` or `imports` value, under whatever conditions, with Node's before the browser's."""
     if isinstance(field, str):
-        yield posixpath.normpath(field)
+        yield posixpath.normpath(field.replace("\\", "/").lstrip("/"))
     elif isinstance(field, list):
         for choice in field:
             yield from targets(choice)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from docagent import cache
 from docagent.errors import RefusedError
-from docagent.languages.api import Definition, Library, Manifest
+from docagent.languages.api import Definition, Library, Manifest, without_internal
 from docagent.languages.typescript.api.declarations import Declaration
 from docagent.languages.typescript.api.files import is_example, is_test
 from docagent.languages.typescript.api.module import Module, read_module
@@ -41,11 +41,13 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
     for path, definition in written.items():
         if known.isdisjoint((path, *definition.aliases)) and definition.owner not in known:
             definitions[path] = definition
+    public, internal = without_internal(definitions.values())
     others = [file for file in repo.files if file not in graph.modules and "node_modules/" not in file]
     return Library(
         language=package.language,
         manifest=manifest,
-        definitions=tuple(definitions.values()),
+        definitions=public,
+        internal=internal,
         sources=tuple(sorted(graph.modules)),
         tests=tuple(file for file in others if is_test(file)),
         examples=tuple(filter(is_example, others)),
@@ -118,9 +120,8 @@ class _Api:
         self._graph = graph
         self._paths: dict[Target, list[str]] = {}
         self._defaults: set[Target] = set()
-        self._lent: set[Target] = (
-            set()
-        )  # Unnamed types whose members are listed once, under the first value to have them.
+        # Unnamed types whose members are listed once, under the first value to have them.
+        self._lent: set[Target] = set()
         for entry, file in entries:
             self._reach(entry.specifier, file)
         self.definitions = {found.path: found for target in self._paths for found in self._defined(target)}
@@ -131,7 +132,7 @@ class _Api:
             namespaces = []
             for prefix, holder in level:
                 for name, target in sorted(self._graph.exports(holder).items(), key=lambda item: item[0] == "default"):
-                    if name.startswith("_") and name != "_":
+                    if name.startswith(("_", "~")) and name != "_":
                         continue
                     paths = self._paths.setdefault(target, [])
                     if name == "default" and not paths:
@@ -151,10 +152,9 @@ class _Api:
         name = path.rpartition(".")[2]
         whole = Declaration(name, "module", 1, 1, f"namespace {name}")
         found = self._graph.modules[target.file].declarations.get(target.local, whole)
-        if found.hidden:
-            return
         signature = re.sub(rf"(?<= ){re.escape(found.name)}(?![\w$])", name, found.signature, count=1)
-        signature = "export default " * (target in self._defaults) + signature
+        if target in self._defaults:
+            signature = f"export default {signature}"
         bases = [(name, self._graph.resolve(target.file, Link("", name))) for name in found.bases]
         yield Definition(
             *(name, path, found.kind, target.file, found.start, found.end, signature, found.doc),
@@ -177,7 +177,7 @@ class _Api:
 
 
 def _members(owner: str, file: str, found: Declaration) -> Iterator[Definition]:
-    for member in found.members:
+    for member in (member for member in found.members if not member.name.startswith("_")):
         path = f"{owner}.{member.name}"
         yield Definition(
             member.name, path, member.kind, file, member.start, member.end, member.signature, member.doc, owner

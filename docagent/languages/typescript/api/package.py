@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from docagent.errors import InputError
 from docagent.languages.api import Manifest
-from docagent.languages.files import text_of
+from docagent.languages.files import manifest_text, text_of
 from docagent.languages.layout import role_of
 from docagent.languages.typescript.api.files import (
     DECLARED,
@@ -25,6 +25,12 @@ from docagent.languages.typescript.api.files import (
 from docagent.repo import Repo
 
 OLDEST_NODE = 20
+# All that is taken from a committed package.json that git's rules ignore.
+_NEEDED_TO_RUN = (
+    *("name", "version", "private", "type", "engines", "workspaces", "bin"),
+    *("exports", "imports", "source", "main", "module", "types", "typings"),
+    *("dependencies", "devDependencies", "peerDependencies", "optionalDependencies"),
+)
 
 
 class Entry(NamedTuple):
@@ -152,9 +158,9 @@ def package_at(repo: Repo) -> Package:
 
 def read_package(repo: Repo) -> Package | None:
     """The package at the root. A package.json that only holds tooling or a workspace is none."""
-    if "package.json" not in repo.files:
-        return None
     package = package_at(repo)
+    if not package.fields and not repo.exists("package.json"):
+        return None
     names_its_code = any(key in package.fields for key in ("exports", "main", "module", "bin"))
     if package.fields.get("private") and not names_its_code and _workspace_patterns(repo):
         return None
@@ -167,22 +173,25 @@ def workspace_packages(repo: Repo) -> list[str]:
         return []
     from pathspec import GitIgnoreSpec
 
-    lines = (re.sub(r"^(!?)(?:\./)?(.*?)/?$", r"\1/\2/package.json", pattern) for pattern in patterns)
+    lines = (
+        re.sub(r"^(!?)(?:\./)?(.*?)/?$", r"\1/\2/package.json", pattern.replace("\\", "/")) for pattern in patterns
+    )
     members = GitIgnoreSpec.from_lines(lines)
-    manifests = (file for file in repo.files if file.endswith("/package.json") and "node_modules/" not in file)
-    folders = [posixpath.dirname(file) for file in manifests if members.match_file(file)]
-    is_private = re.compile(r'"private"\s*:\s*true').search
-    published = [folder for folder in folders if not is_private(text_of(repo, f"{folder}/package.json"))]
+    known = sorted([*repo.files, *repo.tracked_but_ignored()])
+    manifests = (file for file in known if file.endswith("/package.json") and "node_modules/" not in file)
+    texts = {posixpath.dirname(file): manifest_text(repo, file) for file in manifests if members.match_file(file)}
+    folders = [folder for folder, text in texts.items() if text]
+    published = [folder for folder in folders if not re.search(r'"private"\s*:\s*true', str(texts[folder]))]
     return [folder for folder in published if role_of(f"{folder}/") == "source"] or folders
 
 
 def _workspace_patterns(repo: Repo) -> list[str]:
-    listed: object = _fields(repo).get("workspaces") if "package.json" in repo.files else None
-    if "pnpm-workspace.yaml" in repo.files:
+    listed: object = _fields(repo).get("workspaces")
+    if text := repo.manifest("pnpm-workspace.yaml"):
         import yaml
 
         try:
-            listed = yaml.safe_load(repo.read("pnpm-workspace.yaml"))
+            listed = yaml.safe_load(text)
         except yaml.YAMLError as error:
             raise InputError(f"pnpm-workspace.yaml is not valid YAML: {' '.join(str(error).split())}.") from error
     listed = listed.get("packages") if isinstance(listed, dict) else listed
@@ -191,12 +200,12 @@ def _workspace_patterns(repo: Repo) -> list[str]:
 
 def _fields(repo: Repo) -> dict[str, Any]:
     try:
-        fields = json.loads(repo.read("package.json"))
+        fields = json.loads(repo.manifest("package.json") or "{}")
     except (ValueError, RecursionError) as error:
         raise InputError(f"package.json is not valid JSON: {error}.") from error
     if not isinstance(fields, dict):
         raise InputError("package.json must hold one JSON object.")
-    return fields
+    return fields if repo.exists("package.json") else {key: fields[key] for key in _NEEDED_TO_RUN if key in fields}
 
 
 def _filled(paths: list[str], part: str) -> list[str]:
