@@ -1,8 +1,15 @@
-"""The user's cache folder, which holds everything that docagent keeps outside the repository."""
+"""The user's cache folder, which holds everything that docagent keeps outside the repository.
+
+Any part of it may be deleted or damaged between runs. What is not whole counts as absent, and is made again.
+"""
 
 import hashlib
 import os
 import pickle
+import shutil
+import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -14,6 +21,19 @@ import platformdirs
 from docagent.errors import InputError
 
 T = TypeVar("T")
+Stamp = tuple[int, ...]
+
+_CHECKSUM_BYTES = 32
+_SECOND = 10**9
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    """Differs if the file has changed."""
+    stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    # Some file systems count whole seconds, and FAT pairs of them, so a file just saved can change again unseen.
+    if status.st_mtime_ns % _SECOND == 0 and abs(time.time() - status.st_mtime) < 2:
+        return *stamp, time.time_ns()
+    return stamp
 
 
 def digest(*parts: object) -> str:
@@ -37,19 +57,11 @@ def repo_folder(root: Path) -> Path:
 
 def load(root: Path, name: str, key: object = None) -> Any:
     """What `store` last saved for this repository under the same name and key, else None."""
-    with suppress(OSError, EOFError, pickle.UnpicklingError), (repo_folder(root) / name).open("rb") as file:
-        if pickle.load(file) == digest(_build(), key):
-            return pickle.load(file)
-    return None
+    return _read(repo_folder(root) / name, (_build(), key))
 
 
 def store(root: Path, name: str, value: object, key: object = None) -> None:
-    partial = repo_folder(root) / f"{name}.{os.getpid()}"
-    try:
-        partial.write_bytes(pickle.dumps(digest(_build(), key)) + pickle.dumps(value))
-        partial.replace(partial.with_name(name))
-    except OSError:  # A full disk costs the next run time, nothing more.
-        partial.unlink(missing_ok=True)
+    _write(repo_folder(root) / name, (_build(), key), value)
 
 
 def remember(root: Path, name: str, key: object, compute: Callable[[], T]) -> T:
@@ -60,15 +72,95 @@ def remember(root: Path, name: str, key: object, compute: Callable[[], T]) -> T:
     return value
 
 
+def fill(target: Path, write: Callable[[Path], None]) -> Path:
+    """Has `write` make the folder's contents, unless this run or another has done so and they are still whole."""
+    if is_whole(target):
+        return target
+    from tempfile import mkdtemp
+
+    from filelock import FileLock
+
+    with FileLock(target.with_suffix(".lock")):
+        try:
+            if not is_whole(target):
+                partial = Path(mkdtemp(prefix=f"{target.name}-", dir=target.parent))
+                write(partial)
+                contents = {name: _file_record(f"{partial}/{name}") for name in _files_under(str(partial))}
+                shutil.rmtree(target, ignore_errors=True)
+                partial.rename(target)
+                _write(target.with_suffix(".contents"), None, contents)
+        except OSError as error:
+            raise InputError(f"Cannot write to {target.parent}: {error.strerror}") from error
+        finally:
+            for unfinished in target.parent.glob(f"{target.name}-*"):  # This run's, or a killed one's.
+                shutil.rmtree(unfinished, ignore_errors=True)
+    return target
+
+
+def is_whole(target: Path) -> bool:
+    """Whether the folder still holds all that `fill` put there. Only a file whose stamp has changed is read."""
+    contents: dict[str, tuple[Stamp, bytes]] | None = _read(target.with_suffix(".contents"), None)
+    if contents is None or not target.is_dir():
+        return False
+    try:
+        for name, (stamp, checksum) in contents.items():
+            path = f"{target}/{name}"
+            if stamp_of(os.lstat(path)) != stamp and _file_record(path)[1] != checksum:
+                return False
+    except OSError:
+        return False
+    return True
+
+
+def _file_record(path: str) -> tuple[Stamp, bytes]:
+    file = Path(path)
+    data = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()
+    return stamp_of(file.lstat()), hashlib.sha256(data).digest()
+
+
+def _files_under(top: str, inside: str = "") -> Iterator[str]:
+    """Links count as files."""
+    for entry in os.scandir(f"{top}/{inside}"):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_under(top, f"{inside}{entry.name}/")
+        else:
+            yield inside + entry.name
+
+
+def _read(file: Path, key: object) -> Any:
+    with suppress(OSError):
+        data = file.read_bytes()
+        checksum, pickled = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+        if checksum == _checksum(key, pickled):
+            return pickle.loads(pickled)
+    return None
+
+
+def _write(file: Path, key: object, value: object) -> None:
+    partial = file.with_name(f"{file.name}.{os.getpid()}.{threading.get_ident()}")
+    pickled = pickle.dumps(value)
+    try:
+        partial.write_bytes(_checksum(key, pickled) + pickled)
+        partial.replace(file)
+    except OSError:  # A full disk costs the next run time, nothing more.
+        partial.unlink(missing_ok=True)
+
+
+def _checksum(key: object, pickled: bytes) -> bytes:
+    return hashlib.sha256(digest(key).encode() + pickled).digest()
+
+
 @cache
 def _build() -> str:
-    """Identifies this copy of docagent's code: an install from git changes it without changing the version."""
-    return digest(sorted(_change_times(Path(__file__).parent)))
+    """Identifies this copy of docagent, whose code, Python and packages can all change while its version does not."""
+    sites = [path for path in map(Path, sys.path) if path.name in ("site-packages", "dist-packages") and path.is_dir()]
+    packages = sorted(entry.name for site in sites for entry in os.scandir(site) if entry.name.endswith("-info"))
+    return digest(sys.version, packages, sorted(_code_stamps(Path(__file__).parent)))
 
 
-def _change_times(folder: str | Path) -> Iterator[int]:
+def _code_stamps(folder: str | Path) -> Iterator[tuple[int, int]]:
     for entry in os.scandir(folder):
-        if entry.name.endswith((".py", ".jinja")):
-            yield entry.stat().st_mtime_ns
-        elif entry.is_dir() and entry.name != "__pycache__":
-            yield from _change_times(entry.path)
+        if not entry.is_dir():
+            yield entry.stat().st_mtime_ns, entry.stat().st_size
+        elif entry.name != "__pycache__":
+            yield from _code_stamps(entry.path)

@@ -13,6 +13,18 @@ class RefusedError(InputError):
     """A path is outside the jail, hidden, missing, or not readable as text."""
 
 
+class MissingDependencyError(InputError):
+    """Something outside the library is not installed, and cannot be fetched. It says nothing against the library."""
+
+
+class BrokenLibraryError(InputError):
+    """The library itself does not import or build. `file` is "" where the failure names no line of it."""
+
+    def __init__(self, message: str, file: str = "", line: int = 0) -> None:
+        super().__init__(message)
+        self.file, self.line = file, line
+
+
 class ModelError(DocagentError):
     """The model or its server failed."""
 

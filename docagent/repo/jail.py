@@ -9,10 +9,11 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
+from docagent.cache import Stamp, stamp_of
 from docagent.errors import InputError, RefusedError
 from docagent.repo.git import tracked_files
 from docagent.repo.names import MARKDOWN, as_saved
-from docagent.repo.scan import NOT_TEXT, Scan, Stamp, resolve_inside, stamp_of
+from docagent.repo.scan import NOT_TEXT, Scan, resolve_inside
 from docagent.repo.text import read_text
 
 _OWN_FIRST_LINE = b"<!-- docagent:begin intro -->"

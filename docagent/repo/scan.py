@@ -6,6 +6,7 @@ import stat
 from functools import cache
 from pathlib import Path
 
+from docagent.cache import Stamp, stamp_of
 from docagent.errors import InputError
 from docagent.repo.git import work_tree
 from docagent.repo.hidden import is_credential_file, why_folder_is_hidden
@@ -15,13 +16,7 @@ from docagent.repo.unignored import MAX_DEPTH, prefix_of, unignored
 
 MAX_FILES = 1_000_000
 
-Stamp = tuple[int, int, int]
-
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-
-
-def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Scan:

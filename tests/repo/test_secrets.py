@@ -1,6 +1,7 @@
 import pytest
 
-from docagent.repo.secrets import MASK, mask
+from docagent.repo import Repo
+from docagent.repo.secrets import MASK, mask, secrets_in
 
 # Put together here, so that this file trips no secret scanner.
 RANDOM = "q7Zk2Lw9Xc4Vb8Nm1As6Df3Gh5Jt0Ry7Ue2Io9Pp4"
@@ -46,6 +47,11 @@ def test_a_known_token_is_masked_whole_whatever_a_comment_says(token):
         ("https://example.com/?api_key={}&page=2", RANDOM),
         ("postgres://admin:{}@db.example.com/app", "s3cr@t!pw"),
         ("redis://:{}@cache:6379", "opensesame"),
+        ('connect("host=db user=app password={} sslmode=require")', "Winter2025"),
+        ("PASSWORD3 = '{}'", "$k8Lm2#pQ9zX"),
+        ("    POSTGRES_PASSWORD: {}\n", "Spring2026!"),
+        ("https://discord.com/api/webhooks/{}", f"112233445566778899/{RANDOM}"),
+        ("SECRET_KEY = '{}'", "django-insecure-k#2%(x9!m$w=7q@z%s)4v&n8"),
         ("Authorization: Bearer {}", RANDOM),
         ("//registry.example.com/:_authToken={}", RANDOM),
     ],
@@ -85,3 +91,35 @@ def test_a_private_key_is_masked_and_the_lines_keep_their_numbers(layout, is_cut
 )
 def test_ordinary_code_is_left_alone(code):
     assert mask(code) == code
+
+
+SETTINGS = {
+    "app/settings.py": f'DB_PASSWORD = "Winter2025"\nclient = Client("ghp_{RANDOM[:36]}")\n',
+    "compose.yml": "url: postgres://postgres:postgres@db/app\nPOSTGRES_PASSWORD: Spring2026!\n",
+    "tests/test_login.py": f'login(password="s3cretpw1")\nSTAGING_TOKEN = "{RANDOM[::-1]}"\n',
+    "README.md": 'connect(api_key="a1b2c3d4e5f6a7b8")\n',
+    "app/client.py": '"""connect(api_key="a1b2c3d4e5f6a7b8")"""\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("output", "holders"),
+    [
+        ("{'host': 'db', 'pw': 'Winter2025'}", ["app/settings.py"]),
+        (f"Spring2026! and ghp_{RANDOM[:36]}", ["app/settings.py", "compose.yml"]),
+        (RANDOM[::-1], ["tests/test_login.py"]),
+        (f"Cache key: {RANDOM[5:]}, password=Autumn2027, ghp_{RANDOM[2:38]}", []),
+        ("postgres s3cretpw1 a1b2c3d4e5f6a7b8 password secret Winter20255", []),
+    ],
+)
+def test_output_is_secret_only_where_it_shows_a_secret_of_the_repository(make_repo, output, holders):
+    root = make_repo(SETTINGS)
+    assert secrets_in(Repo(root), output) == secrets_in(Repo(root), output) == holders
+    assert secrets_in(Repo(root), output, given=f"print({output!r})") == []
+
+
+def test_a_secret_that_is_added_or_removed_is_noticed(make_repo):
+    root = make_repo({"a.py": ""})
+    for text, holders in [("", []), ("PASSWORD = 'Winter2025'", ["a.py"]), ("PASSWORD = 'Summer2025'", [])]:
+        (root / "a.py").write_text(text)
+        assert secrets_in(Repo(root), "Winter2025") == holders

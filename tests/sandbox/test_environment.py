@@ -15,9 +15,10 @@ from pathlib import Path
 import pytest
 from ty import find_ty_bin
 
-from docagent.errors import InputError
+from docagent import cache
+from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
 from docagent.languages.python import Python
-from docagent.languages.python.environment import interpreters, prepare
+from docagent.languages.python.environment import interpreters, prepare, with_packages
 from docagent.sandbox import Sandbox, client
 from docagent.settings import Options
 from tests.support import git, write_files
@@ -87,8 +88,8 @@ def value(root, expression, **chosen):
     return shell(root, f'python -c "import demo_lib; print({expression})"', **chosen)
 
 
-def refusal(root, **chosen):
-    with pytest.raises(InputError) as raised, prepared(root, **chosen):
+def refusal(root, kind=InputError, **chosen):
+    with pytest.raises(kind) as raised, prepared(root, **chosen):
         pass
     assert len(str(raised.value).splitlines()) <= 2
     return str(raised.value)
@@ -143,7 +144,7 @@ def test_a_generated_version_file_is_supplied_from_the_tag(make_repo, code, more
 def test_an_extension_must_be_built_and_is_then_copied(make_repo, place):
     files = project(code="from . import _speed") | {"src/demo_lib/_speed.c": "", ".gitignore": "*.so\n"}
     root = make_repo(files)
-    assert "compiled extension does not seem to be built" in refusal(root)
+    assert "compiled extension does not seem to be built" in refusal(root, MissingDependencyError)
     built = f"demo_lib/_speed{sysconfig.get_config_var('EXT_SUFFIX')}"
     write_files(root / place, {built: "not a real library"})
     assert f"ImportError: src/{built}" in refusal(root)  # The loader now finds it in the copy.
@@ -159,7 +160,7 @@ def test_an_extension_must_be_built_and_is_then_copied(make_repo, place):
 )
 def test_a_library_that_does_not_import_is_a_setup_problem(make_repo, code, expected):
     root = make_repo(project(code=code))
-    message = refusal(root)
+    message = refusal(root, BrokenLibraryError)
     assert expected in message
     assert "--no-run" in message
     with prepared(root, run=False) as (_, environment):
@@ -296,3 +297,73 @@ def test_a_python_that_is_not_there_is_explained(make_repo):
     assert "needs Python >=3.99" in refusal(root)
     for name in ("3.99", "/no/such/python", "true"):
         assert "is not a working Python" in refusal(root, python=name)
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"__init__.py": "\nraise RuntimeError('no')\nimport nowhere"}, ("__init__.py", 2)),
+        ({"__init__.py": "from os import nope\nimport nowhere"}, ("__init__.py", 1)),
+        ({"__init__.py": "from . import absent\nimport nowhere"}, ("__init__.py", 1)),
+        ({"__init__.py": "import nowhere\nfrom .core import f", "core.py": "\n\ndef f(:"}, ("core.py", 3)),
+    ],
+)
+def test_a_missing_dependency_does_not_excuse_a_broken_library(make_repo, files, place):
+    root = make_repo(project("nowhere") | {f"src/demo_lib/{name}": code for name, code in files.items()})
+    with pytest.raises(BrokenLibraryError) as raised, prepared(root, install=False):
+        pass
+    assert (raised.value.file, raised.value.line) == (f"src/demo_lib/{place[0]}", place[1])
+
+
+@pytest.mark.parametrize("code", ["import nowhere", "def later():\n    import nowhere"])
+@pytest.mark.parametrize("install", [False, True])
+def test_a_declared_dependency_that_cannot_be_had_is_not_the_librarys_fault(make_repo, code, install):
+    assert "nowhere" in refusal(make_repo(project("nowhere", code=code)), MissingDependencyError, install=install)
+
+
+EXTRAS = '[project.optional-dependencies]\nFast_Path = ["speedy"]\nall = ["demo-lib[fast-path,all]", "shiny"]'
+
+
+def test_extras_and_named_packages_are_added_to_a_new_environment(make_repo, registry):
+    for name in ("base", "speedy", "shiny", "companion"):
+        wheel(registry, name)
+    with prepared(make_repo(project("base", more=EXTRAS))) as (sandbox, plain):
+
+        def run(environment):
+            argv = ["sh", "-c", "exec 2>&-; base; speedy; shiny; companion"]
+            return sandbox.run(argv, cwd=sandbox.scratch(), env=environment.env).output.split()[::2]
+
+        with ThreadPoolExecutor(2) as pool:
+            full, again = pool.map(with_packages, [plain] * 2, [["Demo_Lib[all]"]] * 2)
+        assert full == again
+        assert run(full) == ["base", "speedy", "shiny"]
+        assert run(with_packages(full, ["companion>=1"])) == ["base", "speedy", "shiny", "companion"]
+        assert run(plain) == ["base"]
+        assert with_packages(plain, ["demo-lib", "base"]).python == plain.python
+        with pytest.raises(InputError, match=r"has no extra `slow`\. It has: fast-path, all"):
+            with_packages(plain, ["demo-lib[slow]"])
+
+
+@pytest.mark.parametrize(
+    ("requirement", "install", "reason"),
+    [("unfetched", False, "downloads nothing"), ("absent", True, "not found"), ("a @ file:///a", True, "only named")],
+)
+def test_further_packages_follow_the_rules_for_dependencies(make_repo, registry, requirement, install, reason):
+    wheel(registry, "unfetched")
+    with prepared(make_repo(project()), install=install) as (_, plain):  # noqa: SIM117
+        with pytest.raises(MissingDependencyError, match=reason):
+            with_packages(plain, [requirement])
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[::-1])])
+@pytest.mark.parametrize("pattern", ["*", "dep*"])
+def test_a_damaged_cache_heals(make_repo, registry, tmp_path, monkeypatch, harm, pattern):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    wheel(registry, "dep", code="N = 7")
+    root = make_repo(project("dep", code="from dep import N"))
+    assert value(root, "demo_lib.N") == "7"
+    files = [file for file in cache.folder().rglob(pattern) if file.is_file() and not file.is_symlink()]
+    assert files
+    for file in files:
+        harm(file)
+    assert value(root, "demo_lib.N") == value(root, "demo_lib.N", install=False) == "7"

@@ -5,13 +5,12 @@ import logging
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from docagent import cache
-from docagent.errors import InputError
+from docagent.errors import MissingDependencyError
 from docagent.languages.typescript.api.files import package_of
 
 log = logging.getLogger(__name__)
@@ -30,7 +29,9 @@ _SAFE_FLAGS = (
 def program(name: str, root: Path) -> Path:
     found = shutil.which(name)
     if not found or Path(found).resolve().is_relative_to(root):
-        raise InputError(f"This package needs `{name}`, which is not on PATH. Install Node.js 20.6 or newer, with npm.")
+        raise MissingDependencyError(
+            f"This package needs `{name}`, which is not on PATH. Install Node.js 20.6 or newer, with npm."
+        )
     return Path(found)
 
 
@@ -42,7 +43,7 @@ def node(root: Path) -> Path:
         found = re.match(r"v(\d+)\.(\d+)\S* (.*)", answer)
         if found and (int(found[1]), int(found[2])) >= _OLDEST_NODE:
             return Path(found[3])
-    raise InputError(f"{argv[0]} is not a working Node.js 20.6 or newer. Put a newer one first on PATH.")
+    raise MissingDependencyError(f"{argv[0]} is not a working Node.js 20.6 or newer. Put a newer one first on PATH.")
 
 
 def in_project(root: Path, name: str) -> tuple[Path, Path] | None:
@@ -68,23 +69,21 @@ def downloaded(wanted: Mapping[str, str], root: Path, *, may_install: bool) -> P
     """A node_modules in the cache with these packages. npm runs there, so it never sees the repository's .npmrc."""
     wanted = {name: version for name, version in sorted(wanted.items()) if package_of(name) == name}
     folder = cache.folder("npm") / cache.digest(wanted)
-    if folder.is_dir():
-        return folder / "node_modules"
     names = ", ".join(wanted)
-    if not may_install:
-        raise InputError(f"Checking examples needs {names} from npm. Run once without --no-install, or install them.")
-    log.warning("Downloading %s from your npm registry into docagent's cache", names)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
-        project = Path(staging, "project")
-        project.mkdir()
+
+    def write(project: Path) -> None:
+        if not may_install:
+            raise MissingDependencyError(
+                f"Checking examples needs {names} from npm. Run once without --no-install, or install them."
+            )
+        log.warning("Downloading %s from your npm registry into docagent's cache", names)
         (project / "package.json").write_text(json.dumps({"private": True, "dependencies": wanted}), encoding="utf-8")
         if failure := _install(program("npm", root), project):
-            raise InputError(
+            raise MissingDependencyError(
                 f"npm could not download {names}: {failure}\nRun `npm install` in the project, or pass --no-run."
             )
-        with suppress(OSError):  # Another run got there first.
-            project.rename(folder)
-    return folder / "node_modules"
+
+    return cache.fill(folder, write) / "node_modules"
 
 
 def _install(npm: Path, project: Path) -> str:

@@ -1,29 +1,25 @@
 """A virtual environment in the sandbox, in which the copy of the library looks installed."""
 
-import os
-import re
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Lock
 
-from docagent import cache
-from docagent.errors import InputError
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from docagent.errors import InputError, MissingDependencyError
 from docagent.languages.api import Library, Manifest
-from docagent.languages.python.environment import bytecode, generated, installation
-from docagent.languages.python.environment.choice import Choice, choices
+from docagent.languages.python.environment import bytecode, generated, importing, installation, sites
+from docagent.languages.python.environment.choice import Choice, choices, supplies
+from docagent.languages.python.environment.interpreters import Interpreter
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
-_IMPORT = """
-import importlib, sys
-module = importlib.import_module(sys.argv[1])
-places = [getattr(module, "__file__", None) or "", *getattr(module, "__path__", ())]
-if not any(place.startswith(sys.argv[2]) for place in places):
-    sys.exit("another module of that name is found first")
-"""
-_IMPORT_SECONDS = 60
-_COMPILED_SOURCES = (".pyx", ".c", ".cc", ".cpp", ".rs", ".f90", ".zig")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,70 +29,90 @@ class Environment:
     paths: list[Path]  # Import roots: the copy's first, then the dependencies'.
     env: dict[str, str]  # For `Sandbox.run`.
     runs: bool  # False with --no-run or no sandbox: nothing was imported, and dependencies may be missing.
+    _builder: "_Builder" = field(repr=False)
+    _choice: Choice
+    _added: tuple[str, ...] = ()
 
 
 def prepare(repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> Environment:
-    """Tries each way to meet the library's needs until it imports. Raises InputError with the remedy if none does."""
-    runs = options.run and sandbox.can_run
-    version = generated.version_of(repo, library.manifest)
-    generated.supply_version_files(repo, library, sandbox.library, version)
-    failure = ""
-    for choice in choices(repo.root, library.manifest, options, may_run=sandbox.can_run, must_run=runs):
-        sandbox.allow(*choice.interpreter.files, *choice.sites)
-        roots = _source_roots(library.manifest, sandbox.library)
-        python = installation.install(repo, library.manifest, version, choice, roots, sandbox.tools)
-        env = {"PATH": str(python.parent)}
-        environment = Environment(python, choice.interpreter.version, [*roots, *choice.sites], env, runs)
-        if not runs:
+    """Tries each way to meet the library's needs until it imports.
+
+    Raises BrokenLibraryError if the library is at fault, and MissingDependencyError if this machine lacks something.
+    """
+    builder = _Builder(repo, library.manifest, options, sandbox)
+    generated.supply_version_files(repo, library, sandbox.library, builder.version)
+    for choice in choices(repo.root, library.manifest, options, may_run=sandbox.can_run, must_run=builder.runs):
+        environment = builder.build(choice)
+        if not builder.runs:
+            if choice.lacking:
+                log.warning("%s Names that come from them are not checked.", choice.lacking)
             return environment
         generated.supply_extensions(repo, library, sandbox.library, choice.sites)
         with ThreadPoolExecutor(1) as pool:
             compiling = pool.submit(bytecode.supply, repo, library.sources, choice.interpreter, sandbox)
-            failure = _import_failure(repo, library.manifest, choice, environment, sandbox)
+            failure = importing.attempt(repo, library, choice, environment.python, sandbox)
             compiling.result()
-        if not failure:
+        if not (failure or choice.lacking):
             return environment
-    raise InputError(_explain(failure, repo, library.manifest))
+    raise importing.explain(failure, repo, library.manifest, choice.lacking)
 
 
-def _source_roots(manifest: Manifest, copy: Path) -> list[Path]:
-    roots = [(copy / root).resolve() for root in manifest.source_roots or [""]]
-    return [root for root in roots if root.is_relative_to(copy)]
+def with_packages(environment: Environment, requirements: Sequence[str]) -> Environment:
+    """An environment that also has these, written as for `pip install`. The given one is left as it is.
+
+    The library's own name stands for its copy, and its extras for what they declare. Raises MissingDependencyError if
+    a package cannot be had, and InputError for an extra that the library does not declare.
+    """
+    builder, choice = environment._builder, environment._choice
+    added = tuple(sorted({*environment._added, *requirements}))
+    further = list(_outside_packages(added, builder.manifest, choice.interpreter))
+    if not sites.missing(map(str, further), choice.sites, choice.interpreter):
+        return builder.build(choice, added)
+    # They are resolved together with the library's own, as one `pip install` would.
+    wanted = [*sites.requirements(builder.manifest.dependencies, choice.interpreter), *further]
+    try:
+        folders = next(supplies(list(dict.fromkeys(wanted)), choice.interpreter, builder.may_install))
+    except InputError as error:
+        raise MissingDependencyError(f"Cannot install {', '.join(requirements)}: {error}.") from error
+    return builder.build(choice._replace(sites=(*folders, *choice.sites)), added)
 
 
-def _import_failure(repo: Repo, manifest: Manifest, choice: Choice, environment: Environment, sandbox: Sandbox) -> str:
-    key = (repo.state(), choice, [site.stat().st_mtime_ns for site in choice.sites])
-    if not manifest.modules or cache.load(repo.root, "python-imports", key):
-        return ""
-    argv = [str(environment.python), "-c", _IMPORT, manifest.modules[0], str(sandbox.library)]
-    result = sandbox.run(argv, cwd=sandbox.scratch(), env=environment.env, timeout=_IMPORT_SECONDS)
-    if not result.exit_code and not result.stopped:
-        cache.store(repo.root, "python-imports", True, key)
-        return ""
-    return result.stopped or _error_in(result.output.replace(f"{sandbox.library}{os.sep}", "")) or "it crashed"
+def _outside_packages(lines: Iterable[str], manifest: Manifest, interpreter: Interpreter) -> Iterator[Requirement]:
+    """An extra may name other extras, as `all = ["lib[a,b]"]` does."""
+    declared = {canonicalize_name(name): packages for name, packages in manifest.extras.items()}
+    queue, seen = sites.requirements(lines, interpreter), set[str]()
+    for wanted in queue:
+        if wanted.name != canonicalize_name(manifest.name):
+            yield wanted
+            continue
+        for extra in sorted(set(map(canonicalize_name, wanted.extras)) - seen):
+            if extra not in declared:
+                raise InputError(f"{manifest.name} has no extra `{extra}`. It has: {', '.join(declared) or 'none'}.")
+            seen.add(extra)
+            queue += sites.requirements(declared[extra], interpreter, [extra])
 
 
-def _error_in(output: str) -> str:
-    """The exception that ends a traceback, with the line of the library that led to it."""
-    from docagent.repo.secrets import mask
+class _Builder:
+    """Makes one run's virtual environments, each of them once."""
 
-    output = mask(output[-20_000:])
-    last_frame = re.split(r'^  File ".*\n', output, flags=re.MULTILINE)[-1]
-    message = " ".join(line for line in last_frame.splitlines() if not line.startswith("    "))
-    places = re.findall(r'^  File "(?![/<]|\w:)(.+)", line (\d+)', output, flags=re.MULTILINE)
-    place = "{}:{}: ".format(*places[-1]) if places else ""
-    return (place + message.strip())[:300].rstrip(".")
+    def __init__(self, repo: Repo, manifest: Manifest, options: Options, sandbox: Sandbox) -> None:
+        self.manifest = manifest
+        self.version = generated.version_of(repo, manifest)
+        self.runs = options.run and sandbox.can_run
+        self.may_install = options.install
+        self._repo, self._sandbox = repo, sandbox
+        roots = [(sandbox.library / root).resolve() for root in manifest.source_roots or [""]]
+        self._roots = [root for root in roots if root.is_relative_to(sandbox.library)]
+        self._pythons: dict[Choice, Path] = {}
+        self._lock = Lock()
 
-
-def _explain(failure: str, repo: Repo, manifest: Manifest) -> str:
-    missing = re.search(r"(?:No module named|cannot import name .* from(?: \w+)*) '(\w+)", failure)
-    compiled = [file for file in repo.files if file.endswith(_COMPILED_SOURCES)]
-    own = {module.partition(".")[0] for module in manifest.modules} | {Path(file).stem for file in compiled}
-    if missing and missing[1] not in own:
-        remedy = f"Declare the dependency that provides {missing[1]}, or pass --python with an environment that has it"
-    elif missing and compiled:
-        remedy = "Its compiled extension does not seem to be built for this Python. Build it with `pip install -e .`"
-    else:
-        remedy = "Make it import, or pass --python with an environment in which it does"
-    module = manifest.modules[0]
-    return f"`import {module}` fails in the sandbox: {failure}.\n{remedy}; or use --no-run to check statically."
+    def build(self, choice: Choice, added: tuple[str, ...] = ()) -> Environment:
+        with self._lock:
+            if choice not in self._pythons:
+                self._sandbox.allow(*choice.interpreter.files, *choice.sites)
+                self._pythons[choice] = installation.install(
+                    self._repo, self.manifest, self.version, choice, self._roots, self._sandbox.tools
+                )
+        python, paths = self._pythons[choice], [*self._roots, *choice.sites]
+        env = {"PATH": str(python.parent)}
+        return Environment(python, choice.interpreter.version, paths, env, self.runs, self, choice, added)

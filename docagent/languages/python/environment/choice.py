@@ -1,6 +1,5 @@
 """Which interpreter runs the examples, and where the library's dependencies come from."""
 
-import logging
 import os
 import re
 import shutil
@@ -14,26 +13,25 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from docagent.errors import InputError
+from docagent import cache
+from docagent.errors import InputError, MissingDependencyError
 from docagent.languages.api import Manifest
 from docagent.languages.python.environment import interpreters, sites, wheels
 from docagent.languages.python.environment.interpreters import Interpreter
+from docagent.repo.surroundings import python_environments
 from docagent.settings import Options
-
-log = logging.getLogger(__name__)
-
-_PROJECT_ENVIRONMENTS = (".venv", "venv", "env", ".env")
 
 
 class Choice(NamedTuple):
     interpreter: Interpreter
     sites: tuple[Path, ...] = ()
+    lacking: str = ""  # Why the declared dependencies are not all there.
 
 
 def choices(root: Path, manifest: Manifest, options: Options, *, may_run: bool, must_run: bool) -> Iterator[Choice]:
     """Best first, and at least one. Lazy: nothing is fetched while an environment that the user has will do.
 
-    Unless the library `must_run`, a missing interpreter or dependency is no error. Unless it `may_run`, there is no
+    Unless the library `must_run`, a missing interpreter is no error. Unless it `may_run`, there is no
     sandbox to stop a type checker from following the links in a stranger's environment, so none in the root is used.
     """
     if options.python:
@@ -45,31 +43,17 @@ def choices(root: Path, manifest: Manifest, options: Options, *, may_run: bool, 
             )
     else:
         ready = [each for each in _users_environments(root, may_run) if _fits(manifest, each.interpreter)]
-    complete = [each for each in ready if not sites.missing(_needs(manifest, each.interpreter), each.sites)]
+    complete = [each for each in ready if not sites.missing(manifest.dependencies, each.sites, each.interpreter)]
     yield from complete
     base = ready[0] if ready else Choice(_installed(root, manifest, must_run))
     # An environment that only lacks something keeps its optional packages; one that failed is left out.
     kept = () if base in complete else base.sites
-    offered = bool(complete)
+    wanted = sites.requirements(manifest.dependencies, base.interpreter)
     try:
-        for folders in _supplies(_needs(manifest, base.interpreter), base.interpreter, options.install):
-            offered = True
+        for folders in supplies(wanted, base.interpreter, options.install):
             yield Choice(base.interpreter, (*folders, *kept))
     except InputError as error:
-        if offered:  # Why the library fails with its dependencies there is the more useful message.
-            return
-        problem = f"The dependencies of {manifest.name} are not at hand: {error}."
-        if must_run:
-            raise InputError(
-                f"{problem}\nInstall them in the project's .venv, or in an environment named by --python; "
-                "or use --no-run to check statically."
-            ) from error
-        log.warning("%s Names that come from them are not checked.", problem)
-        yield base
-
-
-def _needs(manifest: Manifest, interpreter: Interpreter) -> list[Requirement]:
-    return sites.requirements(manifest.dependencies, interpreter)
+        yield base._replace(lacking=f"The dependencies of {manifest.name} are not at hand: {error}.")
 
 
 def _fits(manifest: Manifest, interpreter: Interpreter) -> bool:
@@ -81,35 +65,33 @@ def _fits(manifest: Manifest, interpreter: Interpreter) -> bool:
 def _installed(root: Path, manifest: Manifest, must_run: bool) -> Interpreter:
     found = next(filter(partial(_fits, manifest), interpreters.installed(root)), None)
     if must_run and not found:
-        raise InputError(
+        raise MissingDependencyError(
             f"{manifest.name} needs Python {manifest.runtime_range}, and no such interpreter is installed.\n"
             "Install one (`uv python install`) or name one with --python; or use --no-run to check statically."
         )
     return found or interpreters.own()
 
 
-def _supplies(wanted: list[Requirement], interpreter: Interpreter, install: bool) -> Iterator[list[Path]]:
+def supplies(wanted: list[Requirement], interpreter: Interpreter, install: bool) -> Iterator[list[Path]]:
     """Cached folders that hold just these packages: copied from beside docagent if they are there, else fetched."""
     if not wanted:
         yield []
         return
+    # A hook's `additional_dependencies` are installed beside docagent, whose own packages examples must not see.
+    beside = sites.docagents() if interpreter == interpreters.own() else []
+    lacking = sites.missing(map(str, wanted), beside, interpreter)
+    if not lacking:
+        copied = wheels.folder_for(interpreter, [*wanted, *sites.versions_in(beside).items()])
+        yield [cache.fill(copied, partial(sites.copy_needed, wanted, beside, interpreter))]
     fetched = wheels.folder_for(interpreter, wanted)
-    if not fetched.exists():
-        # A hook's `additional_dependencies` are installed beside docagent, whose own packages examples must not see.
-        beside = sites.docagents() if interpreter == interpreters.own() else []
-        lacking = sites.missing(wanted, beside)
-        if not lacking:
-            copied = wheels.folder_for(interpreter, [*wanted, *sites.versions_in(beside).items()])
-            yield [wheels.fill(copied, partial(sites.copy_needed, wanted, beside, interpreter))]
-        if not install:
-            raise InputError(f"this run downloads nothing, and it needs {', '.join(each.name for each in lacking)}")
-    yield [wheels.fill(fetched, partial(wheels.download, wanted, interpreter))]
+    if not install and not cache.is_whole(fetched):
+        names = ", ".join(lacking or [each.name for each in wanted])
+        raise InputError(f"this run downloads nothing, and it needs {names}")
+    yield [cache.fill(fetched, partial(wheels.download, wanted, interpreter))]
 
 
 def _users_environments(root: Path, may_run: bool) -> Iterator[Choice]:
-    active = [Path(os.environ[name]).absolute() for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-    projects = [folder / name for folder in interpreters.checkout_folders(root) for name in _PROJECT_ENVIRONMENTS]
-    for prefix in dict.fromkeys([*projects, *active]):
+    for prefix in python_environments(root):
         if interpreters.in_repository(prefix, root):
             found = _untrusted_environment(prefix, root) if may_run else None
         else:

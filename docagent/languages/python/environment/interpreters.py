@@ -13,6 +13,7 @@ from typing import NamedTuple
 import platformdirs
 
 from docagent import cache
+from docagent.repo.surroundings import checkout_folders
 
 EXECUTABLE = "python.exe" if os.name == "nt" else "bin/python3"
 _OLDEST = (3, 8)
@@ -49,7 +50,7 @@ def describe(executable: Path) -> Interpreter | None:
         real = executable.resolve()
         if real == own().executable:
             return own()
-        known: Interpreter | None = cache.load(real, "interpreter", real.stat().st_mtime_ns)
+        known: Interpreter | None = cache.load(real, "interpreter", cache.stamp_of(real.stat()))
         if known:
             return known
         # From the top folder, a version manager's shim finds no repository's `.python-version`.
@@ -59,7 +60,7 @@ def describe(executable: Path) -> Interpreter | None:
         found = Interpreter(Path(base).resolve(), Path(prefix), tuple(version))
         if found.version >= _OLDEST:
             if found.executable == real:  # What a shim starts can change while the shim does not.
-                cache.store(real, "interpreter", found, real.stat().st_mtime_ns)
+                cache.store(real, "interpreter", found, cache.stamp_of(real.stat()))
             return found
     return None
 
@@ -74,14 +75,6 @@ def installed(root: Path) -> Iterator[Interpreter]:
             seen.add(real)
             if interpreter := describe(real):
                 yield interpreter
-
-
-def checkout_folders(root: Path) -> list[Path]:
-    """The root, then its parents up to the top of its checkout. A home folder under git is no checkout."""
-    home = Path("~").expanduser()
-    folders = [root, *(folder for folder in root.parents if not home.is_relative_to(folder))]
-    top = max((at for at, folder in enumerate(folders) if os.path.lexists(folder / ".git")), default=0)
-    return folders[: top + 1]
 
 
 def in_repository(path: Path, root: Path) -> bool:

@@ -12,7 +12,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
+from docagent.errors import RefusedError
 from docagent.languages.python.environment.interpreters import Interpreter
+from docagent.repo.text import read_text
 
 
 def requirements(declared: Iterable[str], interpreter: Interpreter, extras: Iterable[str] = ()) -> list[Requirement]:
@@ -30,9 +32,23 @@ def requirements(declared: Iterable[str], interpreter: Interpreter, extras: Iter
     return found
 
 
-def missing(wanted: Iterable[Requirement], sites: Sequence[Path]) -> list[Requirement]:
+def missing(declared: Iterable[str], sites: Sequence[Path], interpreter: Interpreter) -> list[str]:
+    """The names of the packages that are absent or of another version, those that their extras bring included."""
     versions = versions_in(sites)
-    return [each for each in wanted if each.name not in versions or not _accepts(each, versions[each.name])]
+    wanted = requirements(declared, interpreter)
+    for each in [each for each in wanted if each.extras]:
+        wanted += requirements(_declared_by(each.name, sites), interpreter, each.extras)
+    return [each.name for each in wanted if each.name not in versions or not _accepts(each, versions[each.name])]
+
+
+def _declared_by(name: str, sites: Sequence[Path]) -> list[str]:
+    for site in sites:
+        for file in site.glob("*.dist-info/METADATA"):
+            if canonicalize_name(file.parent.name.partition("-")[0]) == name:
+                with suppress(RefusedError):
+                    if file.resolve().is_relative_to(site.resolve()):  # A stranger's link may lead anywhere.
+                        return re.findall(r"(?m)^Requires-Dist: (.+)", read_text(file, name))
+    return []
 
 
 def _accepts(wanted: Requirement, version: str) -> bool:

@@ -5,8 +5,7 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -15,7 +14,6 @@ from docagent import cache
 from docagent.errors import InputError
 from docagent.languages.python.environment import registry
 from docagent.languages.python.environment.interpreters import Interpreter
-from docagent.sandbox.cleanup import remove
 
 log = logging.getLogger(__name__)
 
@@ -23,28 +21,8 @@ _TIMEOUT = 900
 
 
 def folder_for(interpreter: Interpreter, contents: Iterable[object]) -> Path:
-    """It exists only once `fill` has completed it."""
+    """It is whole only once `cache.fill` has completed it."""
     return cache.folder("python") / cache.digest(interpreter, sorted(map(str, contents)))
-
-
-def fill(folder: Path, write: Callable[[Path], None]) -> Path:
-    """Has `write` make the folder's contents, unless this run or another has done so."""
-    if folder.exists():
-        return folder
-    from filelock import FileLock
-
-    with FileLock(folder.with_suffix(".lock")):
-        try:
-            if not folder.exists():
-                partial = Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=folder.parent))
-                write(partial)
-                partial.rename(folder)
-        except OSError as error:
-            raise InputError(f"Cannot write to {folder.parent}: {error.strerror}") from error
-        finally:
-            for unfinished in folder.parent.glob(f"{folder.name}-*"):  # This run's, or a killed one's.
-                remove(unfinished)
-    return folder
 
 
 def bare_environment(interpreter: Interpreter) -> Path:
@@ -55,7 +33,7 @@ def bare_environment(interpreter: Interpreter) -> Path:
         for patch in list(target.rglob("_virtualenv.*")):  # It serves only installers, and would slow every start.
             patch.unlink()
 
-    return fill(folder_for(interpreter, ()), write)
+    return cache.fill(folder_for(interpreter, ()), write)
 
 
 def download(wanted: Sequence[Requirement], interpreter: Interpreter, target: Path) -> None:
@@ -64,7 +42,7 @@ def download(wanted: Sequence[Requirement], interpreter: Interpreter, target: Pa
     names = sorted(map(str, wanted))
     log.warning("Fetching wheels into docagent's cache: %s", ", ".join(names))
     # With --target, the interpreter that compiles the packages never loads their .pth files.
-    options = ["--target", str(target), "--only-binary=:all:", "--compile-bytecode", "--link-mode=hardlink"]
+    options = ["--target", str(target), "--only-binary=:all:", "--compile-bytecode"]
     registry_options, env = registry.chosen_for_pip()
     _run_uv(["pip", "install", "--python", str(interpreter.executable), *options, *registry_options, "--", *names], env)
 
@@ -72,14 +50,8 @@ def download(wanted: Sequence[Requirement], interpreter: Interpreter, target: Pa
 def _run_uv(arguments: list[str], env: dict[str, str]) -> None:
     from uv import find_uv_bin
 
-    argv = [
-        find_uv_bin(),
-        "--quiet",
-        "--color=never",
-        "--no-python-downloads",
-        f"--cache-dir={cache.folder('uv')}",
-        *arguments,
-    ]
+    # uv trusts what its own cache holds, so a damaged file there would be installed again and again.
+    argv = [find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads", "--no-cache", *arguments]
     try:
         # uv reads settings from its working folder and those above it. The top folder is in no repository.
         top = Path(sys.executable).anchor
