@@ -3,6 +3,7 @@
 import atexit
 import os
 import pickle
+import select
 import socket
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from threading import Lock
 from docagent.errors import InputError
 from docagent.sandbox.cleanup import remove
 from docagent.sandbox.jobs import Job, Limits, Result
-from docagent.sandbox.system import system_paths
+from docagent.sandbox.system import reader_python, system_paths
 
 _SUPPORTED = sys.platform in ("linux", "darwin")
 _starting = Lock()
@@ -51,6 +52,7 @@ class Supervisor:
         try:
             with theirs:
                 socket.send_fds(self._control, [b"."], [theirs.fileno()])
+                self._await_receipt(channel)
             channel.sendall(pickle.dumps(job))
             with channel.makefile("rb") as replies:
                 answer: Result | str = pickle.load(replies)
@@ -59,6 +61,13 @@ class Supervisor:
         if isinstance(answer, str):
             raise NoSandboxError(answer)
         return answer
+
+    def _await_receipt(self, channel: socket.socket) -> None:
+        """macOS loses a descriptor that its sender closes before it has been received."""
+        ready, _, _ = select.select([channel, self._control], [], [])
+        if channel not in ready:  # The supervisor never writes, so it has stopped.
+            raise EOFError
+        channel.recv(1)
 
     def _close(self) -> None:
         with suppress(OSError):
@@ -91,7 +100,16 @@ def why_unavailable() -> str:
     supervisor = start()
     channel, theirs = socket.socketpair()
     with channel, tempfile.TemporaryDirectory(dir=supervisor.folder) as folder:
-        job = Job(["/bin/sh", "-c", ":"], folder, {}, "", 60, Limits(), folder, system_paths())
+        job = Job(
+            [str(reader_python()), "-I", "-S", "-c", "import select"],
+            folder,
+            {},
+            "",
+            60,
+            Limits(),
+            folder,
+            system_paths(),
+        )
         try:
             result = supervisor.run(job, channel, theirs)
         except NoSandboxError as error:

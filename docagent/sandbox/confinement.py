@@ -4,14 +4,18 @@ import ctypes
 import os
 import resource
 import signal
+import socket
+import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import nono_py
 from nono_py import AccessMode
 
 from docagent.sandbox.jobs import Job, Limits
+from docagent.sandbox.watchdog import Confinement
 
 _DEVICES = ("/dev/null", "/dev/zero")
 _OWN_STATUS = ("/proc/self/maps", "/proc/self/stat", "/proc/self/statm", "/proc/self/status")
@@ -20,35 +24,48 @@ _THREADS = 1024
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _CAPABILITY_VERSION = 0x20080522
+_SEATBELT_RULES = (
+    "(allow signal (target same-sandbox))",
+    # nono leaves these open, and through them a program could look up names or have another program started.
+    "(deny system-socket)",
+    "(deny mach-lookup)",
+    '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',  # The user database.
+)
 
 
-class Seatbelt:
+class Seatbelt(Confinement):
     """macOS, where one profile covers files, the network and signals."""
-
-    def adopt_orphans(self) -> None:
-        """macOS has no way to, and launchd reaps them."""
 
     def apply(self, job: Job) -> None:
         _limit_files(job.limits)
         grants = _grants(job.readable, job.writable)
         grants.block_network()
+        for rule in _SEATBELT_RULES:
+            grants.platform_rule(rule)
         nono_py.apply(grants)
 
 
-class Landlock:
+class Landlock(Confinement):
     """Linux: Landlock for files, seccomp for everything else, and no capabilities even for root."""
 
     def __init__(self) -> None:
-        from docagent.sandbox import syscalls
+        from docagent.sandbox.linux import loopback, mediator, syscalls
 
         self._abi = nono_py.detect_abi()
         self._libc = ctypes.CDLL(None, use_errno=True)
-        self._filter = syscalls.build(landlock_guards_truncate=self._abi.has_truncate)
-        self._signal_filter = None if self._abi.has_scoping else syscalls.only_signals_to
+        self._mediator = mediator.Mediator
+        self._mediated = syscalls.can_mediate()
+        self.has_loopback = self._mediated and loopback.works()
+        self._filter = syscalls.Filter(
+            mediated=self._mediated,
+            has_loopback=self.has_loopback,
+            landlock_guards_truncate=self._abi.has_truncate,
+            landlock_guards_signals=self._abi.has_scoping,
+        )
 
-    def adopt_orphans(self) -> None:
-        """Makes this process the parent of a job's orphans, so that it can wait until the last one is gone."""
+    def prepare(self) -> None:
         self._call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self._keepers_end, self._programs_end = socket.socketpair()
 
     def apply(self, job: Job) -> None:
         _limit_files(job.limits)
@@ -58,16 +75,28 @@ class Landlock:
         nono_py.apply_landlock_with_abi(_grants([*job.readable, *_OWN_STATUS], job.writable), self._abi)
         self._call("capset", (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)())
         self._call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-        if self._signal_filter:
-            self._signal_filter(os.getpid()).load()
-        self._filter.load()
+        listener = self._filter.load()
+        if self._mediated:
+            socket.send_fds(self._programs_end, [b"."], [listener])
+
+    def attend(self, job: Job, leader: int, notices: int | None) -> None:
+        if self._mediated:
+            mediator = self._mediator(leader, job.writable, notices, has_loopback=self.has_loopback)
+            listeners = socket.recv_fds(self._keepers_end, 1, 1, socket.MSG_DONTWAIT)[1]
+            Thread(target=mediator.serve, args=listeners, daemon=True).start()
+
+    def wait(self, process: subprocess.Popen[bytes]) -> None:
+        """The job's orphans are the keeper's children. Unless it collects them, their groups seem to live on."""
+        with suppress(ChildProcessError):
+            while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)) and ended.si_pid != process.pid:
+                os.waitpid(ended.si_pid, 0)
 
     def _call(self, function: str, *arguments: object) -> None:
         if getattr(self._libc, function)(*arguments):
             raise OSError(ctypes.get_errno(), f"{function} failed")
 
 
-def for_this_system() -> Landlock | Seatbelt:
+def for_this_system() -> Confinement:
     if not nono_py.is_supported():
         raise RuntimeError(nono_py.support_info().details)
     return Landlock() if sys.platform == "linux" else Seatbelt()

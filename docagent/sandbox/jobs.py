@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 MIB = 1024 * 1024
+LINES, COLUMNS = 24, 80
 
 
 class Limits(NamedTuple):
@@ -24,6 +25,7 @@ class Job(NamedTuple):
     limits: Limits
     writable: str
     readable: list[str]
+    interactive: bool = False
 
 
 class Result(NamedTuple):

@@ -14,14 +14,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from docagent.sandbox.cleanup import remove
 from docagent.sandbox.jobs import Job, Result
-from docagent.sandbox.watchdog import execute
-
-if TYPE_CHECKING:
-    from docagent.sandbox.confinement import Landlock, Seatbelt
+from docagent.sandbox.watchdog import Confinement, execute
 
 
 def main(folder: Path) -> None:
@@ -35,7 +31,7 @@ def main(folder: Path) -> None:
         remove(folder)
 
 
-def _load_confinement() -> "Landlock | Seatbelt | str":
+def _load_confinement() -> Confinement | str:
     """This system's way to confine a process, or why it has none."""
     # The audit log is not used, and importing it (with pydantic) would treble the time to start.
     sys.modules["nono_py.audit"] = ModuleType("nono_py.audit")
@@ -47,31 +43,31 @@ def _load_confinement() -> "Landlock | Seatbelt | str":
         return str(error)
 
 
-def _serve(control: socket.socket, confinement: "Landlock | Seatbelt | str") -> None:
+def _serve(control: socket.socket, confinement: Confinement | str) -> None:
     while channels := socket.recv_fds(control, 1, 1)[1]:
         with socket.socket(fileno=channels[0]) as channel:
             if os.fork() == 0:
                 try:
-                    control.close()
+                    os.dup2(sys.stdout.fileno(), control.fileno())  # Closes it, yet leaves no low number free.
                     _keep(channel, confinement)
                 finally:
                     os._exit(0)
         _reap(os.WNOHANG)
 
 
-def _keep(channel: socket.socket, confinement: "Landlock | Seatbelt | str") -> None:
+def _keep(channel: socket.socket, confinement: Confinement | str) -> None:
+    channel.sendall(b".")
     job: Job = pickle.load(channel.makefile("rb"))
     answer = confinement if isinstance(confinement, str) else _run(job, channel, confinement)
     channel.sendall(pickle.dumps(answer))
 
 
-def _run(job: Job, channel: socket.socket, confinement: "Landlock | Seatbelt") -> Result | str:
+def _run(job: Job, channel: socket.socket, confinement: Confinement) -> Result | str:
     def cancelled() -> bool:
         return bool(select.select([channel], [], [], 0)[0])
 
     try:
-        confinement.adopt_orphans()
-        return execute(job, cancelled, lambda: confinement.apply(job))
+        return execute(job, cancelled, confinement)
     except (OSError, subprocess.SubprocessError):
         return "the system refused to apply it"
     finally:

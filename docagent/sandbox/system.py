@@ -2,8 +2,11 @@
 
 import os
 import sys
+import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+
+from docagent.sandbox.jobs import COLUMNS, LINES
 
 _SEARCH_PATH = ["/usr/bin", "/bin"] if os.name == "posix" else []
 _PROGRAMS = """
@@ -19,16 +22,41 @@ _SETTINGS = """
     /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/os-release /etc/fonts /etc/ssl/openssl.cnf /etc/ssl/certs
     /etc/ssl/cert.pem /etc/pki/tls/openssl.cnf /etc/pki/ca-trust/extracted /etc/crypto-policies
     /etc/apache2/mime.types /etc/httpd/conf/mime.types /dev/random /dev/urandom
+    /etc/hosts /etc/nsswitch.conf /etc/services /etc/protocols
 """
 _LINUX = "/proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu"
 _MACOS = "/System/Library /System/Volumes/Preboot/Cryptexes /private/var/db/dyld /private/var/db/timezone /var/select"
 
 
+def reader_python() -> Path:
+    """docagent's own interpreter, outside its virtual environment. Every sandbox can run it, with `-I -S`."""
+    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
 def system_paths(private: Sequence[Path] = ()) -> list[str]:
-    """Stock programs, libraries and data. A private folder that lies among them is left out."""
+    """Stock programs, libraries and data, and `reader_python`. A private folder that lies among them is left out."""
     names = [*f"{_PROGRAMS} {_SETTINGS} {_MACOS if sys.platform == 'darwin' else _LINUX}".split(), *_HOMEBREW]
-    present = dict.fromkeys(Path(name).resolve() for name in names if os.access(name, os.R_OK))
-    return [str(path) for top in present for path in _around(top, private)]
+    present = [path for path in (*map(Path, names), *_python_files()) if os.access(path, os.R_OK)]
+    granted: list[str] = []
+    for path in present:
+        parts = list(_around(path.resolve(), private))
+        granted += spellings(path) if parts == [path.resolve()] else map(str, parts)
+    return list(dict.fromkeys(granted))
+
+
+def spellings(path: Path) -> list[str]:
+    """Seatbelt goes by name, so it needs a link granted as well as its target."""
+    return [str(path.resolve()), str(path.absolute())] if sys.platform == "darwin" else [str(path.resolve())]
+
+
+def _python_files() -> list[Path]:
+    """Not the whole prefix, which may be ~/.local or hold the user's projects."""
+    prefix = Path(sys.base_prefix)
+    shared_libraries = [path for path in prefix.glob("lib/lib*") if ".so" in path.suffixes or path.suffix == ".dylib"]
+    if prefix in (Path("/usr"), Path("/usr/local")):  # They are granted already, and there may be thousands.
+        shared_libraries = []
+    framework = [prefix / "Python", prefix / "Resources"]
+    return [reader_python(), Path(sysconfig.get_path("stdlib")), *shared_libraries, *framework]
 
 
 def _around(path: Path, private: Sequence[Path]) -> Iterator[Path]:
@@ -47,8 +75,8 @@ def environment(home: Path, extra: Mapping[str, str]) -> dict[str, str]:
         "TZ": "UTC",
         "LANG": locale,
         "LC_ALL": locale,
-        "COLUMNS": "80",
-        "LINES": "24",
+        "COLUMNS": str(COLUMNS),
+        "LINES": str(LINES),
         "NO_COLOR": "1",
         "GIT_CONFIG_NOSYSTEM": "1",  # Git gives up on a settings file that it may not read.
         "USER": "user",

@@ -1,5 +1,6 @@
 """One repository's sandbox: its folders, what programs may read, and the way to run them."""
 
+import io
 import socket
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -72,15 +73,19 @@ class Sandbox:
                         f"Examples may not read {path}, since that would show them all of {private}. "
                         "Use a toolchain that is installed in a folder of its own."
                     )
-            if real.exists() and str(real) not in self._readable:
-                self._readable.append(str(real))
+            if real.exists():
+                self._readable += [name for name in system.spellings(path) if name not in self._readable]
 
-    def read(self, path: Path) -> str | None:
+    def read_bytes(self, path: Path) -> bytes | None:
         """A file that a finished program left in its scratch folder. None if it is missing, or a link leads away."""
         with suppress(OSError, RuntimeError):
             if path.resolve().is_relative_to(self._scratch_of(path)) and path.is_file():
-                return path.read_text(encoding="utf-8", errors="replace")
+                return path.read_bytes()
         return None
+
+    def read(self, path: Path) -> str | None:
+        data = self.read_bytes(path)
+        return None if data is None else io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace").read()
 
     def write(self, path: Path, text: str) -> None:
         """Replaces a file in a scratch folder, where an earlier program may have left links that lead away."""
@@ -99,17 +104,25 @@ class Sandbox:
         stdin: str = "",
         timeout: float = 20,
         static: bool = False,
+        interactive: bool = False,
+        limits: Limits | None = None,
     ) -> Result:
         """Runs a program that can write only to the scratch folder that holds `cwd`.
 
         A PATH in `env` goes before the system's. `static` vouches that the program executes nothing from the
         repository or a model, as a type checker does not: it then runs even where there is no sandbox.
+
+        An `interactive` job inherits descriptors, except on Windows. `DOCAGENT_TERMINAL` is "MASTER,SLAVE" of a
+        pseudo-terminal. `DOCAGENT_NOTICES` is set where the job has a private loopback, and names a pipe with a line
+        "EVENT PORT PGID" for each `listen`, each try at an `outside` host or name, and each try at a `closed` local
+        port. When one of its process groups binds a port on which another listens, that other group is killed.
         """
         if not (static or self.can_run):
             raise client.NoSandboxError(client.why_unavailable())
         home = self._scratch_of(cwd)
         variables = system.environment(home, env)
-        job = Job(list(map(str, argv)), str(cwd), variables, stdin, timeout, self._limits, str(home), self._readable[:])
+        words, caps = list(map(str, argv)), limits or self._limits
+        job = Job(words, str(cwd), variables, stdin, timeout, caps, str(home), self._readable[:], interactive)
         channel, theirs = socket.socketpair()
         with channel, theirs:
             with self._changed:

@@ -5,20 +5,17 @@ import shutil
 import socket
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import pytest
 
 from docagent.errors import RefusedError
-from docagent.languages.python.environment import interpreters
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox, available, system
+from tests.sandbox.programs import permitted, python
 from tests.support import commit_all, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These expect Landlock and seccomp.")
-
-PYTHON = interpreters.own()
 
 
 @pytest.fixture(scope="module")
@@ -30,29 +27,7 @@ def root(tmp_path_factory):
 @pytest.fixture(scope="module")
 def sandbox(root):
     with Sandbox(Repo(root)) as sandbox:
-        sandbox.allow(*PYTHON.files)
         yield sandbox
-
-
-def python(sandbox, code, cwd=None, **options):
-    argv = [PYTHON.executable, "-S", "-c", textwrap.dedent(code)]
-    return sandbox.run(argv, cwd=cwd or sandbox.scratch(), **options)
-
-
-def permitted(sandbox, *statements):
-    """The statements that raise no OSError."""
-    code = f"""
-        import fcntl, os, resource, socket
-        for statement in {statements!r}:
-            try:
-                exec(statement)
-                print(statement)
-            except (OSError, ValueError):
-                pass
-    """
-    result = python(sandbox, code)
-    assert result.exit_code == 0, result.output
-    return result.output.splitlines()
 
 
 def test_the_sandbox_is_available():
@@ -92,6 +67,12 @@ def test_nothing_outside_the_scratch_folder_changes(sandbox, root, tmp_path, pla
         f"os.fchmod(os.open('{file}', os.O_RDONLY), 0o777)",
         f"os.chown('{file}', 1, 1)",
         f"os.utime('{file}', (0, 0))",
+        f"os.symlink('{file}', 'link'); os.utime('link', (0, 0), follow_symlinks=False); os.chmod('link', 0o777)",
+        "os.utime('link', (0, 0))",
+        "os.lchown('link', os.getuid(), os.getgid())",
+        "os.chmod(f\"/proc/self/fd/{os.open('link', os.O_PATH | os.O_NOFOLLOW)}\", 0o777)",
+        f"os.utime('lib.py', (0, 0), dir_fd=os.open('{file.parent}', os.O_PATH))",
+        f"os.chmod(os.path.relpath('{file}'), 0o777)",
         f"os.setxattr('{file}', 'user.mark', b'x')",
         f"os.link('{file}', 'hard'); open('hard', 'a').write('x')",
         f"os.rename('{file}', 'moved')",
@@ -141,18 +122,36 @@ def test_another_process_is_out_of_reach(sandbox):
         assert other.poll() is None
 
 
-def test_the_filter_for_older_kernels_also_keeps_signals_in():
+def test_modes_and_times_change_inside_and_fail_outside(sandbox):
     code = """
-        import os, subprocess
-        from docagent.sandbox import syscalls
-        syscalls.only_signals_to(os.getpid()).load()
-        os.kill(os.getpid(), 0)
-        print("own")
-        os.kill(os.getppid(), 0)
+        import os, shutil, subprocess, time
+        def show(name):
+            print(oct(os.stat(name).st_mode & 0o777), int(os.stat(name).st_mtime))
+        os.mkdir("folder"); os.chdir("folder")
+        with open("a", "w") as file:
+            os.chmod("a", 0o600); os.utime("a", (1, 2)); show("a")
+            os.fchmod(file.fileno(), 0o640); os.utime(file.fileno(), (3, 4)); show("a")
+        shutil.copy2("a", "b"); show("b")
+        subprocess.run("chmod +x b && touch -a b && cp -p b c", shell=True, check=True); show("c")
+        os.utime("c"); print(abs(os.stat("c").st_mtime - time.time()) < 5)
     """
-    done = subprocess.run([sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True)
-    assert done.stdout == "own\n"
-    assert "PermissionError" in done.stderr
+    assert python(sandbox, code).output == "0o600 2\n0o640 4\n0o640 4\n0o751 4\nTrue\n"
+    file = sandbox.library / "lib.py"
+    assert not permitted(sandbox, f"os.chmod('{file}', 0o600)", f"os.utime('{file}')", "os.chown('.', 12345, -1)")
+
+
+def test_the_readers_python_runs_without_docagents_packages(sandbox):
+    assert permitted(sandbox, "import ctypes, json, ssl, termios", f"open('{pytest.__file__}')") == [
+        "import ctypes, json, ssl, termios"
+    ]
+
+
+def test_on_macos_a_link_is_granted_with_its_target(tmp_path, monkeypatch):
+    (tmp_path / "python-3.12.4").mkdir()
+    (tmp_path / "python-3.12").symlink_to("python-3.12.4")
+    monkeypatch.setattr(system, "_PROGRAMS", f"{tmp_path}/python-3.12")
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert {f"{tmp_path}/python-3.12", f"{tmp_path}/python-3.12.4"} <= set(system.system_paths())
 
 
 def test_the_environment_is_fixed(sandbox, monkeypatch):
@@ -234,6 +233,7 @@ def test_links_left_in_a_scratch_folder_do_not_lead_docagent_out(sandbox, root):
     code = f"import os; os.symlink('{root}/private.txt', 'file'); os.symlink('{root}', 'dir'); os.mkfifo('pipe')"
     assert python(sandbox, code, cwd=folder).exit_code == 0
     assert [sandbox.read(folder / name) for name in ("file", "dir/private.txt", "pipe", "absent")] == [None] * 4
+    assert sandbox.read_bytes(folder / "file") is None
     sandbox.write(folder / "file", "new")
     for name in ("dir/private.txt", "../beside.txt"):
         with pytest.raises(RefusedError):

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -12,15 +11,14 @@ import psutil
 import pytest
 
 from docagent.errors import InputError
-from docagent.languages.python.environment import interpreters
 from docagent.repo import Repo
-from docagent.sandbox import Limits, Sandbox, client
+from docagent.sandbox import Limits, Sandbox, client, reader_python
 from docagent.sandbox.jobs import MIB
+from tests.sandbox.programs import eventually
 from tests.support import write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These expect Landlock and seccomp.")
 
-PYTHON = interpreters.own()
 SMALL = Limits(memory=100 * MIB, processes=8, output=MIB, disk=4 * MIB, files=50)
 
 
@@ -32,19 +30,11 @@ def repo(tmp_path_factory):
 @pytest.fixture
 def sandbox(repo):
     with Sandbox(repo, limits=SMALL) as sandbox:
-        sandbox.allow(*PYTHON.files)
         yield sandbox
 
 
 def python(sandbox, code, **options):
-    return sandbox.run([PYTHON.executable, "-S", "-c", f"import os, time\n{code}"], cwd=sandbox.scratch(), **options)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not (value := condition()) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return value
+    return sandbox.run([reader_python(), "-S", "-c", f"import os, time\n{code}"], cwd=sandbox.scratch(), **options)
 
 
 def running(process):
@@ -62,6 +52,7 @@ def running(process):
         ("os.fork(); os.fork(); data = b'x' * (40 << 20)", "more than 100 MB of memory"),
         ("for _ in range(4): os.fork()", "more than 8 processes"),
         ("for _ in range(12): os.system('setsid sleep 30 &')", "more than 8 processes"),
+        ("for _ in range(12): os.posix_spawnp('sleep', ['sleep', '30'], {}, setpgroup=0)", "more than 8 processes"),
         ("open('big', 'wb').write(bytes(20 << 20))", "more than 4 MB to disk"),
         ("for n in range(8): open(f'{n}', 'wb').write(bytes(1 << 20))", "more than 4 MB to disk"),
         ("for n in range(8): os.write(os.memfd_create('m'), bytes(1 << 20))", "more than 4 MB to disk"),
@@ -80,12 +71,18 @@ def test_a_loop_is_stopped_with_what_it_printed(sandbox):
     assert result == (-signal.SIGKILL, "begun\n", "it ran for more than 0.5 seconds")
 
 
+def test_one_run_can_have_caps_of_its_own(sandbox):
+    assert python(sandbox, "open('big', 'wb').write(bytes(5 << 20))", limits=Limits()) == (0, "", "")
+
+
 def test_one_huge_allocation_fails_at_once(sandbox):
     assert "MemoryError" in python(sandbox, "bytes(16 << 30)").output
 
 
-def test_a_detached_child_ends_with_the_run(sandbox):
-    result = python(sandbox, "if child := os.fork(): print(child)\nelse: os.setsid(); time.sleep(30)")
+@pytest.mark.parametrize("detach", ["os.setsid()", "os.setpgid(0, 0)"])
+def test_a_detached_child_ends_with_the_run(sandbox, detach):
+    code = f"if child := os.fork(): print(child); time.sleep(0.1)\nelse: {detach}; time.sleep(30)"
+    result = python(sandbox, code)
     assert (result.exit_code, result.stopped) == (0, "")
     assert not psutil.pid_exists(int(result.output))
 
@@ -105,7 +102,6 @@ def test_closing_cancels_runs_and_removes_even_awkward_folders(repo, request):
     code = "os.mkdir('locked', 0o300); open('locked/f', 'w')\nfor _ in range(160): os.mkdir('d'); os.chdir('d')"
     with ThreadPoolExecutor(1) as pool:
         with Sandbox(repo) as sandbox:
-            sandbox.allow(*PYTHON.files)
             python(sandbox, code)
             folder = sandbox.scratch()
             slow = pool.submit(sandbox.run, ["sh", "-c", ": > begun; sleep 30"], cwd=folder)
