@@ -19,7 +19,7 @@ inputs:
   files:
     description: Markdown files with marked sections, one a line, from `path`. By default the README.
   api-key:
-    description: The model server's key. Pass a secret.
+    description: The key for `base-url`, or for OpenAI. Pass a secret.
   base-url:
     description: An OpenAI-compatible server. By default OpenAI.
   model:
@@ -69,6 +69,7 @@ runs:
       working-directory: ${{ github.action_path }}
       env:
         # The installers have no use for secrets that the job exports.
+        DOCAGENT_API_KEY: ""
         OPENAI_API_KEY: ""
         GITHUB_TOKEN: ""
         GH_TOKEN: ""
@@ -95,5 +96,6 @@ runs:
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_MAX_TOKENS: ${{ inputs.max-tokens }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+        DOCAGENT_API_KEY: ${{ inputs.api-key || env.DOCAGENT_API_KEY }}
         OPENAI_API_KEY: ${{ inputs.api-key || env.OPENAI_API_KEY }}
       run: exec "$RUNNER_TEMP/docagent/environment/bin/python" -I -m docagent.action

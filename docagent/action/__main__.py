@@ -2,10 +2,10 @@ import io
 import logging
 import sys
 
-from docagent.model.endpoint import withhold
+from docagent.model.endpoint import KEY_VARIABLES, withhold
 
 # Before the rest is imported, since importing GitPython already runs git.
-withhold("OPENAI_API_KEY", "INPUT_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
+withhold(*KEY_VARIABLES, "INPUT_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
 
 from docagent.action.run import main  # noqa: E402
 

@@ -26,11 +26,11 @@ def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Write a library's tutorial, run every example in it, and keep it true."""
-    from docagent.model.endpoint import withhold
+    from docagent.model.endpoint import KEY_VARIABLES, withhold
 
     if os.path.expanduser("~") == "~":  # noqa: PTH111 (pathlib raises)
         raise InputError("You have no home folder, where the cache goes. Set HOME to a folder that you can write.")
-    withhold("OPENAI_API_KEY")
+    withhold(*KEY_VARIABLES)
 
 
 def build_app() -> typer.Typer:

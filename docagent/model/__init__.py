@@ -16,6 +16,8 @@ def connect(options: Options) -> "Model | None":
         return None
     endpoint, name = configured_endpoint(options.base_url), model_name(options)
     if endpoint.is_openai and not endpoint.key:
+        if endpoint.url.lower().startswith("http:") and setting("OPENAI_API_KEY"):
+            raise InputError("The key would cross the network unencrypted. Start the base URL with https://.")
         if name is None:
             return None
         raise InputError(

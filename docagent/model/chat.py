@@ -74,6 +74,9 @@ def body(request: Request, without: set[str]) -> Json:
         cap: request.max_output,
         "stop": list(request.stop),
         "temperature": request.temperature,
+        # Ollama and OpenAI go by the first of these, llama.cpp and vLLM by the second.
+        "reasoning_effort": None if request.may_think else "none",
+        "chat_template_kwargs": None if request.may_think else {"enable_thinking": False},
         "prompt_cache_key": request.cache_key,
         "stream": True,
         "stream_options": None if "stream" in without else {"include_usage": True},

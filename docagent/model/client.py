@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
+from math import inf
 from time import sleep
 from typing import TYPE_CHECKING, cast
 
 from docagent.cache import digest
+from docagent.errors import ModelError
 from docagent.model import accounting
 from docagent.model.endpoint import Endpoint
 from docagent.model.failures import Failure, Unreachable
@@ -26,6 +28,7 @@ WIRE_FORMATS: dict[Wire, str] = {"responses": "docagent.model.responses", "chat"
 RETRIES = 4
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 120
+SHORT_REPLY_TOKENS = 1000  # Thoughts count towards a reply's cap, and would use up one this low.
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ class ServedModel:
         self._cache_key = f"docagent-{digest(str(options.root))}" if endpoint.is_openai else None
         self._rejected: set[str] = {"max_tokens"} if endpoint.is_openai else set()
         self._abilities = Abilities() if endpoint.is_openai else None
+        self._thinks_unasked = False
 
     @cached_property
     def name(self) -> str:
@@ -60,12 +64,27 @@ class ServedModel:
     ) -> Reply:
         accounting.check_fits(messages, tools, self.abilities().context)
         request = Request(self.name, messages, tools, max_output, stop, temperature, self._cache_key)
+        is_short = not tools and max_output is not None and max_output <= SHORT_REPLY_TOKENS
+        if is_short and (self._thinks_unasked or (not self._endpoint.is_openai and self._server.is_ollama)):
+            request = replace(request, may_think=False)
         reply = self._ask(request)
         if not self._endpoint.is_openai:
             if self._server.loads_late and self.abilities().context is None:
                 self._look_again(request, reply)
             accounting.check_all_was_read(reply, messages, tools, self.abilities().context)
-        return replace(tidied(reply, request), usage=accounting.completed(reply, messages, tools))
+        reply = replace(tidied(reply, request), usage=accounting.completed(reply, messages, tools))
+        if is_short and not reply.message.text.strip() and (reply.cut_off or reply.message.native):
+            self._stop_thinking(request, reply)
+        return reply
+
+    def _stop_thinking(self, request: Request, reply: Reply) -> None:
+        """The reply held only thoughts, so later short ones are asked for without any."""
+        if reply.cut_off and not request.may_think:
+            raise ModelError(
+                f"{self.name} spends its whole reply on thoughts, even when asked not to think.\n"
+                "Try another --model, or use --writer agent with a context of 16,000 tokens or more."
+            )
+        self._thinks_unasked = True
 
     def _look_again(self, request: Request, reply: Reply) -> None:
         """The model is loaded now, so the server can say whether it took in the whole request."""
@@ -83,6 +102,9 @@ class ServedModel:
             except Failure as failure:
                 if request.max_output and failure.output_cap_too_large:
                     request = replace(request, max_output=None)  # The server's own cap is the lower one.
+                elif SHORT_REPLY_TOKENS <= (affordable := failure.affordable_output or 0) < (request.max_output or inf):
+                    log.info("The account's credit covers a reply of %s tokens; asking for no more", affordable)
+                    request = replace(request, max_output=affordable)
                 elif not self._adapt(failure, wire, request):
                     self._wait_or_give_up(failure, retries)
                     retries += 1

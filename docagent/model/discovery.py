@@ -34,6 +34,7 @@ class Server:
         self._root = endpoint.url.removesuffix("/v1")
         self._answers = True
         self.loads_late = False  # It may know more once it has loaded the model.
+        self.is_ollama = False
 
     def only_model(self) -> str:
         try:
@@ -70,7 +71,7 @@ class Server:
         loaded = self._ask(f"{self._root}/api/ps").get("models")
         if not isinstance(loaded, list):
             return None
-        self.loads_late = True
+        self.loads_late = self.is_ollama = True
         shown: dict[str, Any] = {}
         with suppress(Failure):
             shown = self._ask(f"{self._root}/api/show", {"model": model})

@@ -1,14 +1,17 @@
 """Where requests go, and the key that goes with them."""
 
 import os
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from docagent.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"
+KEY_VARIABLES = ("DOCAGENT_API_KEY", "OPENAI_API_KEY")
 
+_ISSUED_BY_OPENAI = re.compile(r"^sk-(?:proj|svcacct|admin|None)-|T3BlbkFJ|^sk-[A-Za-z0-9]{48}$")
 _withheld: dict[str, str] = {}
 
 
@@ -55,12 +58,30 @@ def setting(name: str) -> str:
 
 
 def configured_endpoint(base_url: str | None) -> Endpoint:
-    url, key = (base_url or setting("OPENAI_BASE_URL")).strip(), setting("OPENAI_API_KEY")
+    url = (base_url or setting("OPENAI_BASE_URL")).strip()
     if url and not _is_base_url(url):
         raise InputError("The base URL is not usable. Give one like http://localhost:8080/v1, with no query.")
+    endpoint = Endpoint(url.rstrip("/").removesuffix("/chat/completions") or OPENAI_URL, "", chosen=bool(url))
+    variable = _key_variable(endpoint)
+    key = setting(variable)
     if not (key.isascii() and key.isprintable()):
-        raise InputError("OPENAI_API_KEY holds a character that no key has. Copy the key again.")
-    return Endpoint(url.rstrip("/").removesuffix("/chat/completions") or OPENAI_URL, key, chosen=bool(url))
+        raise InputError(f"{variable} holds a character that no key has. Copy the key again.")
+    return replace(endpoint, key=key)
+
+
+def _key_variable(endpoint: Endpoint) -> str:
+    """Many people keep OPENAI_API_KEY set for other programs, so it goes only where it is clearly meant to."""
+    key = setting("OPENAI_API_KEY")
+    if not key or not (endpoint.url.lower().startswith("https:") or endpoint.is_loopback):
+        return "DOCAGENT_API_KEY"
+    if endpoint.is_openai:
+        return "OPENAI_API_KEY"
+    # Other providers tell their users to set these two variables as a pair.
+    paired = setting("OPENAI_BASE_URL")
+    is_pair = _is_base_url(paired) and urlsplit(paired)[:2] == urlsplit(endpoint.url)[:2]
+    if is_pair and not _ISSUED_BY_OPENAI.search(key) and not setting("DOCAGENT_API_KEY"):
+        return "OPENAI_API_KEY"
+    return "DOCAGENT_API_KEY"
 
 
 def _is_base_url(url: str) -> bool:

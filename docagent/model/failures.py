@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from time import time
-from typing import Any, Self
+from typing import Any
 
 from docagent.errors import ModelError
-from docagent.model.endpoint import Endpoint
+from docagent.model.endpoint import Endpoint, setting
 from docagent.model.protocol import ContextOverflowError, ToolsUnsupportedError
 
 _BILLING = re.compile(
@@ -33,10 +33,19 @@ _NO_TOOLS = re.compile(
     r"|(unsupported|unknown|unrecognized)[\w ]*: \W?tools\b",
     re.I,
 )
-_STATUS_OF_KIND = {"invalid_request_error": 400, "invalid_prompt": 400, "rate_limit_exceeded": 429, "slow_down": 429}
+_POLICY = re.compile(r"\w+_policy(?:_violation)?|content_filter")
+_AFFORDABLE = re.compile(r"afford (\d{1,9})")
+_WAIT = re.compile(r"(?:retry after|try again in) (\d{1,9}(?:\.\d+)?) ?(ms|s)", re.I)
+_STATUS_OF_KIND = {
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+    "data_residency_mismatch": 400,
+    "rate_limit_exceeded": 429,
+    "slow_down": 429,
+    "too_many_requests": 429,
+}
 _REMEDIES = {
     301: "Give the address that it redirects to as the base URL.",
-    401: "Check that OPENAI_API_KEY holds a key for this server.",
     403: "Check that the key may use this model.",
     404: "Check --model, and the base URL: it usually ends in /v1.",
     429: "Wait and run again, or lower --budget.",
@@ -52,8 +61,8 @@ class Failure(Exception):
     details: Mapping[str, Any] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
 
-    @classmethod
-    def reported(cls, error: Any, status: int = 0, headers: Mapping[str, str] | None = None) -> Self:
+    @staticmethod
+    def reported(error: Any, status: int = 0, headers: Mapping[str, str] | None = None) -> "Failure":
         """From an error body, which may have arrived inside a 200."""
         if isinstance(error, list) and error:
             error = error[0]
@@ -63,7 +72,9 @@ class Failure(Exception):
         code, kind = str(details.get("code")), str(details.get("type"))
         own_status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else _STATUS_OF_KIND.get(code)
         message = str(details.get("message") or details.get("detail") or details)
-        return cls(message, status or own_status or _STATUS_OF_KIND.get(kind, 0), details, headers or {})
+        if _POLICY.fullmatch(code):
+            return Refusal(message)
+        return Failure(message, status or own_status or _STATUS_OF_KIND.get(kind, 0), details, headers or {})
 
     def mentions(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.search(f"{self.message[:2000]} {self.details.get('type')} {self.details.get('code')}"))
@@ -83,6 +94,12 @@ class Failure(Exception):
         return self.status in (400, 422) and self.mentions(_OUTPUT_CAP) and self.mentions(_TOO_LARGE)
 
     @property
+    def affordable_output(self) -> int | None:
+        """OpenRouter wants credit for the longest reply allowed, and says how long a reply it would cover."""
+        found = _AFFORDABLE.search(self.message) if self.status == 402 else None
+        return int(found[1]) if found else None
+
+    @property
     def suspects(self) -> list[str]:
         """The words that may name a parameter which the server rejects, likeliest first."""
         if self.status not in (400, 422) or self.mentions(_OVERFLOW):
@@ -92,16 +109,25 @@ class Failure(Exception):
     @property
     def retry_after(self) -> float | None:
         """The seconds that the server asks us to wait."""
+        headers = dict(self.headers)
+        if isinstance(relayed := self.details.get("headers"), dict):  # Azure puts them in the error's body.
+            headers |= {name.lower(): str(value) for name, value in relayed.items()}
         for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
             with suppress(KeyError, ValueError):
-                return max(0.0, float(self.headers[header]) / per_second)
+                return max(0.0, float(headers[header]) / per_second)
         with suppress(KeyError, ValueError, OverflowError):
-            return max(0.0, parsedate_to_datetime(self.headers["retry-after"]).timestamp() - time())
+            return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time())
+        if said := _WAIT.search(self.message):
+            return float(said[1]) / (1000 if said[2].lower() == "ms" else 1)
         return None
 
     def explained(self, endpoint: Endpoint) -> ModelError:
         status = f" (HTTP {self.status})" if self.status else ""
         cause = f"The request to {endpoint.label} failed{status}: {self._reason(endpoint)}.\n"
+        if affordable := self.affordable_output:
+            return ModelError(cause + f"The account's credit covers a reply of only {affordable} tokens. Add some.")
+        if self.status == 401 or (self.status == 403 and not endpoint.key):
+            return ModelError(cause + _key_remedy(endpoint))
         if self.status == 402 or self.mentions(_BILLING):
             return ModelError(cause + "The account has no credit or quota left. Add some, or use another server.")
         if self.status == 413 or self.mentions(_OVERFLOW):
@@ -144,3 +170,11 @@ class Refusal(Failure):
         return ModelError(
             f"The model declined: {self._reason(endpoint)}.\nChange --instructions, or try another --model."
         )
+
+
+def _key_remedy(endpoint: Endpoint) -> str:
+    if not endpoint.key:
+        withheld = " OPENAI_API_KEY is not sent to it." if setting("OPENAI_API_KEY") else ""
+        return f"Set DOCAGENT_API_KEY to this server's key.{withheld}"
+    variable = "OPENAI_API_KEY" if endpoint.key == setting("OPENAI_API_KEY") else "DOCAGENT_API_KEY"
+    return f"Check that {variable} holds a key for this server."

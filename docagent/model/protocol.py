@@ -49,6 +49,7 @@ class Request:
     stop: Sequence[str]
     temperature: float | None
     cache_key: str | None
+    may_think: bool = True
 
 
 @dataclass(frozen=True)

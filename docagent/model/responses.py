@@ -49,6 +49,7 @@ def body(request: Request, without: set[str]) -> Json:
         "include": ["reasoning.encrypted_content"],
         "max_output_tokens": request.max_output and max(request.max_output, _SMALLEST_OUTPUT_CAP),
         "temperature": request.temperature,
+        "reasoning": None if request.may_think else {"effort": "none"},
         "prompt_cache_key": request.cache_key,
         "stream": True,
     }
@@ -77,15 +78,18 @@ def _with_replayable_arguments(item: Json) -> Json:
 
 def assemble(events: Iterable[Json]) -> Json:
     finished = []
+    ending = Failure("the reply stopped before its end")
     for event in events:
         match event:
             case {"type": "response.output_item.done", "item": item}:
                 finished.append(item)
+            case {"type": "response.failed", "response": dict(response)} if not response.get("error"):
+                ending = Failure.reported(None)  # Azure gives the reason in the next event.
             case {"type": "response.completed" | "response.incomplete" | "response.failed", "response": dict(response)}:
                 return response | {"output": response.get("output") or finished}
             case {"type": "error"}:
                 raise Failure.reported(event)
-    raise Failure("the reply stopped before its end")
+    raise ending
 
 
 def read(body: Json) -> Reply:

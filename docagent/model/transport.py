@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from docagent.errors import InputError, ModelError
 from docagent.model.discovery import http_client
-from docagent.model.endpoint import Endpoint, setting
+from docagent.model.endpoint import Endpoint, setting, withhold
 from docagent.model.failures import Failure, Unreachable
 from docagent.model.protocol import Reply
 from docagent.model.wire import Json, WireFormat
@@ -26,6 +26,8 @@ class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._silence = _longest_silence(endpoint)
+        if not endpoint.is_openai:  # The SDK would send these to any server.
+            withhold("OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS")
         self._sdk = openai.OpenAI(
             base_url=endpoint.url,
             api_key=endpoint.key or "unused",
@@ -68,6 +70,9 @@ def parse(wire: WireFormat, response: httpx2.Response) -> Reply:
         if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
             return wire.read(wire.assemble(_events(response)))
         return wire.read(_object(response.read()))
+    except Failure as failure:  # An error inside a 200 is still subject to its Retry-After.
+        failure.headers = response.headers
+        raise
     except (ValidationError, RecursionError):
         raise Failure("the reply is not in the expected format") from None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from docagent import cache
 from docagent.errors import InputError
-from docagent.model.endpoint import setting
+from docagent.model.endpoint import KEY_VARIABLES, setting
 
 FILE_NAME = "transcript.jsonl"
 
@@ -19,9 +19,9 @@ class Transcript:
 
     def record(self, event: str, **details: object) -> None:
         line = json.dumps({"event": event, **details}, default=str)
-        key = setting("OPENAI_API_KEY")
-        if len(key) >= 8:  # Local servers get placeholders such as "x".
-            line = line.replace(key, "[key]")
+        for key in map(setting, KEY_VARIABLES):
+            if len(key) >= 8:  # Local servers get placeholders such as "x".
+                line = line.replace(key, "[key]")
         # Losing the record is no reason to lose the run.
         with suppress(OSError), self._path.open(self._mode, encoding="utf-8") as file:
             file.write(line + "\n")

@@ -23,7 +23,7 @@ def wire(request):
 @pytest.fixture
 def serve(tmp_path, monkeypatch):
     """Starts a scripted server, and returns it with a model that is connected to it."""
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("DOCAGENT_API_KEY", KEY)
     with ExitStack() as stack:
 
         def start(replies=(), *, wire=None, model="scripted", **pages):

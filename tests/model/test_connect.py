@@ -85,7 +85,7 @@ def test_another_server_gets_chat_completions_with_no_key_and_no_proxy(tmp_path,
         ({"data": [{"id": "small"}, {"id": "large"}]}, InputError, "small, large.\nName one with --model"),
         ({"data": []}, InputError, "lists no model"),
         (None, InputError, "lists no model"),
-        (failure(401), ModelError, "OPENAI_API_KEY"),
+        (failure(401), ModelError, "DOCAGENT_API_KEY"),
     ],
 )
 def test_a_server_without_exactly_one_model_needs_a_name(serve, listing, error, message):
@@ -116,3 +116,39 @@ def test_cost_counts_cached_tokens_for_less():
 )
 def test_an_unknown_or_self_hosted_model_has_no_cost(name, url):
     assert cost(name, Usage(10_000, 100), url) is None
+
+
+OPENAIS = "sk-proj-" + "made-up"
+HOSTED, PLAIN, LOCAL = "https://models.example/v1", "http://models.example/v1", "http://127.0.0.1:1/v1"
+
+
+@pytest.mark.parametrize(
+    ("base_url", "variables", "sent"),
+    [
+        (None, {"OPENAI_API_KEY": OPENAIS, "DOCAGENT_API_KEY": "own"}, OPENAIS),
+        (None, {"DOCAGENT_API_KEY": "own"}, "own"),
+        ("http://api.openai.com/v1", {"OPENAI_API_KEY": OPENAIS}, ""),
+        ("https://api.openai.com.example/v1", {"OPENAI_API_KEY": OPENAIS}, ""),
+        ("https://a.api.openai.com:x@models.example/v1", {"OPENAI_API_KEY": OPENAIS}, ""),
+        *((url, {"OPENAI_API_KEY": KEY}, "") for url in (HOSTED, PLAIN, LOCAL)),
+        *((url, {"OPENAI_API_KEY": OPENAIS, "DOCAGENT_API_KEY": "own"}, "own") for url in (HOSTED, PLAIN, LOCAL)),
+        (None, {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": HOSTED}, KEY),
+        (None, {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": PLAIN}, ""),
+        (None, {"OPENAI_API_KEY": OPENAIS, "OPENAI_BASE_URL": HOSTED}, ""),
+        (LOCAL, {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": HOSTED}, ""),
+        ("https://api.openai.com/v1", {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": HOSTED}, KEY),
+    ],
+)
+def test_which_key_a_server_would_get(monkeypatch, base_url, variables, sent):
+    """Only the choice is made: nothing connects."""
+    monkeypatch.setattr(endpoint, "_withheld", variables)
+    assert endpoint.configured_endpoint(base_url).key == sent
+
+
+def test_another_server_gets_nothing_of_the_openai_account_and_the_remedy_says_so(tmp_path, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway-Key: {KEY}\nAuthorization: Bearer {KEY}")
+    with ScriptedModel([failure(401)]) as server, pytest.raises(ModelError, match=r"Set DOCAGENT_API_KEY.*is not sent"):
+        connect(Options(tmp_path, base_url=server.url)).complete(ASK)
+    assert KEY not in "".join(str(headers) for _, headers in server.visits)

@@ -1,8 +1,9 @@
 import pytest
 
+from docagent.errors import ModelError
 from docagent.model.protocol import Abilities, ContextOverflowError, Message, ToolsUnsupportedError
 from tests.model.samples import ASK, TOOLS
-from tests.scripted import Raw, chat_reply, failure
+from tests.scripted import CutOff, Raw, chat_reply, failure
 
 LONG = [Message("user", "word " * 6000)]
 LOADED = {"models": [{"name": "other", "context_length": 9}, {"name": "scripted:latest", "context_length": 4096}]}
@@ -82,3 +83,24 @@ def test_another_tokenizer_or_placeholder_usage_is_not_truncation(serve, read, w
 def test_usage_shows_dropped_tools_beside_a_short_prompt(serve):
     with pytest.raises(ToolsUnsupportedError):
         serve([reporting(22, 6)])[1].complete(ASK, TOOLS)
+
+
+def thinker(request):
+    is_told_not_to = "none" in (request.get("reasoning_effort"), request.get("reasoning", {}).get("effort"))
+    return "Hello." if is_told_not_to else CutOff("<think>Let me see")
+
+
+def test_ollama_is_asked_not_to_think_only_when_the_reply_must_be_short(serve, wire):
+    _, model = serve(thinker, wire=wire, pages={"/api/ps": LOADED})
+    assert [model.complete(ASK, max_output=cap).message.text for cap in (90, 260, 2000)] == ["Hello.", "Hello.", ""]
+
+
+def test_another_server_is_asked_not_to_think_once_thoughts_have_used_up_a_reply(serve, wire):
+    _, model = serve(thinker, wire=wire)
+    assert [model.complete(ASK, max_output=90).message.text for _ in range(2)] == ["", "Hello."]
+
+
+def test_a_model_that_cannot_stop_thinking_is_not_asked_again(serve):
+    _, model = serve([CutOff("<think>Let me see")], pages={"/api/ps": LOADED})
+    with pytest.raises(ModelError, match="whole reply on thoughts"):
+        model.complete(ASK, max_output=90)

@@ -40,7 +40,10 @@ def test_an_endless_rate_limit_is_given_up(serve, waits, headers):
         (failure(200, "Pay up", code=402), "no credit"),
         (failure(429, headers={"Retry-After": "3600"}), "wait of 3600 s"),
         (failure(500, headers={"x-should-retry": "false"}), "HTTP 500"),
-        (failure(401), "OPENAI_API_KEY"),
+        (failure(401), "DOCAGENT_API_KEY"),
+        (failure(402, "Use fewer max_tokens: you can only afford 12"), "covers a reply of only 12 tokens"),
+        (failure(200, "Flagged", code="bio_policy"), "declined: Flagged"),
+        (failure(400, "Flagged", code="content_policy_violation"), "declined: Flagged"),
         (Raw("<html>Not found</html>", 404), "/v1"),
         (Raw([{"error": {"message": "Bad model", "code": 400}}], 400), "Bad model"),
     ],
@@ -194,3 +197,40 @@ def test_an_overflow_inside_a_responses_stream_is_an_overflow(serve):
 def test_rejected_tools_are_told_apart(serve, reply):
     with pytest.raises(ToolsUnsupportedError):
         serve([reply])[1].complete(ASK, TOOLS)
+
+
+def in_a_stream(error, **headers):
+    """As Azure reports a failure: first with no reason, and then with it."""
+    failed = {"type": "response.failed", "response": {"status": "failed", "error": None}}
+    reply = stream([failed, {"type": "error", "error": error}])
+    reply.headers |= headers
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("error", "headers"),
+    [
+        ({"code": "rate_limit_exceeded", "message": "Slow down"}, {"Retry-After": "40"}),
+        ({"type": "too_many_requests", "message": "Slow down", "headers": {"Retry-After": 40}}, {}),
+        ({"code": "rate_limit_exceeded", "message": "Please retry after 40 seconds."}, {}),
+    ],
+)
+def test_a_rate_limit_inside_a_stream_is_waited_out_as_told(serve, waits, error, headers):
+    _, model = serve([in_a_stream(error, **headers), "Hello."], wire="responses")
+    assert (model.complete(ASK).message.text, waits) == ("Hello.", [40])
+
+
+def test_the_reason_that_follows_an_empty_failure_is_given(serve):
+    server, model = serve([in_a_stream({"code": "insufficient_quota", "message": "Spent"})], wire="responses")
+    with pytest.raises(ModelError, match="Spent"):
+        model.complete(ASK)
+    assert len(server.requests) == 1
+
+
+def test_a_shorter_reply_is_asked_for_when_the_credit_covers_one(serve):
+    too_dear = failure(402, "This needs more credits, or fewer max_tokens: you can only afford 5432.")
+    server, model = serve([too_dear, "Hello.", too_dear, too_dear])
+    assert model.complete(ASK, max_output=16_000).message.text == "Hello."
+    with pytest.raises(ModelError, match="5432"):
+        model.complete(ASK, max_output=16_000)
+    assert [request["max_tokens"] for request in server.requests] == [16_000, 5432] * 2
