@@ -5,9 +5,9 @@ import re
 from docagent.errors import InputError
 from docagent.page import parse
 from docagent.page.document import Heading
+from docagent.page.edits import lines_of
 from docagent.page.markdown import escape
 from docagent.page.sections import Section, split
-from docagent.page.syntax import lines_of
 
 # Each kind's heading, and the headings under which people write the same thing.
 _SECTIONS = {

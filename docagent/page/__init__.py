@@ -1,4 +1,4 @@
-"""Documentation pages: reading Markdown and reStructuredText, writing Markdown, and docagent's stamped sections."""
+"""Documentation pages: reading and writing them in each format, and docagent's stamped sections."""
 
 from docagent.page.document import Document
 
@@ -13,8 +13,8 @@ def parse(
 
     A page past the limits on size or nesting raises InputError, which names it as `file`.
     """
-    from docagent.page import read_rst
     from docagent.page.collector import Collector
+    from docagent.page.formats import format_of, read_rst
     from docagent.page.limits import check_size
 
     check_size(text, file)
@@ -22,7 +22,5 @@ def parse(
     if suffix.lower() in (".rst", ".rest", ".txt"):
         read_rst.read(text, collector)
     else:
-        from docagent.page import read_markdown
-
-        read_markdown.read(text, collector)
+        format_of(suffix).read(text, collector)
     return collector.document(text)

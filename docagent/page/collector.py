@@ -6,9 +6,9 @@ from dataclasses import replace
 from docagent.page.document import Block, Document, Heading, Mark, Mention, ShownOutput
 from docagent.page.file_names import is_named, suggested_name
 from docagent.page.limits import MAX_PARAGRAPH
+from docagent.page.markers import MARKER
 from docagent.page.marks import Marking
 
-MARKER = re.compile(r"docagent\s*:\s*(begin|end|stamp|intro|step)\b", re.IGNORECASE)
 _MARKS = re.compile(r"docagent\s*:\s*(.*)", re.IGNORECASE)
 _OTHER_TOOLS_SKIP = re.compile(r"skip: next|pytest\.mark\.skip|pytest-codeblocks:skip")
 _INCLUDE = re.compile(r"^ *(?:-+8<-+|\{!.*!\} *$|\{\{ ?#include |\{% ?include)", re.MULTILINE)
@@ -72,10 +72,11 @@ class Collector:
             self.names.append(Mention(role_target(text), line))
 
     def code(self, code: str, tag: str, line: int, span: range) -> None:
-        if tag in _PLAIN_TAGS and (self.marking.output or self._is_plain_output(code)):
+        tag, needs_no_mark = self.marking.language or tag, self._is_plain_output(code)
+        if tag in _PLAIN_TAGS and (self.marking.output or needs_no_mark):
             tag = "output"
         if tag == "output" and self._awaits_output:
-            self.blocks[-1] = replace(self.blocks[-1], shown=ShownOutput(code, line, span))
+            self.blocks[-1] = replace(self.blocks[-1], shown=ShownOutput(code, line, span, needs_no_mark))
         else:
             self.blocks.append(self._block(code, tag, line, span))
         self.marking, self._prose, self._paragraph, self._awaits_output = Marking(), [], "", tag != "output"
@@ -111,7 +112,7 @@ class Collector:
 
     def _is_plain_output(self, text: str) -> bool:
         """Whether a plain fence with no mark shows what the block before it prints."""
-        if not self._awaits_output or len(self._prose) > 1 or self.marking != Marking():
+        if not self._awaits_output or len(self._prose) > 1 or self.marking.marks or self.marking.filename:
             return False
         if _OUTPUT_INTRODUCTION.fullmatch(" ".join(re.findall(r"[^\s*_:.,]+", self._paragraph.lower()))):
             return True

@@ -1,6 +1,6 @@
 """What a documentation page holds, whichever markup it is written in. Lines count from 1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -28,6 +28,7 @@ class ShownOutput:
     text: str
     line: int
     span: range
+    needs_no_mark: bool = field(default=False, compare=False)  # Its place alone says that it is output.
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from docagent.page.collector import role_target
-from docagent.page.markers import find_markers
-from docagent.page.syntax import COMMENT, block_tokens, lines_at, lines_of
+from docagent.page.edits import lines_of
+from docagent.page.syntax import COMMENT, block_tokens, find_markers, lines_at
 
 _MARKUP = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]|!!!|\?\?\?))")

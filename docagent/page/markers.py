@@ -1,46 +1,167 @@
-"""Finds docagent's begin, stamp and end comments. In code, whether fenced, indented or inline, they are only text."""
+"""The comments that begin, stamp and end docagent's sections, in any markup that has comments.
+
+A section of a README has all three. A tutorial would drown in them, so each of its parts has one comment, which
+names the kind, holds the stamp, and also ends the part before it.
+"""
 
 import re
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from markdown_it.token import Token
+from docagent.errors import InputError
+from docagent.page.edits import lines_of, replace_lines, trim
 
-from docagent.page.syntax import COMMENT, inline_tokens, lines_at
+TUTORIAL_KINDS = INTRO, STEP = "intro", "step"
+MARKER = re.compile(r"docagent\s*:\s*(begin|end|stamp|intro|step)\b", re.IGNORECASE)
 
-_MARKER_START = re.compile(r"<!--+\s*docagent\s*:\s*(begin|end|stamp)\b", re.IGNORECASE)
-_VERBATIM_HTML = re.compile(r"\s*<(?:(?:pre|script|style|textarea)\b|\?|![\[A-Z])", re.IGNORECASE)
+_KIND = re.compile(r"[\s:]*([\w-]*)[\s:]*(.*)")
 
 
 class Marker(NamedTuple):
-    word: str  # "begin", "stamp" or "end"
+    word: str  # "begin", "stamp", "end", or a kind of a tutorial's part.
     rest: str
     lines: range  # Counted from 0.
     alone: bool  # It is closed, has its lines to itself, and is in no list, quote or table.
 
 
-def find_markers(tokens: list[Token]) -> Iterator[Marker]:
-    for token in tokens:
-        if not _MARKER_START.search(token.content):
-            continue
-        if token.type == "html_block" and not _VERBATIM_HTML.match(token.content):
-            yield from _in_html(token.content, lines_at(token).start, top_level=token.level == 0)
-        elif token.type == "inline":
-            for child in inline_tokens(token.content):
-                if child.type == "html_inline":
-                    yield from _in_html(child.content, lines_at(token).start + child.meta["line"], top_level=False)
+@dataclass(frozen=True)
+class Marked:
+    """A section as the page spells it."""
+
+    kind: str
+    argument: str = ""
+    saved: str = ""  # The body, without the stamp or blank lines around it.
+    stamp: str | None = None
+    line: int = 0  # Of the first marker, or 0 while the section is on no page.
+    body_line: int = 0
+    stamp_line: int = 0
+    opening: str = ""
+    inside: str = ""
+    closing: str = ""  # Empty where the next part of a tutorial may end it.
 
 
-def _in_html(html: str, line: int, *, top_level: bool) -> Iterator[Marker]:
-    html_lines, counted = html.split("\n"), 0
-    first_line = line
-    for comment in COMMENT.finditer(html):
-        if start := _MARKER_START.match(comment[0]):
-            line += html.count("\n", counted, comment.start())
-            counted = comment.start()
-            lines = range(line, line + comment[0].count("\n") + 1)
-            whole_lines = "\n".join(html_lines[lines.start - first_line : lines.stop - first_line])
-            rest = comment[0][start.end() :].removesuffix("-->")
-            # A marker that lacks its own `-->` would borrow the next comment's, and swallow the text between.
-            alone = top_level and bool(comment[2]) and "<!--" not in rest and whole_lines.strip() == comment[0]
-            yield Marker(start[1].lower(), " ".join(rest.rstrip("-").split()), lines, alone)
+class MarkedByComments(ABC):
+    """What Markdown, MDX and reStructuredText share of the Format protocol."""
+
+    @abstractmethod
+    def comment(self, text: str) -> str: ...
+
+    @abstractmethod
+    def markers(self, text: str, file: str) -> Iterator[Marker]: ...
+
+    def cut(self, text: str, file: str) -> list[str | Marked]:
+        lines = lines_of(text)
+        parts: list[str | Marked] = []
+        done = 0
+        for begin, stamp, end in self._paired(text, file):
+            stop = end.lines.stop if end.word == "end" else end.lines.start
+            closing = "".join(lines[end.lines.start : stop])
+            section = self._section(lines, begin, stamp, end.lines.start, file)
+            parts += ["".join(lines[done : begin.lines.start]), replace(section, closing=closing)]
+            done = stop
+        return [part for part in (*parts, "".join(lines[done:])) if part]
+
+    def join(self, parts: Sequence[str | Marked], old_text: str) -> str:
+        pieces: list[str] = []
+        last: Marked | None = None  # The section that the pieces end with, short of its closing.
+        gap = ""  # Blank lines since then.
+        for part in parts:
+            if last and isinstance(part, str) and not part.strip():
+                gap += part
+                continue
+            is_new = isinstance(part, Marked) and not part.line
+            if last and not (self._ends_the_last(part) and (is_new or not last.closing)):
+                closing = last.closing or self._end()
+                needs_gap = is_new or not last.closing or not closing.endswith(("\n", "\r"))
+                pieces += [closing, gap or self._gap(closing, part, needs_gap)]
+            last, gap = (part if isinstance(part, Marked) else None), ""
+            pieces.append(part if isinstance(part, str) else part.opening + part.inside)
+        return "".join([*pieces, (last.closing or self._end()) if last else "", gap])
+
+    def filled(self, section: Marked, saved: str, stamp: str) -> Marked:
+        if section.kind in TUTORIAL_KINDS and not section.argument and not stamp.startswith("v1"):
+            opening = self.comment(f"docagent:{section.kind} {stamp}") + "\n"
+            return replace(section, saved=saved, stamp=stamp, opening=opening, inside=f"\n{saved}\n\n", closing="")
+        begun = section.opening and not self._ends_the_last(section)
+        return replace(
+            section,
+            saved=saved,
+            stamp=stamp,
+            opening=section.opening if begun else self.comment(f"docagent:begin {section.kind}") + "\n",
+            inside=f"\n{saved}\n\n{self.comment(f'docagent:stamp {stamp}')}\n\n",
+            closing=section.closing or self._end(),
+        )
+
+    def replace_code(self, text: str, line: int, old: str, new: str) -> str:
+        return "".join(replace_lines(lines_of(text), line - 1, old, new))
+
+    def _end(self) -> str:
+        return self.comment("docagent:end") + "\n"
+
+    @staticmethod
+    def _gap(closing: str, after: str | Marked, needed: bool) -> str:
+        if not needed or (isinstance(after, str) and after.startswith(("\n", "\r"))):
+            return ""
+        return "\n" if closing.endswith(("\n", "\r")) else "\n\n"
+
+    @staticmethod
+    def _ends_the_last(part: str | Marked) -> bool:
+        marker = MARKER.search(part.opening) if isinstance(part, Marked) else None
+        return bool(marker and marker[1].lower() in TUTORIAL_KINDS)
+
+    def _paired(self, text: str, file: str) -> Iterator[tuple[Marker, Marker | None, Marker]]:
+        begin = stamp = None
+        for marker in self.markers(text, file):
+            if problem := self._misplaced(marker, begin, stamp):
+                raise _refusal(file, marker, problem)
+            if marker.word == "stamp":
+                stamp = marker
+                continue
+            if begin:
+                yield begin, stamp, marker
+            begin = None if marker.word == "end" else marker
+            stamp = marker if marker.word in TUTORIAL_KINDS else None
+        if begin:
+            problem = f"this section never ends. Add `{self._end().strip()}`, or close the code fence above it."
+            raise _refusal(file, begin, problem)
+
+    def _misplaced(self, marker: Marker, begin: Marker | None, stamp: Marker | None) -> str:
+        if not marker.alone:
+            end = self.comment("\0").rpartition("\0")[2].strip()
+            shape = f"end in `{end}` and have a line of its own" if end else "follow a blank line"
+            return f"a marker must {shape}, outside lists, quotes and tables. Move it."
+        if marker.word in ("stamp", "end"):
+            if not begin:
+                return f"this {marker.word} marker has no begin marker. Add one, or delete it."
+            if marker.word == "stamp" and stamp:
+                return f"this section already has a stamp, at line {stamp.lines.start + 1}. Delete one of the two."
+        elif begin and "begin" in (begin.word, marker.word):
+            return (
+                f"the section that begins at line {begin.lines.start + 1} is still open. End it before this one begins."
+            )
+        return ""
+
+    def _section(self, lines: list[str], begin: Marker, stamp: Marker | None, stop: int, file: str) -> Marked:
+        words = _KIND.fullmatch(begin.rest if begin.word == "begin" else begin.word)
+        if not words or not words[1]:
+            example = self.comment("docagent:begin api")
+            raise _refusal(file, begin, f"this marker names no kind of section. Write it as `{example}`.")
+        inside = range(begin.lines.stop, stop)
+        body = [index for index in inside if not stamp or index not in stamp.lines]
+        return Marked(
+            kind=words[1].lower(),
+            argument=words[2],
+            saved=trim("".join(lines[index] for index in body)),
+            stamp=stamp.rest if stamp else None,
+            line=begin.lines.start + 1,
+            body_line=next((index for index in body if lines[index].strip()), inside.start) + 1,
+            stamp_line=stamp.lines.start + 1 if stamp else 0,
+            opening="".join(lines[begin.lines.start : inside.start]),
+            inside="".join(lines[inside.start : inside.stop]),
+        )
+
+
+def _refusal(file: str, marker: Marker, problem: str) -> InputError:
+    return InputError(f"{file}:{marker.lines.start + 1}: {problem}")

@@ -7,8 +7,11 @@ from docagent.page.document import Mark
 from docagent.page.file_names import FILE_NAME
 
 _WORD = re.compile(r"""([^\s,{}=]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s,}]*)))?""")
+_INFO = re.compile(r"\{?\s*\.?([\w+#-]*)(?::(\S+))?(.*)", re.DOTALL)
 _OTHER_TOOLS_SKIP = {"notest", "no-test", "no_run", "no-run", "ignore"}
 _ESCAPES = {"n": "\n", "t": "\t"}
+_SPELLINGS = {"\n": "\\n", "\t": "\\t"}
+_UNSAFE = re.compile(r"""[\x00-\x1f"\\`>]|(?<=-)-|(?<=\*)/""")  # It would end a quote, a fence or a comment.
 
 
 @dataclass
@@ -18,10 +21,25 @@ class Marking:
     stdin: str = ""
     output: bool = False
     caption: str = ""
+    language: str = ""  # The true one, where the fence gives the nearest that a site can colour.
 
     def read(self, words: str) -> list[str]:
         """Take in words such as `raises file=app.py`, and return those that mean nothing to docagent."""
         return [match[0] for match in _WORD.finditer(words) if not self._take(match[1].lower(), _value(match))]
+
+    def read_info(self, info: str) -> str:
+        """Take in all that follows a fence's ticks, and return the language."""
+        parts = _INFO.match(info.strip())
+        assert parts
+        self.title(parts[2] or "")
+        self.read(parts[3])
+        return parts[1].lower()
+
+    def words(self) -> str:
+        """The inverse of `read`."""
+        values = {"file": self.filename, "stdin": self.stdin, "lang": self.language}
+        words = [*sorted(self.marks), *(f"{key}={_quoted(value)}" for key, value in values.items() if value)]
+        return " ".join([*words, "output"] if self.output else words)
 
     def title(self, text: str) -> None:
         """A title is a file name only if it looks like one."""
@@ -35,11 +53,13 @@ class Marking:
         elif key in _OTHER_TOOLS_SKIP or (key == "test" and value.startswith("skip")):
             self.marks.add(Mark.SKIP)
         elif key in ("file", "filename") and value:
-            self.filename = value
+            self.filename = re.sub(r"\\(x[0-9a-f]{2})", _unescaped, value)
+        elif key == "lang" and value:
+            self.language = value.lower()
         elif key == "title":
             self.title(value)
         elif key == "stdin":
-            self.stdin = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value)
+            self.stdin = re.sub(r"\\(x[0-9a-f]{2}|.)", _unescaped, value)
         elif key == "output":
             self.output = True
         else:
@@ -49,3 +69,12 @@ class Marking:
 
 def _value(word: re.Match[str]) -> str:
     return word[2] or word[3] or word[4] or ""
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1][1:], 16)) if len(escape[1]) > 1 else _ESCAPES.get(escape[1], escape[1])
+
+
+def _quoted(value: str) -> str:
+    escaped = _UNSAFE.sub(lambda found: _SPELLINGS.get(found[0], f"\\x{ord(found[0]):02x}"), value)
+    return escaped if re.fullmatch(r"[\w./-]+", escaped) else f'"{escaped}"'

@@ -1,136 +1,117 @@
 """A page as people's text and docagent's marked sections, split and joined without changing a character."""
 
-import re
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from docagent.errors import InputError
+from docagent.page.edits import lines_of, trim
+from docagent.page.formats import format_of
 from docagent.page.limits import check_size
-from docagent.page.markers import Marker, find_markers
+from docagent.page.markers import INTRO, STEP, TUTORIAL_KINDS, Marked
 from docagent.page.stamps import Stamp, checksum
-from docagent.page.syntax import block_tokens, lines_of
 
-TUTORIAL_KINDS = INTRO, STEP = "intro", "step"
-
-_KIND = re.compile(r"[\s:]*([\w-]*)[\s:]*(.*)")
-_END = "<!-- docagent:end -->\n"
+__all__ = ["INTRO", "STEP", "TUTORIAL_KINDS", "Section", "as_markdown", "join", "settled", "split", "without_sections"]
 
 
 @dataclass(frozen=True)
 class Section:
     kind: str
     argument: str  # What follows the kind in the marker: the author's instruction.
-    body: str  # Without the stamp, or blank lines around it.
+    body: str  # In Markdown, whatever the page is written in.
     stamp: Stamp | None
-    line: int = 1  # Of the begin marker.
+    marked: Marked
+    file: str  # Its ending gives the format.
+    line: int = 1  # Of the first marker.
     body_line: int = 3
-    # The section as the page spells it, from the begin marker through the end marker.
-    opening: str = ""
-    inside: str = ""
-    closing: str = _END
 
     @classmethod
-    def new(cls, kind: str, body: str, stamp: Stamp) -> "Section":
-        return cls(kind, "", "", None, opening=f"<!-- docagent:begin {kind} -->\n").rewritten(body, stamp)
+    def new(cls, kind: str, body: str, stamp: Stamp, file: str = ".md") -> "Section":
+        return cls(kind, "", "", None, Marked(kind), file).rewritten(body, stamp)
+
+    @property
+    def saved(self) -> str:
+        """The body as the page spells it."""
+        return self.marked.saved
 
     def rewritten(self, body: str, stamp: Stamp) -> "Section":
-        body = _trim(body)
-        return replace(self, body=body, stamp=stamp, inside=f"\n{body}\n\n<!-- docagent:stamp {stamp.encode()} -->\n\n")
+        saved = self._spelled(body)
+        marked = format_of(self.file).filled(self.marked, saved, stamp.encode())
+        return replace(self, body=as_markdown(saved, self.file), stamp=stamp, marked=marked)
+
+    def settled(self, body: str) -> str:
+        """What `body` would read back as, once it is saved in this section."""
+        return as_markdown(self._spelled(body), self.file)
 
     @property
     def edited(self) -> bool:
         """Whether the text is a person's: changed since it was stamped, or never stamped."""
-        return checksum(self.body) != self.stamp.text if self.stamp else bool(self.body)
+        return self.stamp.text not in (checksum(self.body), checksum(self.saved)) if self.stamp else bool(self.body)
+
+    def page_line(self, line: int) -> int:
+        """Where a line of `body` stands on the page. One that the page spells otherwise counts as the one above."""
+        saved, found, start = lines_of(self.saved), 0, 0
+        for text in (each.strip() for each in lines_of(self.body)[:line]):
+            if text and not text.startswith(("```", "~~~")):
+                in_json = json.dumps(text, ensure_ascii=False)[1:-1]
+                matches = (at for at in range(start, len(saved)) if text in saved[at] or in_json in saved[at])
+                if (match := next(matches, None)) is not None:
+                    found, start = match, match + 1
+        return self.body_line + found
+
+    def _spelled(self, body: str) -> str:
+        return _saved(body, self.file, self.saved)
 
     def __str__(self) -> str:
-        return self.opening + self.inside + self.closing
+        return join([self], self.file)
 
 
 def split(text: str, file: str) -> list[str | Section]:
+    """The file's ending gives the format. People's text comes as the page spells it."""
     check_size(text, file)
-    lines = lines_of(text)
-    parts: list[str | Section] = []
-    done = 0
-    for begin, stamp, end in _paired(find_markers(block_tokens(text, file)), file):
-        parts += ["".join(lines[done : begin.lines.start]), _section(lines, begin, stamp, end, file)]
-        done = end.lines.stop
-    return [part for part in (*parts, "".join(lines[done:])) if part]
+    return [part if isinstance(part, str) else _section(part, file) for part in format_of(file).cut(text, file)]
 
 
-def join(parts: Iterable[str | Section]) -> str:
-    return "".join(map(str, parts))
+def join(parts: Iterable[str | Section], file: str = ".md", old_text: str = "") -> str:
+    """New sections get the space that they need. `old_text` gives what lies around the parts, as in a notebook."""
+    return format_of(file).join([part if isinstance(part, str) else part.marked for part in parts], old_text)
 
 
-def without_sections(text: str) -> str:
+def as_markdown(saved: str, file: str) -> str:
+    """A section's body, or people's text from `split`, for the gate."""
+    return format_of(file).to_markdown(saved)
+
+
+def settled(markdown: str, file: str) -> str:
+    """What the Markdown would read back as, once it is saved in a new section. Checksums are taken of this."""
+    return as_markdown(_saved(markdown, file, ""), file)
+
+
+def without_sections(text: str, file: str = ".md") -> str:
     """The page with its stamped sections blanked, line for line, since docagent's own output is no source."""
     if "docagent" not in text.lower():
         return text
     try:
-        parts = split(text, "The page")
+        parts = split(text, file)
     except InputError:  # Bad markers are for `refresh` to report.
         return text
-    return join("\n" * str(part).count("\n") if isinstance(part, Section) and part.stamp else part for part in parts)
-
-
-def _paired(markers: Iterable[Marker], file: str) -> Iterable[tuple[Marker, Marker | None, Marker]]:
-    begin = stamp = None
-    for marker in markers:
-        if problem := _misplaced(marker, begin, stamp):
-            raise _refusal(file, marker, problem)
-        if marker.word == "begin":
-            begin = marker
-        elif marker.word == "stamp":
-            stamp = marker
-        elif begin:
-            yield begin, stamp, marker
-            begin = stamp = None
-    if begin:
-        raise _refusal(file, begin, f"this section never ends. Add `{_END.strip()}`, or close the code fence above it.")
-
-
-def _misplaced(marker: Marker, begin: Marker | None, stamp: Marker | None) -> str:
-    if not marker.alone:
-        return "a marker must end in `-->` and have a line of its own, outside lists, quotes and tables. Move it."
-    if not begin:
-        return (
-            "" if marker.word == "begin" else f"this {marker.word} marker has no begin marker. Add one, or delete it."
-        )
-    if marker.word == "begin":
-        return f"the section that begins at line {begin.lines.start + 1} is still open. End it before this one begins."
-    if marker.word == "stamp" and stamp:
-        return f"this section already has a stamp, at line {stamp.lines.start + 1}. Delete one of the two."
-    return ""
-
-
-def _section(lines: list[str], begin: Marker, stamp: Marker | None, end: Marker, file: str) -> Section:
-    words = _KIND.fullmatch(begin.rest)
-    if not words or not words[1]:
-        raise _refusal(file, begin, "this marker names no kind of section. Write it as `<!-- docagent:begin api -->`.")
-    inside = range(begin.lines.stop, end.lines.start)
-    body = [index for index in inside if not stamp or index not in stamp.lines]
-    return Section(
-        kind=words[1].lower(),
-        argument=words[2],
-        body=_trim("".join(lines[index] for index in body)),
-        stamp=_read_stamp(stamp, file) if stamp else None,
-        line=begin.lines.start + 1,
-        body_line=next((index for index in body if lines[index].strip()), inside.start) + 1,
-        opening="".join(lines[begin.lines.start : inside.start]),
-        inside="".join(lines[inside.start : inside.stop]),
-        closing="".join(lines[inside.stop : end.lines.stop]),
+    return join(
+        (_blanked(part.marked) if isinstance(part, Section) and part.stamp else part for part in parts), file, text
     )
 
 
-def _read_stamp(marker: Marker, file: str) -> Stamp:
+def _blanked(section: Marked) -> str:
+    return "\n" * (section.opening + section.inside + section.closing).count("\n")
+
+
+def _saved(markdown: str, file: str, old: str) -> str:
+    return format_of(file).from_markdown(trim(markdown), old)
+
+
+def _section(marked: Marked, file: str) -> Section:
     try:
-        return Stamp.decode(marker.rest)
+        stamp = None if marked.stamp is None else Stamp.decode(marked.stamp)
     except ValueError as error:
-        raise _refusal(file, marker, str(error)) from error
-
-
-def _trim(body: str) -> str:
-    return re.sub(r"\A\s*\n", "", body.rstrip())
-
-
-def _refusal(file: str, marker: Marker, problem: str) -> InputError:
-    return InputError(f"{file}:{marker.lines.start + 1}: {problem}")
+        raise InputError(f"{file}:{marked.stamp_line}: {error}") from error
+    body = as_markdown(marked.saved, file)
+    return Section(marked.kind, marked.argument, body, stamp, marked, file, marked.line, marked.body_line)

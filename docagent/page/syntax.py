@@ -1,17 +1,18 @@
-"""The one Markdown parser: CommonMark, GitHub's tables, front matter, and the indented boxes of MkDocs."""
+"""The one Markdown parser: CommonMark, GitHub's tables, front matter, the indented boxes of MkDocs, and MDX."""
 
-import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
-from markdown_it import MarkdownIt, rules_inline
+from markdown_it import MarkdownIt, rules_block, rules_inline
+from markdown_it.ruler import RuleOptionsType
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
 from docagent.page.limits import MAX_NESTING, check_nesting
+from docagent.page.markers import MARKER, Marker
 
 InlineRule = Callable[[StateInline, bool], bool]
 
@@ -19,16 +20,18 @@ COMMENT = re.compile(r"<!--(.*?)(-->|\Z)", re.DOTALL)
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?:#.*\n)*[\w\"'-]+ *[:=].*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*(?=\n|\Z)")
 _BOX_TITLE = re.compile(r"""(?:!!!|\?\?\?\+?) +[\w"]|===[!+]* +["']""")
 _BOX_INDENT = 4
+_MARKER_START = re.compile(rf"<!--+\s*{MARKER.pattern}", re.IGNORECASE)
+_VERBATIM_HTML = re.compile(r"\s*<(?:(?:pre|script|style|textarea)\b|\?|![\[A-Z])", re.IGNORECASE)
+_MDX_COMMENT = re.compile(r"\{\s*/\*(.*?)(\*/\s*\}|\Z)", re.DOTALL)
+# Tags with their line to themselves. A tag's attributes may go on for lines, and hold `>` in braces or quotes.
+_JSX_TAGS = re.compile(
+    r"""(?:</?(?:[A-Za-z](?:"[^"\n]*"|\{(?:[^{}]|\{[^{}]*+\})*+\}|[^<>{"`]){0,2000}+)?>[ \t]*)++(?=\n|\Z)"""
+)
 
 
-def lines_of(text: str) -> list[str]:
-    """Lines with their ends, as Markdown counts them: `str.splitlines` also breaks at form feeds and the like."""
-    return io.StringIO(text, newline="").readlines()
-
-
-def block_tokens(text: str, file: str = "The page", env: EnvType | None = None) -> list[Token]:
+def block_tokens(text: str, file: str = "The page", env: EnvType | None = None, *, mdx: bool = False) -> list[Token]:
     """A page's structure. Inline text, the slow part, is left for `inline_tokens`."""
-    tokens = _parser(inline=False).parse(text, env)
+    tokens = _parser(inline=False, mdx=mdx).parse(text, env)
     for token in tokens:
         check_nesting(token.level, file, lines_at(token).start + 1)
     return tokens
@@ -44,13 +47,45 @@ def lines_at(token: Token) -> range:
     return range(*token.map) if token.map else range(0)
 
 
+def find_markers(tokens: list[Token]) -> Iterator[Marker]:
+    for token in tokens:
+        if not _MARKER_START.search(token.content):
+            continue
+        if token.type == "html_block" and not _VERBATIM_HTML.match(token.content):
+            yield from _in_html(token.content, lines_at(token).start, top_level=token.level == 0)
+        elif token.type == "inline":
+            for child in inline_tokens(token.content):
+                if child.type == "html_inline":
+                    yield from _in_html(child.content, lines_at(token).start + child.meta["line"], top_level=False)
+
+
+def _in_html(html: str, line: int, *, top_level: bool) -> Iterator[Marker]:
+    html_lines, counted = html.split("\n"), 0
+    first_line = line
+    for comment in COMMENT.finditer(html):
+        if start := _MARKER_START.match(comment[0]):
+            line += html.count("\n", counted, comment.start())
+            counted = comment.start()
+            lines = range(line, line + comment[0].count("\n") + 1)
+            whole_lines = "\n".join(html_lines[lines.start - first_line : lines.stop - first_line])
+            rest = comment[0][start.end() :].removesuffix("-->")
+            # A marker that lacks its own `-->` would borrow the next comment's, and swallow the text between.
+            alone = top_level and bool(comment[2]) and "<!--" not in rest and whole_lines.strip() == comment[0]
+            yield Marker(start[1].lower(), " ".join(rest.rstrip("-").split()), lines, alone)
+
+
 @cache
-def _parser(*, inline: bool) -> MarkdownIt:
+def _parser(*, inline: bool, mdx: bool = False) -> MarkdownIt:
     # Past maxNesting the parser drops text silently, so it sits above the depth that docagent refuses.
     parser = MarkdownIt("commonmark", {"store_labels": True, "maxNesting": 20 if inline else MAX_NESTING + 4})
     parser.enable("table")
     parser.block.ruler.before("table", "front_matter", _front_matter)
     parser.block.ruler.before("table", "box", _box)
+    if mdx:
+        parser.disable("code")
+        interrupts: RuleOptionsType = {"alt": ["paragraph", "reference", "blockquote"]}
+        parser.block.ruler.at("html_block", _mdx_block, interrupts)
+        parser.block.ruler.at("paragraph", _mdx_paragraph)
     for name, rule in {
         "backticks": rules_inline.backtick,
         "link": rules_inline.link,
@@ -89,5 +124,35 @@ def _box(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     state.push("box_open", "div", 1).map = [start, start + 1]
     state.md.block.tokenize(state, start + 1, end)
     state.push("box_close", "div", -1)
+    state.blkIndent = outer
+    return True
+
+
+def _mdx_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A comment, given as an HTML one, or a line of tags. Unlike in HTML, Markdown goes on in the very next line."""
+    at = state.bMarks[start] + state.tShift[start]
+    if state.src.startswith("<!--", at):  # Docusaurus allows these.
+        return rules_block.html_block(state, start, end, silent)
+    comment = _MDX_COMMENT.match(state.src, at)
+    found = comment or _JSX_TAGS.match(state.src, at)
+    if found and not silent:
+        state.line = min(end, start + found[0].count("\n") + 1)
+        token = state.push("html_block", "", 0)
+        token.map, token.content = [start, state.line], state.getLines(start, state.line, state.sCount[start], True)
+        if comment:
+            token.markup, token.content = "{/*", _MDX_COMMENT.sub(_as_html_comment, token.content)
+    return bool(found)
+
+
+def _as_html_comment(comment: re.Match[str]) -> str:
+    if comment[2] and "{/*" not in comment[1]:
+        return f"<!--{comment[1].replace('-->', '-- >')}-->"
+    return f"<!--{comment[1]}"
+
+
+def _mdx_paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Components indent their children at will, and a fence must end a paragraph at any depth."""
+    outer, state.blkIndent = state.blkIndent, max(state.blkIndent, state.sCount[start])
+    rules_block.paragraph(state, start, end, silent)
     state.blkIndent = outer
     return True

@@ -4,6 +4,7 @@ import hashlib
 import marshal
 import os
 import posixpath
+import re
 from bisect import bisect_left
 from contextlib import suppress
 from functools import cached_property, partial
@@ -12,11 +13,12 @@ from pathlib import Path
 from docagent.cache import Stamp, stamp_of
 from docagent.errors import InputError, RefusedError
 from docagent.repo.git import tracked_files
-from docagent.repo.names import MARKDOWN, as_saved
+from docagent.repo.names import PAGES, as_saved
 from docagent.repo.scan import NOT_TEXT, Scan, resolve_inside
 from docagent.repo.text import read_text
 
-_OWN_FIRST_LINE = b"<!-- docagent:begin intro -->"
+# A tutorial's first marker: in a comment, or in the metadata of a notebook's first cell.
+_OWN_START = re.compile(rb'(?:<!--|\{/\*|\.\.) docagent:(?:begin )?intro\s|\{\s*"cells".*"marker": *"intro ', re.DOTALL)
 _MANIFESTS = ("package.json", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg", "setup.py")
 _MAX_PATH = 4096
 _MAX_COPIED_BYTES = 100_000_000
@@ -113,7 +115,7 @@ class Repo:
 
     @cached_property
     def _own_pages(self) -> set[str | None]:
-        pages = (path for path in self._scan.files if path.lower().endswith(MARKDOWN))
+        pages = (path for path in self._scan.files if path.lower().endswith(PAGES))
         return {resolve_inside(self.root, self.output), *(path for path in pages if _is_own(f"{self.root}/{path}"))}
 
     @cached_property
@@ -200,10 +202,10 @@ def _copy(source: str, target: str) -> None:
 def _is_own(page: str) -> bool:
     try:
         with open(page, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is too slow for every page)
-            start = file.read(2 * len(_OWN_FIRST_LINE) + 2)
+            start = file.read(400)
     except OSError:
         return False
-    return start.translate(None, b"\0\xef\xbb\xbf\xfe\xff").startswith(_OWN_FIRST_LINE)  # In UTF-8 or UTF-16.
+    return bool(_OWN_START.match(start.translate(None, b"\0\xef\xbb\xbf\xfe\xff")))  # In UTF-8 or UTF-16.
 
 
 def read_setting_file(root: Path, name: str) -> str | None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 MARKDOWN = (".md", ".markdown")
+PAGES = (*MARKDOWN, ".mdx", ".rst", ".ipynb")  # What docagent can write.
 
 
 def is_markdown(path: Path | str) -> bool:

@@ -7,7 +7,7 @@ import pytest
 from docagent.errors import InputError
 from docagent.page import parse
 from docagent.page.markdown import defuse, split_steps
-from docagent.page.sections import Section, join, split, without_sections
+from docagent.page.sections import Section, join, settled, split, without_sections
 from docagent.page.stamps import Stamp, checksum
 
 BEGIN, END = "<!-- docagent:begin api -->\n", "<!-- docagent:end -->\n"
@@ -133,7 +133,7 @@ def check_random_page(seed):
     text = "".join(rng.choices(PIECES, k=rng.randrange(30)))
     parse(text), parse(text, ".rst"), split_steps(text)
     body = defuse(text)
-    stamp = Stamp(checksum(body))
+    stamp = Stamp(checksum(settled(body, "README.md")))
     [section] = sections(str(Section.new("step", body, stamp)))
     assert not section.edited, repr(text)
     try:

@@ -29,7 +29,7 @@ def test_the_model_is_called_only_for_what_the_section_shows(shop, model):
     source = shop.root / "shop/__init__.py"
     shop.mark("overview").refresh()
     written = shop.text
-    assert "Take 1" in written and "```text output\n3\n```" in written
+    assert "Take 1" in written and "```text\n3\n```" in written
 
     edit(source, "def tax()", "def tax(rate)")
     edit(source, "sum(prices)", "sum(list(prices))")
@@ -42,7 +42,7 @@ def test_the_model_is_called_only_for_what_the_section_shows(shop, model):
 
     edit(source, "sum(list(prices))", "-sum(prices)")
     shop.refresh()
-    assert len(model.requests) == 3 and "```text output\n-3\n```" in shop.text
+    assert len(model.requests) == 3 and "```text\n-3\n```" in shop.text
 
 
 def test_the_instruction_reaches_the_model_and_a_new_one_rewrites(shop, model):
@@ -75,7 +75,7 @@ def test_output_is_added_when_it_can_be_and_never_taken_away(shop, model):
     assert "Not run" in shop.text
     shop.refresh()
     ran = shop.text
-    assert "Not run" not in ran and "```text output\n3\n```" in ran
+    assert "Not run" not in ran and "```text\n3\n```" in ran
     edit(shop.root / "shop/__init__.py", "def total(prices)", "def total(prices, start=0)")
     assert shop.refresh(run=False).skipped
     assert (len(model.requests), shop.text) == (1, ran)

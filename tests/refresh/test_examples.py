@@ -21,7 +21,7 @@ def total(prices):
 def shop(readme_of):
     readme = readme_of(SHOP).mark("quickstart")
     readme.refresh()
-    assert "```text output\n3\n```" in readme.text
+    assert "```text\n3\n```" in readme.text
     return readme
 
 
@@ -29,7 +29,7 @@ def test_the_output_follows_the_code_and_a_broken_example_is_replaced(shop):
     source = shop.root / "shop/__init__.py"
     edit(source, "sum(prices)", "sum(prices) * 100")
     shop.refresh()
-    assert "```text output\n300\n```" in shop.text
+    assert "```text\n300\n```" in shop.text
 
     source.write_text(SHOP["shop/__init__.py"].replace("total", "amount"))
     shop.refresh()

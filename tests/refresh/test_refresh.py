@@ -23,7 +23,7 @@ def test_a_second_run_writes_nothing_even_in_a_fresh_clone(readme, tmp_path):
     assert readme.text.startswith(people)
     for expected in (
         "Requires Python 3.11",
-        "```text output",
+        "```text",
         "`splitbill.Group.add`",
         "usage: splitbill",
         "flowchart",

@@ -10,14 +10,13 @@ from typing import Any
 
 from markdown_it.token import Token
 
-from docagent.page import read_rst
 from docagent.page.collector import Collector
 from docagent.page.document import Heading, Mark, Mention
+from docagent.page.formats import read_rst
 from docagent.page.limits import check_nesting
 from docagent.page.syntax import COMMENT, block_tokens, inline_tokens, lines_at
 
 _HIDDEN_CODE = re.compile(r"\s*docagent\s*:\s*setup\b", re.IGNORECASE)
-_INFO = re.compile(r"\{?\s*\.?([\w+#-]*)(?::(\S+))?(.*)", re.DOTALL)
 _DIRECTIVE = re.compile(r"\{([\w:-]+)\}\s*(.*)")
 _RUNNABLE_CELLS = {"python", "r", "js", "bash"}  # Quarto's ```{python} is a language, not a directive.
 _HTML_TAG = re.compile(r"<[A-Za-z][^<>]*>")
@@ -26,14 +25,20 @@ _ROLE = re.compile(r"\{([\w:+-]+)\}$")
 _OWN_ANCHOR = re.compile(r"\{:? *#([\w.:-]+)[^{}]*\}|^\(([\w.:-]+)\)=$", re.MULTILINE)
 
 
-def read(text: str, page: Collector) -> None:
-    _Reader(page).read(text)
+def read(text: str, page: Collector, first_line: int = 1, *, mdx: bool = False) -> None:
+    _Reader(page, first_line, mdx).read(text)
+
+
+def is_directive(info: str) -> bool:
+    directive = _DIRECTIVE.fullmatch(info.strip())
+    return directive is not None and directive[1] not in _RUNNABLE_CELLS
 
 
 @dataclass
 class _Reader:
     page: Collector
     first_line: int = 1
+    mdx: bool = False
     depth: int = 0
     hidden: bool = False
     env: dict[str, Any] = field(default_factory=dict)
@@ -41,7 +46,7 @@ class _Reader:
 
     def read(self, text: str) -> None:
         check_nesting(self.depth, self.page.file, self.first_line)
-        tokens = block_tokens(text, self.page.file, self.env)
+        tokens = block_tokens(text, self.page.file, self.env, mdx=self.mdx)
         for before, token in pairwise([Token("", "", 0), *tokens]):
             line = self.first_line + lines_at(token).start
             span = range(line, line + len(lines_at(token)))
@@ -66,13 +71,10 @@ class _Reader:
     def _fence(self, info: str, code: str, span: range) -> None:
         if self.hidden:
             self.page.marking.marks.add(Mark.SETUP)
-        directive = _DIRECTIVE.fullmatch(info)
-        if directive and directive[1] not in _RUNNABLE_CELLS:
+        if is_directive(info) and (directive := _DIRECTIVE.fullmatch(info)):
             self._directive(directive[1].lower(), directive[2], code, span)
-        elif parts := _INFO.match(info):
-            self.page.marking.title(parts[2] or "")
-            self.page.marking.read(parts[3])
-            self.page.code(code, parts[1].lower(), span.start + 1, span)
+        else:
+            self.page.code(code, self.page.marking.read_info(info), span.start + 1, span)
 
     def _directive(self, name: str, argument: str, body: str, span: range) -> None:
         if name == "eval-rst":

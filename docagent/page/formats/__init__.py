@@ -1,0 +1,37 @@
+"""The kinds of page. Writers and the gate work in Markdown, and a format stands between that and the file."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from docagent.page.collector import Collector
+from docagent.page.markers import Marked
+
+
+class Format(Protocol):
+    def read(self, text: str, page: Collector) -> None:
+        """Report what the page holds, at its own lines."""
+
+    def cut(self, text: str, file: str) -> list[str | Marked]:
+        """People's text and docagent's sections, as the page spells them."""
+
+    def join(self, parts: Sequence[str | Marked], old_text: str) -> str:
+        """The inverse of `cut`."""
+
+    def filled(self, section: Marked, saved: str, stamp: str) -> Marked:
+        """The section with another body and stamp."""
+
+    def to_markdown(self, saved: str) -> str:
+        """Markdown whose fences carry their marks, as in `python raises` and `text output`."""
+
+    def from_markdown(self, markdown: str, old: str = "") -> str:
+        """Prose that `old`, the body so far, already holds keeps its spelling, since a person may have written it."""
+
+    def replace_code(self, text: str, line: int, old: str, new: str) -> str:
+        """The page with `new` for the code or output `old`, which starts at `line`. No other line changes."""
+
+
+def format_of(file: str) -> Format:
+    """By the name's ending. Any other is Markdown."""
+    from docagent.page.formats.markdown import Markdown, Mdx
+
+    return Mdx() if file.lower().endswith(".mdx") else Markdown()
