@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Kind = Literal["module", "class", "function", "method", "property", "constant", "type"]
-Origin = Literal["readme", "example", "doc", "docstring", "test", "tour"]
+Origin = Literal["readme", "example", "doc", "docstring", "test"]
 CALLABLE: tuple[Kind, ...] = ("class", "function", "method")
 
 # The tags of TSDoc, JSDoc, TypeDoc and Sphinx.
@@ -73,15 +73,3 @@ class Library:
     everyday: frozenset[str] = frozenset()  # Methods of the language's own types: a call to one proves little.
     internal: frozenset[str] = frozenset()  # Names that look public, and are tagged as not.
     damage: tuple[str, ...] = ()  # "file:line: fault" for each source file whose definitions may be misread.
-
-
-@dataclass(frozen=True)
-class Snippet:
-    """The repository's own use of its API, rewritten to stand alone and print something."""
-
-    code: str
-    origin: Origin
-    file: str
-    line: int
-    title: str = ""
-    prose: str = ""

@@ -1,12 +1,13 @@
 """What a language provides: what is public, how it is used, and how an example is checked and run."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
+from docagent.languages.api import Library, Manifest
+from docagent.languages.notation import Notation
 from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.settings import Options
@@ -107,14 +108,8 @@ class Language(Protocol):
     def usages(self, text: str) -> list[range]:
         """Line ranges of a test or example file that each show one use."""
 
-    def snippets(
-        self,
-        repo: Repo,
-        library: Library,
-        ranked: Sequence[Definition],
-        documented: Sequence[tuple[Origin, str, Block]],
-    ) -> Iterator[Snippet]:
-        """Candidate examples for the offline writer, best first. `documented` holds the blocks of README and docs."""
+    def notation(self, repo: Repo, library: Library) -> Notation:
+        """How its authors write examples."""
 
     def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
         """Prepare the toolchain and import the library in the sandbox, or raise InputError with the remedy."""

@@ -1,7 +1,16 @@
 import pytest
 
+from docagent.examples import prose
 from docagent.page import parse
-from docagent.update.writers.offline import prose
+from docagent.settings import Options
+from docagent.survey import survey
+from tests.support import PROJECT
+
+
+@pytest.fixture(scope="module")
+def facts():
+    options = Options(PROJECT / "examples" / "splitbill")
+    return survey(options.open_repo(), options)
 
 
 @pytest.mark.parametrize(
@@ -29,27 +38,45 @@ def test_repository_text_stays_text():
 
 @pytest.mark.parametrize(
     ("docstring", "expected"),
+@pytest.mark.parametrize(
+    ("written", "expected"),
     [
-        ("Add an item\n:param item: What to add.", ["Add an item."]),
-        ("Add an item, e.g. Tea. Use it as follows::\n\n    add(1)", ["Add an item, e.g. Tea."]),
-        ("Add an item. See :ref:`carts`.\n\nMore.", ["Add an item."]),
-        ("Add an item.\nArgs:\n    item: What to add.", ["Add an item."]),
-        (">>> add(1)\n2", []),
-        ("", []),
+        ("A group holds\nthe shared costs::", "A group holds the shared costs:"),
+        ("Now you can also add a cost:", "You can add a cost:"),
+        ("This is straightforward again. A group holds the shared costs:", "A group holds the shared costs:"),
+        ("As shown above, a group adds. It then holds the costs:", ""),
+        ("A group holds the costs. See the next page. That is all there is.", "A group holds the costs."),
+        ("Pass it the names of the members:", ""),
+        ("For example:", ""),
+        ("Hand `trip` to `settle` when you are done.", "Hand `trip` to `settle` when you are done."),
+        ("Hand `my_cart` to `settle` when you are done.", ""),
+        ("A group adds the costs up. This prints one.", "A group adds the costs up."),
+        ("With one cost, the total is 12.", "With one cost, the total is 12."),
+        ("With one cost, the total is 1.", ""),
+        ("グループは費用をまとめて記録します。", "グループは費用をまとめて記録します。"),
     ],
 )
-def test_a_docstring_opens_without_fields_or_promises(docstring, expected):
-    assert prose.opening(docstring) == expected
+def test_only_sentences_that_stand_alone_are_kept(facts, written, expected):
+    assert prose.standing_alone([written], "print(trip.total(1))", "12\n", facts) == expected
+
+
+def test_a_doc_comment_opens_without_its_fields():
+    assert prose.opening("Add an item.\n:param item: What to add.").strip() == "Add an item."
+
+
+def test_lists_and_directives_are_no_paragraphs():
+    assert prose.paragraphs("Costs:\n\n- one\n- two\n\n.. code-block:: python\n   :linenos:\n") == ["Costs:"]
 
 
 @pytest.mark.parametrize(
-    ("above", "expected"),
+    ("heading", "expected"),
     [
-        ("Old.\n\nA cart holds\nthe items:\n\n.. code-block:: python\n   :linenos:\n\n", ["A cart holds the items:"]),
-        ("As shown above, it adds. A cart holds the items::\n", ["A cart holds the items:"]),
-        ("For example:\n\n```python", []),
-        ("- one thing that it does\n- another thing\n", []),
+        ("2. share a cost:", "Share a cost"),
+        ("Basic usage of splitbill", ""),
+        ("Another example", ""),
+        ("settle(group)", "Use `settle`"),
+        ("split the bill", "Split the bill"),
     ],
 )
-def test_a_lead_in_is_the_last_paragraph_that_stands_alone(above, expected):
-    assert prose.lead_in(above) == expected
+def test_a_heading_is_kept_if_it_says_something(facts, heading, expected):
+    assert prose.title(heading, facts) == expected

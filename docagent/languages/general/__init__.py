@@ -2,21 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 
-from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
+from docagent.languages.api import Definition, Library, Manifest
 from docagent.languages.files import per_file
 from docagent.languages.general.declarations import Declaration, declarations, last_row
 from docagent.languages.general.ecosystems import ECOSYSTEMS
 from docagent.languages.general.manifests import manifest_file, read_manifest
 from docagent.languages.layout import folders_with, with_role
+from docagent.languages.notation import Notation
 from docagent.languages.protocol import Runner
-from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.settings import Options
 
-__all__ = ["General", "commonest", "source_count"]
+__all__ = ["Block", "General", "Origin", "Snippet", "commonest", "source_count"]
 
 _PARSED_SUFFIXES = {"python": (".py",), "typescript": (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts")}
 _USE = re.compile(r"(?<![\w.:])(?:[\w.]|::|->)++(?:(?=[(!<]| ?\{)|(?<=\w))")
@@ -96,16 +96,8 @@ class General:
                 found.append(range(row + 1, last_row(lines, opening) + 2))
         return found or [range(1, len(lines) + 1)]
 
-    def snippets(
-        self,
-        repo: Repo,
-        library: Library,
-        ranked: Sequence[Definition],
-        documented: Sequence[tuple[Origin, str, Block]],
-    ) -> Iterator[Snippet]:
-        for origin, file, block in documented:
-            if block.tag in self.tags:
-                yield Snippet(block.code, origin, file, block.line)
+    def notation(self, repo: Repo, library: Library) -> Notation:
+        return Notation(library)
 
     def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
         from docagent.languages.general.runner import IdleRunner

@@ -1,11 +1,10 @@
 """Python. Each part is imported when it is first needed, so that a cached survey loads none of them."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
-from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
+from docagent.languages.api import Library, Manifest
+from docagent.languages.notation import Notation
 from docagent.languages.protocol import Runner
-from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.settings import Options
 
@@ -40,16 +39,10 @@ class Python:
 
         return usages(text)
 
-    def snippets(
-        self,
-        repo: Repo,
-        library: Library,
-        ranked: Sequence[Definition],
-        documented: Sequence[tuple[Origin, str, Block]],
-    ) -> Iterator[Snippet]:
-        from docagent.languages.python.snippets import snippets
+    def notation(self, repo: Repo, library: Library) -> Notation:
+        from docagent.languages.python.notation import PythonNotation
 
-        return snippets(repo, library, ranked, documented)
+        return PythonNotation(library)
 
     def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
         from docagent.languages.python.runner import open_runner

@@ -1,12 +1,11 @@
 """TypeScript and JavaScript packages. The parser and the toolchain are imported only when they are used."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
-from docagent.languages.api import Definition, Library, Manifest, Origin, Snippet
+from docagent.languages.api import Library, Manifest
+from docagent.languages.notation import Notation
 from docagent.languages.protocol import Runner
 from docagent.languages.typescript.api.package import read_package, workspace_packages
-from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.settings import Options
 
@@ -40,16 +39,10 @@ class TypeScript:
 
         return usages(text)
 
-    def snippets(
-        self,
-        repo: Repo,
-        library: Library,
-        ranked: Sequence[Definition],
-        documented: Sequence[tuple[Origin, str, Block]],
-    ) -> Iterator[Snippet]:
-        from docagent.languages.typescript.snippets import snippets
+    def notation(self, repo: Repo, library: Library) -> Notation:
+        from docagent.languages.typescript.notation import TypeScriptNotation
 
-        return snippets(repo, library, ranked, documented)
+        return TypeScriptNotation(repo, library)
 
     def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
         from docagent.languages.typescript.runner import open_runner

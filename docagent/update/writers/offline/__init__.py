@@ -1,21 +1,38 @@
-"""The writer that needs no model: it teaches from the repository's own README, docs, docstrings and tests."""
+"""The writer that needs no model: it makes steps of the examples that the library's authors wrote."""
 
 import logging
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from docagent.check import Gate
+from docagent.check import Gate, Verdict
+from docagent.examples import Choice, choose, prose
 from docagent.languages.api import Definition
-from docagent.page.markdown import fence
+from docagent.page import parse
+from docagent.page.markdown import fence, inline_code
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey
-from docagent.update.writers.offline.candidates import Material
-from docagent.update.writers.offline.choice import Chooser
-from docagent.update.writers.offline.commands import help_step, program_steps
-from docagent.update.writers.offline.rehearsal import rehearsed
-from docagent.update.writers.offline.wording import Wording
+from docagent.update.writers.offline.commands import help_step, program_step
 
 log = logging.getLogger(__name__)
+
+_MOST_EXAMPLES = 6
+_OPENING_VERB = re.compile(r"^[A-Z][a-z]+[^s\W]s(?= (?:an?|the|one|all|each|whether|if)\b)")
+
+
+def whole_page(repo: Repo, survey: Survey, gate: Gate) -> list[str]:
+    """The steps of a new page, without their output."""
+    log.info("Looking for examples in the README, docs and docstrings")
+    opening = program_step(repo, survey, gate)
+    choices = choose(repo, survey, gate.try_each, _MOST_EXAMPLES - len(opening))
+    if not survey.library.manifest.running:  # The page is one session, so a step need not repeat those before it.
+        choices = [_continuing(each, choices[:index]) for index, each in enumerate(choices)]
+    verdicts = gate.judge([*opening, *(_markdown(each, survey) for each in choices)])[len(opening) :]
+    sound = [each for each, verdict in zip(choices, verdicts, strict=True) if _is_sound(each, verdict)]
+    steps = [*opening, *_steps(sound, survey, opens_page=not opening)]
+    return [*steps, *help_step(survey, gate)] if steps else []
 
 
 def propose(
@@ -24,32 +41,53 @@ def propose(
     gate: Gate,
     options: Options,
     *,
-    count: int = 8,
-    covered: Collection[str] = (),
+    count: int = _MOST_EXAMPLES,
     wanted: Sequence[Definition] = (),
 ) -> list[str]:
-    """Markdown steps in teaching order, tried but without their output.
-
-    `covered` holds the paths of names that other steps teach. With `wanted`, there are steps only for those names.
-    """
-    log.info("Looking for examples in the README, docs, docstrings and tests")
-    material = Material(repo, survey, wanted)
-    is_new_page = not covered and not wanted
-    wording = Wording(material, opens_page=is_new_page)
-    programs = program_steps(material, wording, gate) if is_new_page else []
-    closing = help_step(survey, gate) if is_new_page else []
-    chooser = Chooser(
-        [each for each in material.candidates() if each.place not in {step.place for step in programs}],
-        gate,
-        shown=[each for step in programs for each in step.uses],
-        covered=[each for each in material.ranked if each.path in covered],
-        wanted=wanted,
-    )
-    steps = [*programs, *wording.steps(chooser.choose(count - len(programs) - len(closing)))]
-    return rehearsed([*sorted(steps, key=lambda step: step.position), *closing][:count], gate)
+    """Steps that each stand alone, without their output. With `wanted`, there are steps only for those names."""
+    return _steps(choose(repo, survey, gate.try_each, count, wanted), survey, opens_page=not wanted)
 
 
 def quickstart(repo: Repo, survey: Survey, gate: Gate, options: Options) -> str | None:
     """The best single example, as a code fence."""
-    choices = Chooser(Material(repo, survey).candidates(), gate).choose(1)
-    return fence(choices[0].candidate.snippet.code, choices[0].candidate.tag) if choices else None
+    choices = choose(repo, survey, gate.try_each, 1)
+    return fence(choices[0].program.code, survey.language.tags[0]) if choices else None
+
+
+def _steps(choices: Sequence[Choice], survey: Survey, *, opens_page: bool) -> list[str]:
+    """A step for each section, under the authors' heading if that says something, or else the name that it brings."""
+    steps: dict[str, str] = {}
+    met: set[Definition] = set()
+    for _, group in groupby(choices, lambda each: (each.example.file, each.example.heading, each.example.subject)):
+        section = list(group)
+        example = section[0].example
+        if subject := example.subject:
+            stock = f"Use {inline_code('.'.join(subject.path.split('.')[-2:]) if subject.owner else subject.name)}"
+        elif opens_page and not steps:
+            stock = "A first example"
+        else:
+            stock = f"Use {inline_code(min(section[0].uses, key=met.__contains__).name)}"
+        title = prose.title(example.heading, survey) or stock
+        steps.setdefault(title, "\n\n".join([f"## {title}", *(_markdown(each, survey) for each in section)]))
+        met.update(name for each in section for name in each.uses)
+    return list(steps.values())
+
+
+def _markdown(choice: Choice, survey: Survey) -> str:
+    text = choice.text
+    if subject := choice.example.subject:  # "Reads one line" has a subject only in its own doc comment.
+        text = _OPENING_VERB.sub(lambda verb: f"{inline_code(subject.name)} {verb[0].lower()}", text)
+    return f"{text}\n\n{fence(choice.program.code, survey.language.tags[0])}".lstrip()
+
+
+def _continuing(choice: Choice, before: Sequence[Choice]) -> Choice:
+    earlier = [each.program for each in before if each.example.file == choice.example.file]
+    return replace(choice, program=choice.program.after(earlier))
+
+
+def _is_sound(choice: Choice, verdict: Verdict) -> bool:
+    """Whether it does on the page what it did alone: an earlier step may have changed a setting or a file."""
+    shown = "".join(block.shown.text for block in parse(verdict.text, prose=False).blocks if block.shown)
+    # A word with a digit in it may hold a time or a random number.
+    on_page, alone = (re.sub(r"\S*\d\S*", "0", text).split() for text in (shown, choice.output))
+    return verdict.passed and on_page == alone
