@@ -23,6 +23,8 @@ _MOST_NOT_RUN = 2  # Where other examples do run.
 _WELL_KNOWN = 25  # How many of the most used names may have a step.
 _BATCH, _MOST_BATCHES = 10, 12
 _MOST_LINES, _MOST_BORROWED_LINES, _MOST_OUTPUT_LINES, _WIDEST_OUTPUT = 40, 20, 25, 200
+_MEMBER = re.compile(r"""(?<!this)(?<!self)(?:\.([\w$]+)|(?<=[\w$)\].])\[["'`]([^"'`]+)["'`]\])""")
+_PRIVATE = re.compile(r"~|_(?!_\w+__$|asdict$|replace$|fields$)")  # Those three are a named tuple's.
 _UNREADABLE = re.compile(
     r"\b0x[0-9a-f]{6,}|Traceback \(most|Warning: |\[object Object\]|\[(?:Async)?Function|\[Getter|<class '|/tmp/"
     r"|^(?:None|undefined)\n?\Z|\A(?:None|undefined)$|\A[\W_]*\Z|\A<[A-Z].*>\n?\Z",
@@ -63,9 +65,9 @@ def choose(
 class _Chooser:
     def __init__(self, repo: Repo, survey: Survey, wanted: Sequence[Definition]) -> None:
         self._survey, self._wanted = survey, wanted
-        self._notation = survey.language.notation(repo, survey.library)
         self._on_pages = list(sources.on_pages(repo, survey))
-        self._completer = Completer(self._notation, [each.code for each in self._on_pages if each.origin == "readme"])
+        readme = [each.code for each in self._on_pages if each.origin == "readme"]
+        self._completer = Completer(survey.language.notation(survey.library), readme)
         self._rank = {definition: rank for rank, definition in enumerate(dict.fromkeys([*wanted, *survey.ranked]))}
         self.chosen: list[Choice] = []
         self.can_run = False
@@ -121,7 +123,9 @@ class _Chooser:
     def _is_fit(self, program: Program) -> bool:
         code = program.code
         is_short = code.count("\n") < _MOST_LINES and "\n".join(program.borrowed).count("\n") < _MOST_BORROWED_LINES
-        return is_short and mask(code) == code and not self._notation.uses_private_name(code)
+        members = {dotted or quoted for dotted, quoted in _MEMBER.findall(code)}
+        is_public = not any(_PRIVATE.match(name) or name in self._survey.library.internal for name in members)
+        return is_short and is_public and mask(code) == code
 
     def _is_good(self, outcome: Outcome) -> bool:
         outputs = [each.output for each in self.chosen]

@@ -42,9 +42,6 @@ class Notation:
     def import_line(self, module: str, names: list[str]) -> str:
         return ""
 
-    def uses_private_name(self, code: str) -> bool:
-        return False
-
     def is_usual(self, name: str, statement: str) -> bool:
         """Whether an import statement gets a name from where `imports` would."""
         words = re.findall(r"[\w$@./-]+", statement)

@@ -108,7 +108,7 @@ class Language(Protocol):
     def usages(self, text: str) -> list[range]:
         """Line ranges of a test or example file that each show one use."""
 
-    def notation(self, repo: Repo, library: Library) -> Notation:
+    def notation(self, library: Library) -> Notation:
         """How its authors write examples."""
 
     def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:

@@ -13,7 +13,7 @@ def first_program(sample, code, earlier=()):
     options = Options(PROJECT / "examples" / sample)
     repo = options.open_repo()
     facts = survey(repo, options)
-    completer = Completer(facts.language.notation(repo, facts.library), [])
+    completer = Completer(facts.language.notation(facts.library), [])
     return completer.programs(Example(code, "doc", "guide.md", earlier=tuple(earlier)))[0].code
 
 

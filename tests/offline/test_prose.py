@@ -37,8 +37,6 @@ def test_repository_text_stays_text():
 
 
 @pytest.mark.parametrize(
-    ("docstring", "expected"),
-@pytest.mark.parametrize(
     ("written", "expected"),
     [
         ("A group holds\nthe shared costs::", "A group holds the shared costs:"),

@@ -148,13 +148,14 @@ def test_an_example_with_a_secret_or_a_private_name_is_not_copied(opened, tmp_pa
 @pytest.mark.parametrize("call", ["['~run'](1)", "._run(1)", ".evaluate(1)", '?.["evaluate"](1)'])
 def test_internal_members_are_not_taught_however_they_are_spelt(opened, tmp_path, call):
     source = (
-        "export function schema() {\n  return {\n    '~run'(x) { return x },\n    _run(x) { return x },\n"
-        "    /** @internal */\n    evaluate(x) { return x },\n    parse(x) { return x },\n  }\n}\n"
+        "export class Schema {\n  '~run'(x) { return x }\n  _run(x) { return x }\n"
+        "  /** @internal */\n  evaluate(x) { return x }\n  parse(x) { return x }\n}\n"
+        "export function schema() { return new Schema() }\n"
     )
     files = {
         "package.json": '{"name": "shapes", "version": "1.0.0", "type": "module", "exports": "./index.js"}',
         "index.js": source,
-        "README.md": f"# shapes\n\n```js\nconsole.log(schema(){call})\n```\n\n```js\nconsole.log(schema().parse(2))\n```\n",
+        "README.md": "".join(f"```js\nconsole.log(schema(){each})\n```\n\n" for each in (call, ".parse(2)")),
     }
     assert "schema().parse(2)" in quickstart(*opened(write_files(tmp_path, files)))
 

@@ -96,7 +96,7 @@ class General:
                 found.append(range(row + 1, last_row(lines, opening) + 2))
         return found or [range(1, len(lines) + 1)]
 
-    def notation(self, repo: Repo, library: Library) -> Notation:
+    def notation(self, library: Library) -> Notation:
         return Notation(library)
 
     def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:

@@ -39,7 +39,7 @@ class Python:
 
         return usages(text)
 
-    def notation(self, repo: Repo, library: Library) -> Notation:
+    def notation(self, library: Library) -> Notation:
         from docagent.languages.python.notation import PythonNotation
 
         return PythonNotation(library)

@@ -19,7 +19,6 @@ _USUAL_NAMES = {
     "pprint": "pprint",
 }
 _EQUALITY = re.compile(r"^assert ([^=#\n]+(?:=[^=#\n]+)*) == (.*[^\s(\[{,\\])$", re.MULTILINE)
-_PRIVATE = re.compile(r"(?<!self)(?<!cls)\._(?!_|asdict|replace|fields)\w")  # Those three are a named tuple's.
 
 
 class PythonNotation(Notation):
@@ -49,9 +48,6 @@ class PythonNotation(Notation):
 
     def import_line(self, module: str, names: list[str]) -> str:
         return f"from {module} import {', '.join(names)}"
-
-    def uses_private_name(self, code: str) -> bool:
-        return bool(_PRIVATE.search(code))
 
 
 def _from_session(session: str) -> str:

@@ -39,10 +39,10 @@ class TypeScript:
 
         return usages(text)
 
-    def notation(self, repo: Repo, library: Library) -> Notation:
+    def notation(self, library: Library) -> Notation:
         from docagent.languages.typescript.notation import TypeScriptNotation
 
-        return TypeScriptNotation(repo, library)
+        return TypeScriptNotation(library)
 
     def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
         from docagent.languages.typescript.runner import open_runner

@@ -2,29 +2,20 @@
 
 import re
 import textwrap
-from functools import cached_property
 
 from docagent.languages.api import Library
-from docagent.languages.files import text_of
 from docagent.languages.notation import Notation, Statement
 from docagent.languages.typescript import imports, syntax
-from docagent.repo import Repo
 
 _REQUIRE = re.compile(r"""^(?:const|let|var) ([\w$]+|\{[^}]*\}) = require\((["'][^"']+["'])\)(?=;?$)""", re.MULTILINE)
 _BLOCK_COMMENT = re.compile(r"^/\*+(.*?)\*/$", re.MULTILINE | re.DOTALL)
-_MEMBER = re.compile(r"""(?<!this)(?:\.([\w$]+)|(?<=[\w$)\]])(?:\?\.)?\[["'`]([^"'`]+)["'`]\])""")
-_HIDDEN = re.compile(
-    r"@(?:internal|private)\b(?:[^*]|\*(?!/))*\*/\s*(?:(?:export|public|readonly|static|async|function|const|get) )*"
-    r"""["']?([^\s"'(<:?=]+)"""
-)
 
 
 class TypeScriptNotation(Notation):
     print_call = "console.log"
 
-    def __init__(self, repo: Repo, library: Library) -> None:
+    def __init__(self, library: Library) -> None:
         super().__init__(library)
-        self._repo = repo
         for each in library.definitions:
             if f"{library.manifest.name}.default" in each.aliases:
                 self.whole_imports[each.name] = f'import {each.name} from "{library.manifest.name}";'
@@ -50,12 +41,3 @@ class TypeScriptNotation(Notation):
 
     def import_line(self, module: str, names: list[str]) -> str:
         return f'import {{ {", ".join(names)} }} from "{module}";'
-
-    def uses_private_name(self, code: str) -> bool:
-        members = {dotted or quoted for dotted, quoted in _MEMBER.findall(code)}
-        return any(name.startswith(("_", "~")) or name in self._hidden for name in members)
-
-    @cached_property
-    def _hidden(self) -> set[str]:
-        marked = {name for file in self.library.sources for name in _HIDDEN.findall(text_of(self._repo, file))}
-        return marked - {each.name for each in self.library.definitions}
