@@ -5,6 +5,9 @@ import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from multiprocessing.shared_memory import SharedMemory
 from pathlib import Path
 
 import pytest
@@ -12,7 +15,7 @@ import pytest
 from docagent.errors import RefusedError
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox, available, system
-from tests.sandbox.programs import permitted, python
+from tests.sandbox.programs import eventually, permitted, python
 from tests.support import commit_all, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These expect Landlock and seccomp.")
@@ -138,6 +141,51 @@ def test_modes_and_times_change_inside_and_fail_outside(sandbox):
     assert python(sandbox, code).output == "0o600 2\n0o640 4\n0o640 4\n0o751 4\nTrue\n"
     file = sandbox.library / "lib.py"
     assert not permitted(sandbox, f"os.chmod('{file}', 0o600)", f"os.utime('{file}')", "os.chown('.', 12345, -1)")
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_process_pools_work(sandbox, method):
+    code = f"""
+        import multiprocessing
+        with multiprocessing.get_context({method!r}).Pool(2) as pool:
+            print(pool.map(abs, [-1, -2]))
+    """
+    assert python(sandbox, code) == (0, "[1, 2]\n", "")
+
+
+def test_shared_memory_is_the_jobs_own(sandbox):
+    with closing(SharedMemory(create=True, size=1)) as hosts:
+        code = f"""
+            from multiprocessing.shared_memory import SharedMemory
+            first = SharedMemory({hosts.name!r}, create=True, size=1)
+            first.buf[0] = 7
+            print(SharedMemory(first.name).buf[0])
+            first.unlink()
+        """
+        assert python(sandbox, code).output == "7\n"
+        hosts.unlink()
+        assert hosts.buf[0] == 0
+
+
+def test_a_watch_sees_only_the_scratch_folder(sandbox, tmp_path):
+    folder = sandbox.scratch()
+    code = f"""
+        import ctypes, os, re, time
+        libc = ctypes.CDLL(None)
+        watcher = libc.inotify_init()
+        os.symlink({str(tmp_path)!r}, "link")
+        print([libc.inotify_add_watch(watcher, path, 0x100) > 0 for path in (b".", b"link", {bytes(tmp_path)})])
+        os.mkdir("watching")
+        while not os.path.exists("inside.txt"):
+            time.sleep(0.01)
+        print(re.findall(rb"[a-z]+[.]txt", os.read(watcher, 9999)))
+    """
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(python, sandbox, code, cwd=folder)
+        assert eventually((folder / "watching").exists)
+        (tmp_path / "outside.txt").touch()
+        (folder / "inside.txt").touch()
+    assert run.result().output == "[True, True, True]\n[b'inside.txt']\n"
 
 
 def test_the_readers_python_runs_without_docagents_packages(sandbox):

@@ -12,18 +12,26 @@ from docagent.sandbox.linux import syscalls
 from docagent.sandbox.linux.calls import Call
 from docagent.sandbox.linux.files import Files
 from docagent.sandbox.linux.loopback import Loopback
+from docagent.sandbox.linux.shared_memory import SharedMemory
 from docagent.sandbox.linux.sockets import Sockets
+from docagent.sandbox.linux.watches import Watches
 
 
 class Mediator:
     def __init__(self, session: int, scratch: str, notices: int | None, *, has_loopback: bool) -> None:
         self._session = session
         files = Files(scratch)
+        watches, shared_memory = Watches(files), SharedMemory()
         answers: dict[str, Callable[[Call], int | None]] = {
             syscalls.CHMOD: files.chmod,
             syscalls.CHOWN: files.chown,
             syscalls.UTIME: files.utime,
             syscalls.SIGNALS: self._signal,
+            "inotify_init inotify_init1": watches.create,
+            "inotify_add_watch": watches.add,
+            "open openat": shared_memory.open,
+            "link linkat": shared_memory.link,
+            "unlink unlinkat": shared_memory.unlink,
         }
         if has_loopback:
             sockets = Sockets(session, Loopback(session, notices), files)

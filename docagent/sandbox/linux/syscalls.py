@@ -12,6 +12,7 @@ import socket
 import struct
 import termios
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from pyseccomp import (  # type: ignore[import-untyped]
@@ -31,8 +32,8 @@ _ALLOWED = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek sendfile copy_file_range
     creat close close_range dup dup2 dup3 pipe pipe2 flock fsync fdatasync ftruncate fadvise64 umask
     stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat
-    getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat mknod mknodat
-    rename renameat renameat2 link linkat symlink symlinkat
+    getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir mknod mknodat
+    rename renameat renameat2 symlink symlinkat inotify_rm_watch
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
     eventfd eventfd2 signalfd signalfd4 timerfd_create timerfd_settime timerfd_gettime
     accept accept4 recvfrom recvmsg recvmmsg shutdown getsockopt
@@ -107,8 +108,9 @@ class Filter:
         _add(rules, NOTIFY if mediated and not landlock_guards_signals else ALLOW, SIGNALS)
         _add(rules, ALLOW, "clone", Arg(0, MASKED_EQ, _NEW_NAMESPACES, 0))
         _add(rules, ALLOW, "prlimit64 sched_setaffinity", Arg(0, EQ, 0))
-        _add(rules, NOTIFY if mediated else ERRNO(errno.EPERM), f"{CHMOD} {CHOWN} {UTIME}")
-        _add_files(rules, landlock_guards_truncate)
+        if landlock_guards_truncate:
+            _add(rules, ALLOW, "truncate")
+        _add_files(rules, mediated)
         _add_sockets(rules, has_loopback)
         self._program = _compile(rules)
 
@@ -140,19 +142,28 @@ def can_mediate() -> bool:
     return works
 
 
-def _add_files(rules: SyscallFilter, landlock_guards_truncate: bool) -> None:
+def _add_files(rules: SyscallFilter, mediated: bool) -> None:
+    _add(rules, NOTIFY if mediated else ERRNO(errno.EPERM), f"{CHMOD} {CHOWN} {UTIME}")
+    if mediated:
+        _add(rules, NOTIFY, "inotify_init inotify_init1 inotify_add_watch")
     for name in _FCNTL.split():
         if hasattr(fcntl, name):
             _add(rules, ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, name)))
     for request in (*(getattr(termios, name) for name in _IOCTL.split()), *_TERMIOS2):
         _add(rules, ALLOW, "ioctl", Arg(1, EQ, request))
-    for call, flags in (("open", 1), ("openat", 2)):
-        # Early Landlock lets O_TRUNC empty a file that is opened only for reading.
-        _add(rules, ALLOW, call, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
-        for mode in (os.O_WRONLY, os.O_RDWR):
-            _add(rules, ALLOW, call, Arg(flags, MASKED_EQ, os.O_TRUNC | os.O_ACCMODE, os.O_TRUNC | mode))
-    if landlock_guards_truncate:
-        _add(rules, ALLOW, "truncate")
+
+    # Only the forms that libc uses for /dev/shm wait for the keeper, so that other work on files stays quick.
+    maybe_shared = NOTIFY if mediated else ALLOW
+    _add(rules, maybe_shared, "link unlink")
+    _add(rules, maybe_shared if resolve_syscall(Arch.NATIVE, "link") < 0 else ALLOW, "linkat unlinkat")
+    mask = os.O_ACCMODE | os.O_TRUNC | os.O_EXCL | os.O_NOFOLLOW
+    modes = (os.O_RDONLY, os.O_WRONLY, os.O_RDWR)
+    for mode, truncate, exclusive, no_follow in product(modes, (0, os.O_TRUNC), (0, os.O_EXCL), (0, os.O_NOFOLLOW)):
+        if truncate and mode == os.O_RDONLY:  # Early Landlock lets this empty a file that may only be read.
+            continue
+        action = maybe_shared if mode == os.O_RDWR and (exclusive or no_follow) else ALLOW
+        for call, flags in (("open", 1), ("openat", 2)):
+            _add(rules, action, call, Arg(flags, MASKED_EQ, mask, mode | truncate | exclusive | no_follow))
 
 
 def _add_sockets(rules: SyscallFilter, has_loopback: bool) -> None:
