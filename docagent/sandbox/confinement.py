@@ -24,10 +24,8 @@ _THREADS = 1024
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _CAPABILITY_VERSION = 0x20080522
+# Through a Mach service a program could have another started outside. nono's rule for DNS comes last, and so stands.
 _SEATBELT_RULES = (
-    "(allow signal (target same-sandbox))",
-    # nono leaves these open, and through them a program could look up names or have another program started.
-    "(deny system-socket)",
     "(deny mach-lookup)",
     '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',  # The user database.
 )

@@ -24,7 +24,11 @@ _SETTINGS = """
     /etc/apache2/mime.types /etc/httpd/conf/mime.types /dev/random /dev/urandom
     /etc/hosts /etc/nsswitch.conf /etc/services /etc/protocols
 """
-_LINUX = "/proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu"
+# joblib counts the cores by the second row, and fails if a file there exists but cannot be read.
+_LINUX = """
+    /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu
+    /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
+"""
 _MACOS = "/System/Library /System/Volumes/Preboot/Cryptexes /private/var/db/dyld /private/var/db/timezone /var/select"
 
 
@@ -56,7 +60,9 @@ def _python_files() -> list[Path]:
     if prefix in (Path("/usr"), Path("/usr/local")):  # They are granted already, and there may be thousands.
         shared_libraries = []
     framework = [prefix / "Python", prefix / "Resources"]
-    return [reader_python(), Path(sysconfig.get_path("stdlib")), *shared_libraries, *framework]
+    outside_venv = {"platbase": sys.base_exec_prefix}
+    standard_library = [Path(sysconfig.get_path(part, vars=outside_venv)) for part in ("stdlib", "platstdlib")]
+    return [reader_python(), *standard_library, *shared_libraries, *framework]
 
 
 def _around(path: Path, private: Sequence[Path]) -> Iterator[Path]:

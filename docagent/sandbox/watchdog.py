@@ -142,6 +142,7 @@ def _launch(job: Job, inherited: dict[str, list[int]], confinement: Confinement 
             stderr=subprocess.STDOUT,
             pass_fds=[number for numbers in inherited.values() for number in numbers],
             start_new_session=True,
+            umask=0o022,  # The usual one, so that a file's mode is the same on every machine.
             preexec_fn=partial(confinement.apply, job) if confinement else None,
         )
 

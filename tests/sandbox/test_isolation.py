@@ -159,12 +159,13 @@ def test_shared_memory_is_the_jobs_own(sandbox):
             from multiprocessing.shared_memory import SharedMemory
             first = SharedMemory({hosts.name!r}, create=True, size=1)
             first.buf[0] = 7
-            print(SharedMemory(first.name).buf[0])
+            second = SharedMemory(first.name)
+            print(second.buf[0])
             first.unlink()
         """
-        assert python(sandbox, code).output == "7\n"
+        result = python(sandbox, code)
         hosts.unlink()
-        assert hosts.buf[0] == 0
+        assert (result.output, hosts.buf[0]) == ("7\n", 0)
 
 
 def test_a_watch_sees_only_the_scratch_folder(sandbox, tmp_path):

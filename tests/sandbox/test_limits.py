@@ -12,7 +12,7 @@ import pytest
 
 from docagent.errors import InputError
 from docagent.repo import Repo
-from docagent.sandbox import Limits, Sandbox, client, reader_python
+from docagent.sandbox import Limits, Sandbox, client, reader_python, system
 from docagent.sandbox.jobs import MIB
 from tests.sandbox.programs import eventually
 from tests.support import write_files
@@ -141,6 +141,12 @@ def test_it_fails_closed_when_the_system_refuses(repo, tmp_path):
     assert done.stdout == "False\n"
     assert "there is no sandbox" in done.stderr
     assert not (tmp_path / "ran").exists()
+
+
+def test_there_is_no_sandbox_if_python_cannot_start_in_it(monkeypatch):
+    monkeypatch.setattr(system, "_python_files", list)
+    monkeypatch.setattr(system, "_PROGRAMS", "")
+    assert "a trial program failed" in client.why_unavailable.__wrapped__()
 
 
 def test_with_no_sandbox_only_static_or_accepted_runs_happen(repo, monkeypatch):
