@@ -113,6 +113,13 @@ def test_a_step_that_an_earlier_one_disturbs_is_left_out(opened, tmp_path):
     assert titles(whole_page(*opened(root)[:3])) == ["A first example", "Use `count`"]
 
 
+def test_a_number_that_an_earlier_step_changes_is_noticed(opened, tmp_path):
+    counter = "_calls = []\n\ndef tick():\n    _calls.append(1)\n    return len(_calls)\n"
+    first, second = python("print('first', tick())"), python("print('second', tick())")
+    readme = f"## Tick\n\n{first}## Count from the start\n\nOn a first call, the count is 1:\n\n{second}"
+    assert titles(whole_page(*opened(greeter(tmp_path, readme, **{"greeter.py": counter}))[:3])) == ["Tick"]
+
+
 def test_a_short_example_file_is_a_step(opened, tmp_path):
     program = '"""Choose the word that greets people."""\nimport greeter\n\nprint(greeter.choose_word("Hi"))\n'
     *_, step = propose(*opened(greeter(tmp_path, **{"examples/01_change_the_word.py": program})))

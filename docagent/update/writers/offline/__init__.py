@@ -19,6 +19,7 @@ from docagent.update.writers.offline.commands import help_step, program_step
 log = logging.getLogger(__name__)
 
 _MOST_EXAMPLES = 6
+_MAY_VARY = re.compile(r"\S*(?:\d{4}|\d:\d\d)\S*")  # A date, a time or a random number.
 _OPENING_VERB = re.compile(r"^[A-Z][a-z]+[^s\W]s(?= (?:an?|the|one|all|each|whether|if)\b)")
 
 
@@ -88,6 +89,5 @@ def _continuing(choice: Choice, before: Sequence[Choice]) -> Choice:
 def _is_sound(choice: Choice, verdict: Verdict) -> bool:
     """Whether it does on the page what it did alone: an earlier step may have changed a setting or a file."""
     shown = "".join(block.shown.text for block in parse(verdict.text, prose=False).blocks if block.shown)
-    # A word with a digit in it may hold a time or a random number.
-    on_page, alone = (re.sub(r"\S*\d\S*", "0", text).split() for text in (shown, choice.output))
+    on_page, alone = (_MAY_VARY.sub("0", text).split() for text in (shown, choice.output))
     return verdict.passed and on_page == alone
