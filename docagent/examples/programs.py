@@ -51,17 +51,18 @@ class Program:
 
 class Completer:
     def __init__(self, notation: Notation, readme: Sequence[str]) -> None:
-        """Authors take the imports in the `readme` blocks for granted everywhere, as with `import numpy as np`."""
+        """Authors take the aliases in the `readme` blocks for granted everywhere, as with `import numpy as np`."""
         self._notation = notation
         self._parts = cache(self._read)
-        self._usual = [part for code in reversed(readme) for part in self._parts(code) if part.statement.is_import]
+        parts = [part for code in reversed(readme) for part in self._parts(code)]
+        self._aliases = [part for part in parts if part.statement.is_import and " as " in part.statement.source]
 
     def programs(self, example: Example) -> list[Program]:
         """The likeliest first. Only a run can tell whether a call returns its result or prints it."""
         parts = self._parts(example.code)
         if not parts:
             return [Program((), (), (example.code,))]
-        earlier = [*self._usual, *(part for code in example.earlier for part in self._parts(code))]
+        earlier = [*self._aliases, *(part for code in example.earlier for part in self._parts(code))]
         return list(dict.fromkeys(self._whole(each, earlier) for each in self._ways_to_print(parts, example)))
 
     def _read(self, code: str) -> list[Part]:

@@ -64,9 +64,9 @@ _NO_TEXT = re.compile(  # A line that opens a block, underlines a heading, or ho
     r"^ *(?:\.\. (?:code|sourcecode|doctest|test)[\w-]*::.*|::|<!--.*-->|```.*|([-=~^*#])\1\1+\w*)$", re.MULTILINE
 )
 _EMPTY_WORDS = """
-    a about an and api basic basics code demo description documentation example examples features get getting guide how
-    introduction is it library minimal more of overview quick quickstart short simple start started synopsis the to
-    tutorial usage use using what why
+    a about an and api arguments basic basics code demo description documentation example examples features get getting
+    guide how introduction is it library minimal more notes of overview parameters quick quickstart remarks short simple
+    start started synopsis the to tutorial usage use using what why
 """
 
 
