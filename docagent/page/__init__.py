@@ -14,13 +14,17 @@ def parse(
     A page past the limits on size or nesting raises InputError, which names it as `file`.
     """
     from docagent.page.collector import Collector
-    from docagent.page.formats import format_of, read_rst
+    from docagent.page.formats import format_of
     from docagent.page.limits import check_size
 
-    check_size(text, file)
+    check_size(text, file, suffix)
     collector = Collector(file, prose, ours)
-    if suffix.lower() in (".rst", ".rest", ".txt"):
-        read_rst.read(text, collector)
-    else:
-        format_of(suffix).read(text, collector)
+    format_of(suffix).read(text, collector)
     return collector.document(text)
+
+
+def replace_code(text: str, file: str, line: int, old: str, new: str) -> str:
+    """The page with `new` for a block's code or output, given as `parse` gave it. No other line changes."""
+    from docagent.page.formats import format_of
+
+    return format_of(file).replace_code(text, line, old, new)

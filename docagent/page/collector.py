@@ -37,6 +37,7 @@ class Collector:
         self.anchors: set[str] = set()
         self.marking = Marking()  # For the next block.
         self._unknown_marks: list[Mention] = []
+        self._unread: list[Mention] = []
         self._prose: list[str] = []  # The headings and paragraphs since the last block.
         self._paragraph = ""  # The last of them, if it is a paragraph.
         self._awaits_output = False  # The last block may still get its output.
@@ -60,6 +61,9 @@ class Collector:
     def heading(self, heading: Heading) -> None:
         self.headings.append(heading)
         self._prose.append(heading.text)
+        self.end_example()
+
+    def end_example(self) -> None:
         self.marking, self._paragraph, self._awaits_output = Marking(), "", False
 
     def image(self, target: str, line: int) -> None:
@@ -81,6 +85,15 @@ class Collector:
             self.blocks.append(self._block(code, tag, line, span))
         self.marking, self._prose, self._paragraph, self._awaits_output = Marking(), [], "", tag != "output"
 
+    def outputs(self, shown: ShownOutput | None, value: ShownOutput | None) -> None:
+        """What a notebook has kept for the cell just read."""
+        self.blocks[-1] = replace(self.blocks[-1], shown=shown, value=value)
+
+    def cannot_read(self, line: int, reason: str) -> None:
+        if Mark.SKIP not in self.marking.marks:
+            self._unread.append(Mention(reason, line))
+        self.marking, self._prose, self._paragraph, self._awaits_output = Marking(), [], "", False
+
     def _block(self, code: str, tag: str, line: int, span: range) -> Block:
         marking, name = self.marking, self.marking.filename
         if _INCLUDE.search(code):
@@ -96,6 +109,8 @@ class Collector:
             before=marking.caption or self._paragraph,
             hidden_name=name is not None and not is_named(name, code, "\n".join([*self._prose, marking.caption])),
             suggested_name=None if name else suggested_name(code, tag, self._paragraph),
+            group=marking.group,
+            options=tuple(marking.options),
         )
 
     def document(self, text: str) -> Document:
@@ -108,6 +123,7 @@ class Collector:
             frozenset(self.anchors),
             tuple(self._unknown_marks),
             tuple(self.images),
+            tuple(self._unread),
         )
 
     def _is_plain_output(self, text: str) -> bool:

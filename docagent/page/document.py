@@ -44,6 +44,10 @@ class Block:
     before: str = ""  # The caption, or else the paragraph just above the block.
     hidden_name: bool = False  # Only a mark gives `filename`, so no reader sees it.
     suggested_name: str | None = None  # A guess from the prose or a first-line comment, where no mark names a file.
+    file: str | None = None  # The included file that holds the code. `line` counts in it, and `span` in the page.
+    group: str = ""  # Blocks of one group share a program, apart from the rest of the page.
+    options: tuple[str, ...] = ()  # Other tools' words, such as `twoslash` or `+ELLIPSIS`. A notebook's has `cell`.
+    value: ShownOutput | None = None  # What a notebook shows for the cell's last expression.
 
 
 @dataclass(frozen=True)
@@ -71,3 +75,4 @@ class Document:
     anchors: frozenset[str]
     unknown_marks: tuple[Mention, ...] = ()  # Words in a `docagent:` comment that mean nothing, such as a typo.
     images: tuple[Mention, ...] = ()  # They are among the links too.
+    unread: tuple[Mention, ...] = ()  # Examples that could not be read. The text is the reason.

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from docagent.page.collector import role_target
 from docagent.page.edits import lines_of
+from docagent.page.markers import HEADING
 from docagent.page.syntax import COMMENT, block_tokens, find_markers, lines_at
 
 _MARKUP = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
@@ -82,7 +83,7 @@ def _defuse_once(text: str) -> str:
     if last.content != _PROBE:
         lines[lines_at(last).start] = lines[lines_at(last).start].replace("<", "&lt;", 1)
         return "".join(lines[2:])
-    for marker in find_markers(tokens):
+    for marker in (each for each in find_markers(tokens) if each.word != HEADING):
         lines[marker.lines.start] = lines[marker.lines.start].replace("<!--", "&lt;!--")
     for token in tokens:
         if token.type == "html_block" and not all(closed for _, closed in COMMENT.findall(token.content)):

@@ -1,7 +1,7 @@
 """The comments that begin, stamp and end docagent's sections, in any markup that has comments.
 
 A section of a README has all three. A tutorial would drown in them, so each of its parts has one comment, which
-names the kind, holds the stamp, and also ends the part before it.
+names the kind, holds the stamp, and also ends the part before it. So does a heading that a person adds.
 """
 
 import re
@@ -14,13 +14,14 @@ from docagent.errors import InputError
 from docagent.page.edits import lines_of, replace_lines, trim
 
 TUTORIAL_KINDS = INTRO, STEP = "intro", "step"
+HEADING = "heading"  # Of level 2.
 MARKER = re.compile(r"docagent\s*:\s*(begin|end|stamp|intro|step)\b", re.IGNORECASE)
 
 _KIND = re.compile(r"[\s:]*([\w-]*)[\s:]*(.*)")
 
 
 class Marker(NamedTuple):
-    word: str  # "begin", "stamp", "end", or a kind of a tutorial's part.
+    word: str  # "begin", "stamp", "end", HEADING, or a kind of a tutorial's part.
     rest: str
     lines: range  # Counted from 0.
     alone: bool  # It is closed, has its lines to itself, and is in no list, quote or table.
@@ -71,20 +72,18 @@ class MarkedByComments(ABC):
             if last and isinstance(part, str) and not part.strip():
                 gap += part
                 continue
-            is_new = isinstance(part, Marked) and not part.line
-            if last and not (self._ends_the_last(part) and (is_new or not last.closing)):
-                closing = last.closing or self._end()
-                needs_gap = is_new or not last.closing or not closing.endswith(("\n", "\r"))
-                pieces += [closing, gap or self._gap(closing, part, needs_gap)]
+            if last:
+                pieces.append(self._between(last, gap, part))
             last, gap = (part if isinstance(part, Marked) else None), ""
             pieces.append(part if isinstance(part, str) else part.opening + part.inside)
         return "".join([*pieces, (last.closing or self._end()) if last else "", gap])
 
     def filled(self, section: Marked, saved: str, stamp: str) -> Marked:
-        if section.kind in TUTORIAL_KINDS and not section.argument and not stamp.startswith("v1"):
+        if section.kind in TUTORIAL_KINDS and not section.argument and not stamp.startswith("v1 "):
             opening = self.comment(f"docagent:{section.kind} {stamp}") + "\n"
-            return replace(section, saved=saved, stamp=stamp, opening=opening, inside=f"\n{saved}\n\n", closing="")
-        begun = section.opening and not self._ends_the_last(section)
+            closing = section.closing if _is_one_comment(section) else ""
+            return replace(section, saved=saved, stamp=stamp, opening=opening, inside=f"\n{saved}\n\n", closing=closing)
+        begun = section.opening and not _is_one_comment(section)
         return replace(
             section,
             saved=saved,
@@ -100,20 +99,36 @@ class MarkedByComments(ABC):
     def _end(self) -> str:
         return self.comment("docagent:end") + "\n"
 
-    @staticmethod
-    def _gap(closing: str, after: str | Marked, needed: bool) -> str:
-        if not needed or (isinstance(after, str) and after.startswith(("\n", "\r"))):
+    def _between(self, section: Marked, gap: str, after: str | Marked) -> str:
+        """The section's end marker, unless what follows ends it, and blank lines where there are none yet."""
+        if isinstance(after, str):
+            if section.closing or self._is_ended_by(after, section):
+                return section.closing + gap
+            return self._end() + (gap or ("" if after.startswith(("\n", "\r")) else "\n"))
+        is_new = not after.line
+        if _is_one_comment(section) and _is_one_comment(after) and (is_new or not section.closing):
             return ""
-        return "\n" if closing.endswith(("\n", "\r")) else "\n\n"
+        closing = section.closing or self._end()
+        if section.closing and not is_new:
+            return closing + gap
+        return closing + (gap or ("\n" if closing.endswith(("\n", "\r")) else "\n\n"))
 
-    @staticmethod
-    def _ends_the_last(part: str | Marked) -> bool:
-        marker = MARKER.search(part.opening) if isinstance(part, Marked) else None
-        return bool(marker and marker[1].lower() in TUTORIAL_KINDS)
+    def _is_ended_by(self, text: str, section: Marked) -> bool:
+        ends = (end for _, _, end in self._paired(section.opening + section.inside + text + self._end(), "The page"))
+        try:
+            return next(ends).lines.start == len(lines_of(section.opening + section.inside))
+        except InputError:
+            return False
 
     def _paired(self, text: str, file: str) -> Iterator[tuple[Marker, Marker | None, Marker]]:
         begin = stamp = None
+        is_tutorial = awaits_heading = False
         for marker in self.markers(text, file):
+            if marker.word == HEADING and (awaits_heading or not begin or begin.word == "begin"):
+                awaits_heading = False
+                continue
+            if marker.word == "end" and is_tutorial and not begin:  # A person's heading above it has done its work.
+                continue
             if problem := self._misplaced(marker, begin, stamp):
                 raise _refusal(file, marker, problem)
             if marker.word == "stamp":
@@ -121,8 +136,9 @@ class MarkedByComments(ABC):
                 continue
             if begin:
                 yield begin, stamp, marker
-            begin = None if marker.word == "end" else marker
+            begin = None if marker.word in ("end", HEADING) else marker
             stamp = marker if marker.word in TUTORIAL_KINDS else None
+            is_tutorial, awaits_heading = is_tutorial or bool(stamp), marker.word == STEP
         if begin:
             problem = f"this section never ends. Add `{self._end().strip()}`, or close the code fence above it."
             raise _refusal(file, begin, problem)
@@ -161,6 +177,11 @@ class MarkedByComments(ABC):
             opening="".join(lines[begin.lines.start : inside.start]),
             inside="".join(lines[inside.start : inside.stop]),
         )
+
+
+def _is_one_comment(section: Marked) -> bool:
+    marker = MARKER.search(section.opening)
+    return bool(marker and marker[1].lower() in TUTORIAL_KINDS)
 
 
 def _refusal(file: str, marker: Marker, problem: str) -> InputError:

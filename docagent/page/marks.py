@@ -21,6 +21,8 @@ class Marking:
     stdin: str = ""
     output: bool = False
     caption: str = ""
+    group: str = ""
+    options: list[str] = field(default_factory=list)
     language: str = ""  # The true one, where the fence gives the nearest that a site can colour.
 
     def read(self, words: str) -> list[str]:

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
 from docagent.page.limits import MAX_NESTING, check_nesting
-from docagent.page.markers import MARKER, Marker
+from docagent.page.markers import HEADING, MARKER, Marker
 
 InlineRule = Callable[[StateInline, bool], bool]
 
@@ -49,6 +49,8 @@ def lines_at(token: Token) -> range:
 
 def find_markers(tokens: list[Token]) -> Iterator[Marker]:
     for token in tokens:
+        if (token.type, token.tag, token.level) == ("heading_open", "h2", 0):
+            yield Marker(HEADING, "", lines_at(token), True)
         if not _MARKER_START.search(token.content):
             continue
         if token.type == "html_block" and not _VERBATIM_HTML.match(token.content):

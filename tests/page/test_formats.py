@@ -6,13 +6,15 @@ import re
 
 import pytest
 
-from docagent.page import parse
+from docagent.page import parse, replace_code
+from docagent.page.formats import format_of
 from docagent.page.markdown import fence
-from docagent.page.sections import Section, join, settled, split
-from docagent.page.stamps import Stamp
+from docagent.page.markers import Marked
+from docagent.page.sections import settled
+from docagent.page.syntax import block_tokens
 
 CASES = int(os.environ.get("DOCAGENT_TEST_CASES", 60))
-ENDINGS = [".md", ".mdx"]
+ENDINGS = [".md", ".mdx", ".rst", ".ipynb"]
 PROSE = [
     "Plain words, with `code`, *stress* and **weight**.",
     "It prints:",
@@ -47,11 +49,6 @@ CODE = [
 OUTPUTS = ["1", "   a  b\n0  1  2", ">>> odd", "$ 5", "a\tb", "  indented", "{/* x */}\n```"]
 
 
-class ShortStamp(Stamp):
-    def encode(self):
-        return "v2 abcdef"
-
-
 def random_step(rng):
     parts = ["## A `step`"]
     for _ in range(rng.randrange(1, 8)):
@@ -75,20 +72,91 @@ def examples(document):
     ]
 
 
+def page_of(steps, ending, stamp="Ab3+x9Qz"):
+    form = format_of(ending)
+    return form.join([form.filled(Marked("step"), form.from_markdown(step), stamp) for step in steps], "")
+
+
+def shape(page, ending):
+    return ["people" if isinstance(part, str) else part.kind for part in format_of(ending).cut(page, "page")]
+
+
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_a_saved_page_reads_as_the_markdown_that_was_written(ending):
-    file = f"tutorial{ending}"
+    form = format_of(ending)
     for seed in range(CASES):
         rng = random.Random(seed)
         steps = [random_step(rng) for _ in range(2)]
-        page = join([Section.new("step", step, Stamp("x"), file) for step in steps], file)
+        page = page_of(steps, ending, rng.choice(["v1 text=0", "Ab3+x9Qz"]))
         written = [example for step in steps for example in examples(parse(step, ours=True))]
-        parts = split(page, file)
-        sections = [part for part in parts if isinstance(part, Section)]
+        parts = form.cut(page, "page")
+        sections = [part for part in parts if isinstance(part, Marked)]
+        bodies = [form.to_markdown(section.saved) for section in sections]
 
         assert examples(parse(page, ending)) == written, seed
-        assert [example for each in sections for example in examples(parse(each.body))] == written, seed
-        assert [each.body for each in sections] == [settled(step, file) for step in steps], seed
-        assert all(settled(each.body, file) == each.body for each in sections), seed
-        again = [part.rewritten(part.body, part.stamp) if part in sections else part for part in parts]
-        assert join(parts, file, page) == join(again, file, page) == page, seed
+        assert [example for body in bodies for example in examples(parse(body))] == written, seed
+        assert bodies == [settled(step, ending) for step in steps] == [settled(body, ending) for body in bodies], seed
+        assert [form.from_markdown(body, old.saved) for body, old in zip(bodies, sections, strict=True)] == [
+            section.saved for section in sections
+        ], seed
+        assert form.join(parts, page) == page, seed
+
+
+@pytest.mark.parametrize("ending", [".md", ".mdx"])
+def test_a_fence_carries_only_its_language(ending):
+    for seed in range(CASES):
+        page = page_of([random_step(random.Random(seed))], ending)
+        assert all(re.fullmatch(r"\w*", token.info) for token in block_tokens(page) if token.type == "fence"), seed
+
+
+def test_a_step_costs_one_comment_and_a_mark_another():
+    step = "## One\n\n```python file=a.py\nx\n```\n\n```python\ny\n```\n\n```text output\n1\n```"
+    assert page_of([step, "## Two"], ".md") == (
+        "<!-- docagent:step Ab3+x9Qz -->\n\n## One\n\n<!-- docagent: file=a.py -->\n\n```python\nx\n```\n\n"
+        "```python\ny\n```\n\n```text\n1\n```\n\n<!-- docagent:step Ab3+x9Qz -->\n\n## Two\n\n<!-- docagent:end -->\n"
+    )
+
+
+@pytest.mark.parametrize(("ending", "mine"), [(".md", "## Mine\n"), (".mdx", "## Mine\n"), (".rst", "Mine\n----\n")])
+def test_a_heading_that_a_person_adds_ends_a_step(ending, mine):
+    form = format_of(ending)
+    page = re.sub(r"(Words\.\n\n)", rf"\1{mine}\nText.\n\n", page_of(["## A\n\nWords."] * 2, ending))
+    first, between, second, last = parts = form.cut(page, "page")
+    assert (between, form.to_markdown(second.saved)) == (f"{mine}\nText.\n\n", "## A\n\nWords.")
+    assert form.join(parts, page) == page
+    for kept in ([first, between, last], [first, "Plain.\n\n", second, last]):
+        assert shape(form.join(kept, page), ending)[:2] == ["step", "people"]
+
+
+def test_parts_with_three_markers_become_one_comment_each():
+    form = format_of(".md")
+    old = page_of(["## A", "## B"], ".md", "v1 text=0") + "Mine.\n"
+    parts = [part if isinstance(part, str) else form.filled(part, part.saved, "Ab3+x9Qz") for part in form.cut(old, "")]
+    assert form.join(parts, old) == page_of(["## A", "## B"], ".md") + "\nMine.\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "theirs"),
+    [
+        (".md", "- a\n  - b {x}"),
+        (".mdx", '<Note kind="tip">\n\nPress <Key k={1} /> {/* why */} now.\n\n</Note>\n\n{/* a\nb */}'),
+        (".rst", "See :func:`~a.b`, `c`_ and\n|d| [1]_::\n\n    e\n\n.. note:: Mine.\n\n* a\n* b\n\nterm\n   means"),
+    ],
+)
+def test_a_persons_markup_survives_a_change_to_the_code(ending, theirs):
+    form = format_of(ending)
+    saved = f"{theirs}\n\n{form.from_markdown(fence('old()', 'python'))}"
+    assert form.from_markdown(form.to_markdown(saved).replace("old()", "new()"), saved) == saved.replace("old", "new")
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_replacing_code_changes_only_its_lines(ending):
+    for seed in range(CASES):
+        page = page_of([random_step(random.Random(seed)), "1. x\n\n   ```python\n   a\n\n   b\n   ```"], ending)
+        page = page.replace("\n", "\r\n") if seed % 2 else page
+        *others, block = parse(page, ending).blocks
+        new = replace_code(page, ending, block.line, block.code, "a\n\nif c:\n    d\n")
+        *same, changed = parse(new, ending).blocks
+        assert (same, changed.code) == (others, "a\n\nif c:\n    d\n"), seed
+        lines, at = page.splitlines(keepends=True), block.line + 1
+        assert new.startswith("".join(lines[:at])) and new.endswith("".join(lines[at + 1 :])), seed

@@ -32,6 +32,15 @@ class Format(Protocol):
 
 def format_of(file: str) -> Format:
     """By the name's ending. Any other is Markdown."""
+    name = file.lower()
+    if name.endswith(".ipynb"):
+        from docagent.page.formats.notebook import Notebook
+
+        return Notebook()
+    if name.endswith((".rst", ".rest", ".txt")):
+        from docagent.page.formats.rst import Rst
+
+        return Rst()
     from docagent.page.formats.markdown import Markdown, Mdx
 
-    return Mdx() if file.lower().endswith(".mdx") else Markdown()
+    return Mdx() if name.endswith(".mdx") else Markdown()

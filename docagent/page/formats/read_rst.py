@@ -28,6 +28,8 @@ OPAQUE_DIRECTIVES = {
     *("parsed-literal", "productionlist", "raw", "testcleanup", "toctree"),
 }
 
+KEEPS_INDENT = "indented"  # The class of a block of docagent's whose every line is indented.
+
 _BULLETS = re.compile(r" *(?:(?:[-*+]|\d{1,3}[.)]|#\.) +)+(?=\S)")
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?([\w.+-]+(?::[\w.+-]+)*) ?::(?: +(.*))?")
 _TARGET = re.compile(r"\.\. +_(`[^`]+`|[^:]+):(?: +(.*))?")
@@ -60,6 +62,8 @@ def code_directive(page: Collector, name: str, argument: str, body: list[str], s
     if "skipif" in options or "+SKIP" in options.get("options", ""):
         page.marking.marks.add(Mark.SKIP)
     code = dedent("\n".join(body[start:])).rstrip() + "\n"
+    if options.get("class") == KEEPS_INDENT:
+        code = "".join(f"{line[_indent(body[0]) :]}\n" for line in body[start:])
     tag = CODE_DIRECTIVES[name] or argument.partition(" ")[0].lower() or default
     page.code(code, _guess_language(code) if tag == "default" else tag, span.start + 1 + start, span)
 
@@ -81,7 +85,8 @@ class _Reader:
     """Each method takes the index of a construct's first line and returns the index after its last."""
 
     def __init__(self, text: str, page: Collector, first_line: int) -> None:
-        self.lines = [line.rstrip().expandtabs() for line in text.split("\n")]
+        self.as_typed = [line.rstrip() for line in text.split("\n")]
+        self.lines = [line.expandtabs() for line in self.as_typed]
         self.page = page
         self.first_line = first_line
         self.highlight = "default"
@@ -124,14 +129,18 @@ class _Reader:
         if name in CODE_DIRECTIVES:
             end = self._end_of_body(at)
             span = range(line, self.first_line + end)
-            code_directive(self.page, name, argument, self.lines[at + 1 : end], span, self.highlight)
+            # Tabs behind a margin of spaces are the code's own, as in Go or a Makefile.
+            body = [line if line.startswith(" ") else line.expandtabs() for line in self.as_typed[at + 1 : end]]
+            code_directive(self.page, name, argument, body, span, self.highlight)
             return end
         if name in OPAQUE_DIRECTIVES:
             return self._end_of_body(at)
-        if name == "highlight":
+        if name == "rubric":
+            self.page.end_example()
+        elif name == "highlight":
             self.highlight = argument.lower()
         elif name in ("image", "figure"):
-            self.page.image(argument, line)
+            self.page.image(argument.replace("\\ ", " "), line)
         elif argument.endswith("::"):  # An admonition whose text starts on its own line.
             return self._literal(at + 1, _indent(self.lines[at]) + len(".. "))
         self._inline(argument, line)

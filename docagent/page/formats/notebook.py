@@ -1,0 +1,127 @@
+"""Jupyter notebooks. docagent's cells carry `metadata.docagent`, and a section's first holds its marker there."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from docagent.page.collector import Collector
+from docagent.page.edits import lines_of, replace_lines
+from docagent.page.formats import cells, fences, read_markdown
+from docagent.page.formats.notebook_json import Node, nodes, open_notebook
+from docagent.page.formats.read_notebook import read_cell
+from docagent.page.markers import Marked
+
+_BETWEEN_CELLS = ",\n  "
+_NEW_NOTEBOOK = {
+    "cells": [],
+    "metadata": {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python"},
+    },
+    "nbformat": 4,
+    "nbformat_minor": 5,
+}
+
+
+class Notebook:
+    def read(self, text: str, page: Collector) -> None:
+        notebook = open_notebook(text, page.file)
+        metadata = notebook.get("metadata")
+        language = metadata.get("kernelspec").get("language").text or metadata.get("language_info").get("name").text
+        for marker, run in _runs(notebook.get("cells").children):
+            page.comment("docagent:step" if marker else "docagent:end", run[0].line)
+            for group in cells.groups(run):
+                if marker and group[0].get("cell_type").text == "code" and cells.note(group[0]).value is not None:
+                    page.marking.caption = group[-1].get("source").text.partition("\n")[0]  # It may name a file.
+                    read_markdown.read(cells.markdown_of(group), page, cells.fence_line(group))
+                else:
+                    for cell in group:
+                        read_cell(cell, language.lower() or "python", page)
+
+    def cut(self, text: str, file: str) -> list[str | Marked]:
+        parts: list[str | Marked] = []
+        for marker, run in _runs(open_notebook(text, file).get("cells").children) if text.strip() else ():
+            spelled, line = text[run[0].start : run[-1].stop], run[0].line
+            kind, _, stamp = marker.partition(" ")
+            parts.append(Marked(kind, "", spelled, stamp, line, line, line, inside=spelled) if marker else spelled)
+        return parts
+
+    def join(self, parts: Sequence[str | Marked], old_text: str) -> str:
+        spelled = [text for part in parts if (text := part if isinstance(part, str) else part.inside).strip()]
+        keeps_frame = '"docagent"' in old_text or any(isinstance(part, str) for part in parts)
+        frame = old_text if keeps_frame and old_text.strip() else _dumped(_NEW_NOTEBOOK) + "\n"
+        there = open_notebook(frame, "The notebook").get("cells")
+        if not there.children:
+            listed = f"[\n  {_BETWEEN_CELLS.join(spelled)}\n ]" if spelled else there.spelled
+            return frame[: there.start] + listed + frame[there.stop :]
+        first, *others = there.children
+        between = frame[first.stop : others[0].start] if others else _BETWEEN_CELLS
+        return frame[: first.start] + between.join(spelled) + frame[there.children[-1].stop :]
+
+    def filled(self, section: Marked, saved: str, stamp: str) -> Marked:
+        first = next(nodes(saved))
+        cell, marker = first.value, f"{section.kind} {stamp}"
+        if cells.note(first).get("marker").text != marker:
+            cell["metadata"] = {**cell["metadata"], "docagent": {**(cells.note(first).value or {}), "marker": marker}}
+            saved = _cell(cell) + saved[first.stop :]
+        return replace(section, saved=saved, stamp=stamp, inside=saved)
+
+    def to_markdown(self, saved: str) -> str:
+        return fences.with_marks("\n\n".join(filter(None, map(cells.markdown_of, cells.groups(list(nodes(saved)))))))
+
+    def from_markdown(self, markdown: str, old: str = "") -> str:
+        """Cells that say the same as before stay as they are, with whatever Jupyter added to them."""
+        kept: dict[str, list[str]] = {}
+        for group in cells.groups(list(nodes(old))):
+            spelled = old[group[0].start : group[-1].stop]
+            is_first = bool(cells.note(group[0]).get("marker").text)
+            kept.setdefault(f"{is_first} {self.to_markdown(spelled)}", []).append(spelled)
+        written: list[str] = []
+        for index, made in enumerate(cells.from_markdown(markdown)):
+            for number, cell in enumerate(made):
+                cell["id"] = hashlib.sha256(f"{index} {number} {markdown}".encode(errors="replace")).hexdigest()[:8]
+            spelled = _BETWEEN_CELLS.join(map(_cell, made))
+            same = kept.get(f"{not index} {self.to_markdown(spelled)}")
+            written.append(same.pop(0) if same else spelled)
+        return _BETWEEN_CELLS.join(written)
+
+    def replace_code(self, text: str, line: int, old: str, new: str) -> str:
+        for node in _texts(open_notebook(text, "The notebook").get("cells").children):
+            lines, start = lines_of(node.text), line - node.text_line
+            if 0 <= start < len(lines):
+                with suppress(ValueError):  # In a file that is all on one line, every text starts there.
+                    return node.with_text("".join(replace_lines(lines, start, old, new)))
+        raise ValueError(f"The text to replace is not at line {line}.")
+
+
+def _texts(all_cells: Sequence[Node]) -> Iterator[Node]:
+    for cell in all_cells:
+        yield cell.get("source")
+        for output in cell.get("outputs").children:
+            yield from (output.get("text"), output.get("data").get("text/plain"))
+
+
+def _runs(all_cells: Sequence[Node]) -> Iterator[tuple[str, Sequence[Node]]]:
+    """Sections with their markers, and people's cells with none. A section ends at the last cell that is docagent's."""
+    markers = [cells.note(cell).get("marker").text for cell in all_cells]
+    starts = [at for at, marker in enumerate(markers) if marker or not at]
+    for start, stop in pairwise([*starts, len(all_cells)]):
+        ours = [at for at in range(start, stop) if cells.note(all_cells[at]).value is not None]
+        end = ours[-1] + 1 if markers[start] else start
+        if start < end:
+            yield markers[start], all_cells[start:end]
+        if end < stop:
+            yield "", all_cells[end:stop]
+
+
+def _dumped(value: Any) -> str:
+    """As Jupyter saves it."""
+    return json.dumps(value, indent=1, sort_keys=True, ensure_ascii=False)
+
+
+def _cell(cell: Any) -> str:
+    return _dumped(cell).replace("\n", "\n  ")
