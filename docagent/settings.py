@@ -35,6 +35,7 @@ class Options:
     base_url: str | None = None
     wire: Wire | None = None
     writer: WriterName | None = None
+    review: bool = True
     offline: bool = False
     python: str | None = None
     install: bool = True
@@ -54,6 +55,7 @@ _REPOSITORY_SETTINGS: dict[str, tuple[Any, str]] = {
     "max_tokens": (int, "a whole number"),
     "language": (str, "a string"),
     "instructions": (str, "a string"),
+    "review": (bool, "true or false"),
     "teach": (list, "a list of names"),
     "avoid": (list, "a list of names"),
     "extras": (list, "a list of names"),

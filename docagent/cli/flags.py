@@ -14,6 +14,7 @@ Wire = Annotated[
     Literal["responses", "chat"] | None,
     Option(help="The wire format.  [default: responses for OpenAI, chat for other servers]"),
 ]
+NoReview = Annotated[bool, Option("--no-review", help="Skip the review and revision of a new page.")]
 Offline = Annotated[bool, Option("--offline", help="Use no model.")]
 Output = Annotated[str | None, Option(help="The page, relative to PATH.  [default: tutorial.md]")]
 Language = Annotated[str | None, Option(help="The language of the prose, such as Japanese.  [default: English]")]

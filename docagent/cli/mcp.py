@@ -11,13 +11,14 @@ def command(
     budget: flags.Budget = None,
     language: flags.Language = None,
     instructions: flags.Instructions = None,
+    no_review: flags.NoReview = False,
     python: flags.Python = None,
     no_install: flags.NoInstall = False,
     no_run: flags.NoRun = False,
     unsandboxed: flags.Unsandboxed = False,
     force: flags.Force = False,
 ) -> None:
-    """Serve the reading and the two tools to a coding agent. It speaks MCP over stdio."""
+    """Serve the brief, the reading and the two tools to a coding agent. It speaks MCP over stdio."""
     if not find_spec("mcp"):
         raise InputError(
             'The MCP server is an extra. In docagent\'s checkout, run: uv tool install ".[mcp]" (or pip install)'
@@ -32,6 +33,7 @@ def command(
             budget=budget,
             language=language,
             instructions=instructions,
+            review=False if no_review else None,
             python=python,
             install=not no_install,
             run=not no_run,

@@ -23,6 +23,7 @@ def command(
     model: flags.Model = None,
     base_url: flags.BaseUrl = None,
     output: flags.Output = None,
+    no_review: flags.NoReview = False,
     print_reading: Print = False,
     json: flags.Json = False,
 ) -> None:
@@ -32,7 +33,9 @@ def command(
     from docagent.plan.estimate import estimate, pricing
     from docagent.settings import load_options
 
-    options = load_options(path, budget=budget, model=model, base_url=base_url, output=output)
+    options = load_options(
+        path, budget=budget, model=model, base_url=base_url, output=output, review=False if no_review else None
+    )
     if print_reading and not json:
         terminal.show(plan(options.open_repo(), options).text)
         return

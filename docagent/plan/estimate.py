@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +13,19 @@ from docagent.model import model_name
 from docagent.plan.reading import Reading
 from docagent.settings import DEFAULT_MODEL, Options
 
-# A run is taken to be a draft, one repair and a closing turn. Each turn is sent everything before it.
-_INSTRUCTIONS = 2_000
-_REPLIES = (5_000, 3_000, 200)
-_VERDICT = 600
+
+class _Turn(NamedTuple):
+    """In tokens."""
+
+    written: int  # It stays in the conversation, and so does the answer.
+    answer: int
+
+
+# A run is taken to be two rounds of experiments, the page and a repair; then a review, the revision and a repair.
+_BRIEF = 1_700
+_THINKING = 1_000  # On each call. It is billed as output.
+_EXPERIMENTS, _PAGE, _REPAIR = _Turn(1_200, 1_200), _Turn(3_500, 600), _Turn(900, 200)
+_REVIEW = 700
 
 
 class Rates(NamedTuple):
@@ -32,12 +42,16 @@ class Estimate(NamedTuple):
 
 def estimate(reading: Reading, options: Options, known: Rates | None = None) -> Estimate:
     model, per_token = known or _rates(options)
-    turns = [reading.tokens + _INSTRUCTIONS]
-    for reply in _REPLIES[:-1]:
-        turns.append(turns[-1] + reply + _VERDICT)
-    amounts = (turns[-1], sum(turns[:-1]), sum(_REPLIES))
-    dollars = sum(amount * rate for amount, rate in zip(amounts, per_token, strict=False))
-    return Estimate(model, sum(turns), sum(_REPLIES), round(dollars, 4) if per_token else None)
+    turns = [_EXPERIMENTS, _EXPERIMENTS, _PAGE, _REPAIR]
+    if options.review:
+        turns[-1:] = [_Turn(_REPAIR.written, _REPAIR.answer + _REVIEW), _PAGE, _REPAIR]
+    # Each turn is sent everything before it, so a cache covers all but one conversation's worth.
+    *cached, uncached = accumulate(map(sum, turns[:-1]), initial=reading.tokens + _BRIEF)
+    output = sum(turn.written + _THINKING for turn in turns)
+    if options.review:
+        uncached, output = uncached + _PAGE.written, output + _REVIEW + _THINKING
+    dollars = sum(amount * rate for amount, rate in zip((uncached, sum(cached), output), per_token, strict=False))
+    return Estimate(model, uncached + sum(cached), output, round(dollars, 4) if per_token else None)
 
 
 @contextmanager

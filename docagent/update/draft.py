@@ -25,6 +25,8 @@ class Draft:
         self.updating = bool(self.steps)  # Then only outstanding steps may change.
         self.wanted: list[Definition] = []  # New names that the page has yet to teach.
         self.repairs = 0
+        self.noticed: list[str] = []  # What its writer found wrong in the README or the library.
+        self.review = ""  # What came of its review, if it had one.
         self.touched = False
         self.on_change: Callable[[], None] = lambda: None
 

@@ -20,6 +20,8 @@ class TutorialSummary:
     steps_run: int = 0
     steps_not_run: int = 0
     repairs: int = 0
+    review: str = ""
+    noticed: list[str] = field(default_factory=list)  # Faults that the model reports in the README or the library.
     public_names: int = 0
     files_read: list[str] = field(default_factory=list)
     tokens_read: int = 0
@@ -43,7 +45,9 @@ class TutorialSummary:
             ("Surveyed", counted(self.public_names, "public name")),
             ("Read", read if self.files_read else ""),
             ("Steps", f"{self.steps_run} run{not_run}, {counted(self.repairs, 'repair')}"),
+            ("Review", self.review),
             ("Model", str(self.spend) if self.spend and self.spend.calls else "no calls, no cost"),
+            *(("Noticed", note) for note in self.noticed),
             *(("Left out", step) for step in self.left_out),
             *(("Stale", reason) for reason in self.outdated),
         ]

@@ -99,6 +99,8 @@ def _counts(draft: Draft, result: TutorialSummary) -> TutorialSummary:
         steps_run=len(verdicts) - not_run,
         steps_not_run=not_run,
         repairs=draft.repairs,
+        review=draft.review,
+        noticed=draft.noticed,
         public_names=len(draft.context.survey.ranked),
         files_read=sorted(draft.context.read_budget.files),
         tokens_read=draft.context.read_budget.spent,

@@ -14,7 +14,7 @@ from docagent.update.tutorial import write_tutorial
 from docagent.update.writers.tools import Tools
 from tests.pages import BALANCES, EXPENSE, GROUP, INTRO, SHORT, TOTAL, page_of, run, step, write
 from tests.scripted import CutOff, ScriptedModel, ToolCall, call, failure, text_of
-from tests.support import git, write_files
+from tests.support import edit, git, write_files
 
 
 def answers(request):
@@ -23,10 +23,9 @@ def answers(request):
 
 @pytest.mark.parametrize("wire", ["chat", "responses"])
 def test_a_model_that_writes_at_once_has_been_sent_source(splitbill, wire):
-    result, requests = run(splitbill, [write(*SHORT), "Done"], wire=wire)
+    result, requests = run(splitbill, [write(*SHORT)], wire=wire, review=False)
     assert "owed[expense.payer] += expense.amount" in text_of(requests[0])
-    assert (result.written, result.steps_run, result.spend.calls) == (True, 3, 2)
-    assert "(splitbill/group.py)" in page_of(splitbill)
+    assert (result.written, result.steps_run, result.spend.calls) == (True, 3, 1)
     assert git(splitbill, "status", "--porcelain", "--ignored") == "?? tutorial.md\n"
 
 
@@ -131,7 +130,7 @@ def test_the_output_may_be_in_a_new_folder(splitbill):
     folder = call("write_file", path="docs", isdir=True)
     _, requests = run(splitbill, [folder, write(*SHORT, path="./docs/start.md"), "Done"], output="docs/start.md")
     assert "ready" in answers(requests[1])[0]
-    assert "(../splitbill/group.py)" in (splitbill / "docs/start.md").read_text()
+    assert "Add it up" in (splitbill / "docs/start.md").read_text()
 
 
 def test_get_file_gives_parts_counts_each_once_and_stops_at_the_budget(splitbill):
@@ -195,7 +194,7 @@ def test_a_model_that_never_writes_is_stopped(splitbill, reply, options, cause, 
 
 
 def test_a_page_with_no_opening_gets_one(splitbill):
-    result, _ = run(splitbill, [write(GROUP, EXPENSE, TOTAL), "Done"])
+    result, _ = run(splitbill, [write(GROUP, EXPENSE, TOTAL), "Done", "Merge"])
     assert "# Getting started with splitbill" in page_of(splitbill)
     assert result.left_out == []
 
@@ -228,7 +227,9 @@ def test_an_overflow_cuts_the_reading_and_says_so(splitbill, caplog):
 
 
 def test_an_overflow_after_the_page_has_passed_keeps_the_page(splitbill):
-    result, _ = run(splitbill, [write(*SHORT), failure(400, "Too long", code="context_length_exceeded")])
+    result, _ = run(
+        splitbill, [write(*SHORT, append=True), failure(400, "Too long", code="context_length_exceeded")], budget=2000
+    )
     assert (result.writer, result.steps_run) == ("agent", 3)
 
 
@@ -237,7 +238,7 @@ def test_a_page_that_docagent_did_not_write_needs_force_and_outlives_a_failed_ru
     with pytest.raises(InputError, match="--force"):
         run(splitbill, [write(*SHORT), "Done"])
     with pytest.raises(ModelError):
-        run(splitbill, [write(*SHORT), failure(401)], force=True)
+        run(splitbill, [write(*SHORT, append=True), failure(401)], force=True)
     assert page_of(splitbill) == "# Mine\n"
     run(splitbill, [write(*SHORT), "Done"], force=True)
     assert "Add it up" in page_of(splitbill)
@@ -248,4 +249,65 @@ def test_the_maintainers_wishes_reach_the_model(splitbill):
     _, requests = run(splitbill, [write(*SHORT), "Done"], language="Japanese", instructions="For accountants.")
     wishes = ("in Japanese", "For accountants.", "taught: split", "not teach: Group.join")
     assert all(wish in text_of(requests[0]) for wish in wishes)
-    assert "ソース:" in page_of(splitbill)
+    assert all(wish in text_of(requests[1]) for wish in ("in Japanese", "For accountants.", "Group.join"))
+
+
+def test_the_model_is_told_its_limits(splitbill):
+    edit(splitbill / "pyproject.toml", "[project]", "[project]\noptional-dependencies = { csv = [] }")
+    _, requests = run(splitbill, [write(*SHORT)], review=False, topic="Uneven shares")
+    limits = ("20 turns", "tokens of further reading", "seconds for each block", "extras (csv)", "Uneven shares")
+    assert [limit for limit in limits if limit not in text_of(requests[0])] == []
+
+
+def test_the_scratch_page_shows_all_its_output_and_is_apart_from_the_draft(splitbill):
+    start = 'from splitbill import split\n\nleft_over = split("40", 30)\nprint(*left_over, sep="\\n")'
+    trials = [
+        write(step("Many", start, "9.99\n..."), step("None", 'print(split("1", 0))'), path="scratch.md"),
+        write("```python\nprint(len(left_over) * 111)\n```", path="scratch.md", append=True),
+        write("print(1)", path="scratch.md"),
+    ]
+    leaning = step("Lean on it", "print(left_over, trip.total())")
+    result, requests = run(splitbill, [trials, write(*SHORT, leaning), "Done"], review=False)
+    first, appended, unfenced = answers(requests[1])
+    assert first.count("1.33\n") + first.count("1.34\n") == 30
+    assert "ran: Many" in first
+    assert "FAILED: None" in first
+    assert "3330" in appended
+    assert "1.33" not in appended
+    assert "Nothing ran" in unfenced
+    assert (len(result.left_out), result.repairs) == (1, 0)
+    assert "left_over" not in page_of(splitbill)
+    assert git(splitbill, "status", "--porcelain", "--ignored") == "?? tutorial.md\n"
+
+
+def test_what_the_model_finds_wrong_goes_to_the_maintainer_and_not_the_page(splitbill):
+    notes = "- The README says that amounts are floats.\n\n- split() fails for no people."
+    sent = [
+        call("write_file", path=path, content="\n\n".join(SHORT), notes=notes) for path in ("scratch.md", "tutorial.md")
+    ]
+    result, _ = run(splitbill, sent, review=False)
+    assert result.as_json()["noticed"] == ["The README says that amounts are floats.", "split() fails for no people."]
+    assert "split() fails for no people." in "\n".join(result.summary())
+    assert "floats" not in page_of(splitbill)
+
+
+def test_output_that_the_model_did_not_write_is_shown_to_it_before_the_page_is_saved(splitbill):
+    guess = step("See who owes", 'print(trip.balances()["Ben"])', prose="Ben owes nothing.")
+    _, requests = run(splitbill, [write(*SHORT, guess), write(BALANCES, append=True)], review=False)
+    assert "-45.00" in answers(requests[1])[0]
+    assert "owes nothing" not in page_of(splitbill)
+
+
+def test_a_repair_that_changes_a_later_steps_output_shows_that_too(splitbill):
+    broken = step("Pay again", 'print(trip.ad("Ben", "10").amount)', "10.00")
+    later = step("Count again", "print(trip.total())")
+    repair = write(broken.replace("ad(", "add("), append=True)
+    _, requests = run(splitbill, [write(*SHORT, broken, later), repair, "Done"], review=False)
+    assert "100.00" in answers(requests[2])[-1]
+
+
+@pytest.mark.parametrize("start", [[], [CutOff("# Split")]], ids=["appended", "after a cut"])
+def test_a_page_sent_in_parts_is_not_taken_as_finished(splitbill, start):
+    parts = [*start, write(*SHORT, append=not start), write(BALANCES, append=True), "Done"]
+    result, _ = run(splitbill, parts, review=False)
+    assert result.steps_run == 4

@@ -19,7 +19,7 @@ OLD = "# My own page\n"
 
 
 def good_reply(request):
-    return "Done" if "Everything passes" in str(request) else write(*SHORT)
+    return write(*SHORT) if "tools" in request and "Everything passes" not in str(request) else "Done"
 
 
 def bad_replies():

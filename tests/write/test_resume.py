@@ -39,7 +39,7 @@ def test_a_run_killed_halfway_does_not_pay_again(splitbill, stop, status):
     assert process.returncode == status
     assert git(splitbill, "status", "--porcelain") == ""
 
-    result, requests = run(splitbill, one_step_a_call)
+    result, requests = run(splitbill, one_step_a_call, review=False)
     calls_of_a_whole_run = len(EIGHT_STEPS) + 1
     assert calls_of_a_whole_run - len(requests) == 5
     assert result.steps_run == 8
@@ -61,7 +61,7 @@ def test_deleting_the_page_asks_for_a_new_one(splitbill):
 
 def test_a_draft_for_an_older_api_is_dropped(splitbill):
     with pytest.raises(ModelError):
-        run(splitbill, [write(*SHORT), failure(401)])
+        run(splitbill, [write(*SHORT, append=True), failure(401)])
     edit(splitbill / "splitbill/group.py", "Add up everything", "Sum all")
     _, requests = run(splitbill, [write(*SHORT), "Done"])
     assert "## Add it up" not in text_of(requests[0])

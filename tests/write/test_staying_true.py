@@ -162,8 +162,8 @@ def test_a_new_recipe_rewrites_all_but_the_edited_section(root, change):
     edit(root / "tutorial.md", "## Add it up", "## Add it up, my way")
     before = page_of(root)
     again = [text.replace("# ", "# New: ", 1) for text in EIGHT_STEPS if text != TOTAL]
-    _, requests = run(root, [write(*again)], **change)
-    assert len(requests) == 1
+    _, requests = run(root, [write(*again), "Done"], **change)
+    assert len(requests) == 2
     assert changed_headings(before, root) == [text.partition("\n")[0] for text in again]
     assert "## Add it up, my way" in page_of(root)
     assert_settled(root, **change)
@@ -171,7 +171,7 @@ def test_a_new_recipe_rewrites_all_but_the_edited_section(root, change):
 
 def test_a_model_rewrites_an_offline_page_and_no_model_never_does_the_reverse(splitbill):
     write_tutorial(load_options(splitbill))
-    _, requests = run(splitbill, [write(*EIGHT_STEPS), "Done"])
+    _, requests = run(splitbill, [write(*EIGHT_STEPS), "Done"], review=False)
     before = page_of(splitbill)
     assert len(requests) == 2
     assert "without a model" not in before

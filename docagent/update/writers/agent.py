@@ -1,22 +1,26 @@
-"""The writer for models that call tools."""
+"""The writer for models that call tools. It writes the page, has it reviewed, and revises it once."""
 
 import logging
 import re
 
+from docagent.errors import ModelError
+from docagent.model import accounting
 from docagent.model.protocol import ContextOverflowError, Message, Reply
 from docagent.page import parse
 from docagent.templates import render
 from docagent.update.draft import Draft
 from docagent.update.writers.briefs import opening
 from docagent.update.writers.meter import CapReachedError, Meter
+from docagent.update.writers.review import asks_for_changes, review_request
 from docagent.update.writers.tools import FEWEST_STEPS, Tools
 
 log = logging.getLogger(__name__)
 
 MOST_TURNS = 20
+MOST_REVISION_TURNS = 5
 MOST_NUDGES = 2
 SMALLEST_READING = 1_500
-ROOM_TO_WRITE = 6_000  # The rules, the page and one repair.
+ROOM_TO_WRITE = 6_000  # The brief, the page and one repair.
 _SIGN_OFF = re.compile(r"(?i)\n\n(?:---\n+)?(?:I hope|Hope th|Let me know|Would you like me|If you.d like, I).*\Z")
 
 
@@ -30,17 +34,33 @@ class AgentWriter:
     def __init__(self, meter: Meter) -> None:
         self._meter = meter
         self._turns = 0
+        self._last_turn = MOST_TURNS
+        # It only ever grows, the revision included, so that a server's prefix cache covers all but its end.
+        self._messages: list[Message] = []
 
     def write(self, draft: Draft) -> None:
+        self._write(draft)
+        if draft.context.options.review and not draft.updating:
+            try:
+                draft.review = self._review(draft)
+            except ModelError as error:
+                log.warning("%s Keeping the page that passed.", str(error).splitlines()[0])
+                draft.review = "not finished, so the page that passed stands"
+
+    def _write(self, draft: Draft) -> None:
         options = draft.context.options
-        # The reading is billed again on every turn, and a page takes at least three.
-        affordable = max(options.max_tokens // 4, SMALLEST_READING)
+        # The reading is billed again on every turn, and a page with its revision takes about six.
+        affordable = max(options.max_tokens // 6, SMALLEST_READING)
         budget = reading_budget(min(options.budget, affordable), self._meter.context)
         if budget < options.budget:
             log.warning("Reading %s tokens, to fit the server's context and --max-tokens.", f"{budget:,}")
-        while True:
+        while not (tools := Tools(draft)).finished:
+            system, task = opening(draft, budget, turns=self._last_turn - self._turns)
+            if tools.unseen:  # An earlier conversation ended before its last verdicts were read.
+                task = Message("user", f"{task.text}\n\n{tools.report([])}")
+            self._messages = [system, task]
             try:
-                return self._converse(draft, opening(draft, budget))
+                return self._converse(tools)
             except ContextOverflowError as overflow:
                 self._meter.context = overflow.context or self._meter.context
                 budget = reading_budget(min(budget, draft.context.read_budget.spent) * 3 // 5, self._meter.context)
@@ -49,37 +69,68 @@ class AgentWriter:
                 log.warning(
                     "The prompt overflowed the model's context. Cutting the reading to %s tokens.", f"{budget:,}"
                 )
+        return None
 
-    def _converse(self, draft: Draft, messages: list[Message]) -> None:
-        tools = Tools(draft)
+    def _review(self, draft: Draft) -> str:
+        """Returns what came of it, for the summary. The draft changes only if all of the revision passes."""
+        revision = draft.proven()
+        revision.steps, revision.on_change = revision.accepted, lambda: None
+        if revision.examples < FEWEST_STEPS:
+            return ""
+        request = review_request(revision)
+        # Advice is wasted unless the writer can then be sent its conversation, and write the page again.
+        self._meter.require_room(self._messages, reply=accounting.size(request), before=2 * accounting.size(request))
+        log.info("Waiting for a review of the page")
+        review = self._meter.ask(request).message.text
+        if not asks_for_changes(review):
+            return "asked for no change"
+        self._last_turn = self._turns + MOST_REVISION_TURNS
+        self._messages.append(Message("user", render("review/revise", review=review, turns=MOST_REVISION_TURNS)))
+        tools = Tools(revision, whole=True)
+        self._converse(tools)
+        if not tools.writes:
+            return "the writer found nothing in it to change"
+        if not tools.fit:
+            return "the revision failed, so the page that passed stands"
+        draft.steps, draft.repairs = revision.steps, revision.repairs
+        return "the page was revised once"
+
+    def _converse(self, tools: Tools) -> None:
+        """Goes on until the model has sent a finished page, or stops calling tools."""
         nudges = 0
-        while not (draft.updating and draft.settled):
-            if self._turns == MOST_TURNS:
-                raise CapReachedError(f"The model was stopped after {MOST_TURNS} turns.")
+        while self._turns < self._last_turn:
             log.info("Waiting for %s (turn %d)", self._meter.model.name, self._turns + 1)
-            reply = self._meter.ask(messages, tools.declared)
+            reply = self._meter.ask(self._messages, tools.declared)
             self._turns += 1
+            tools.verdicts_were_read()
+            writes = tools.writes
             answers = _answers(reply, tools)
+            self._messages += [reply.message, *answers]
+            if tools.writes > writes and tools.finished:
+                return
             if not answers:
-                if draft.touched and not reply.cut_off:
+                if tools.draft.touched and not reply.cut_off:
                     return
                 if nudges == MOST_NUDGES:
                     raise CapReachedError("The model answered without writing the page.")
                 nudges += 1
                 nudge = render("agent/cut_off" if reply.cut_off else "agent/no_page", output=tools.output)
-                answers = [Message("user", nudge)]
-            messages += [reply.message, *answers]
+                self._messages.append(Message("user", nudge))
+        raise CapReachedError(f"The model was stopped after {self._turns} turns.")
 
 
 def _answers(reply: Reply, tools: Tools) -> list[Message]:
     """What to tell the model about its calls, or about a page that it sent as text."""
     message = reply.message
+    if reply.cut_off:
+        tools.in_parts = True
     if message.calls:
         return [Message("tool", tools.answer(call), call_id=call.id) for call in message.calls]
-    draft = tools.draft
-    if not reply.cut_off and (draft.examples < FEWEST_STEPS or not draft.settled) and (page := page_in(message.text)):
-        return [Message("user", tools.write_file(tools.output, page, append=True))]
-    return []
+    # Once a page of its own is fit, a model's last words often repeat a part of it.
+    if reply.cut_off or (tools.writes and tools.fit) or not (page := page_in(message.text)):
+        return []
+    starts_afresh = not tools.writes and page.startswith("# ")
+    return [Message("user", tools.write_file(tools.output, page, append=not starts_afresh))]
 
 
 def page_in(text: str) -> str:

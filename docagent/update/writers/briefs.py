@@ -1,27 +1,45 @@
 """The messages that open a conversation with a model that calls tools."""
 
+from docagent.check.output import MOST_LINES
 from docagent.model.protocol import Message
 from docagent.page import parse
 from docagent.page.markdown import fence
 from docagent.repo.secrets import mask
 from docagent.templates import render
+from docagent.update.context import RunContext
 from docagent.update.draft import Draft
+from docagent.update.writers.scratch import scratch_name
+from docagent.update.writers.tools import kept_for_findings
 
+SECONDS = 10  # What the gate allows a block or a command.
+MOST_EXTRAS = 20
 BRIEFING_TOKENS = 350
 MOST_STAND_INS = 10
 
 
-def opening(draft: Draft, budget: int) -> list[Message]:
+def opening(draft: Draft, budget: int, *, turns: int | None = None) -> list[Message]:
     context = draft.context
     shared = {"options": context.options, "tag": context.survey.language.tags[0], "draft": draft}
     if not draft.updating:
-        system = render("agent/system", **shared)
         task = render("agent/task", reading=context.read(budget), accepted=draft.accepted, **shared)
+        system = render("agent/system", turns=turns, **_limits(context), **shared)
     else:
         whole = any(step.stale and not step.changes for step in draft.steps)  # The language or the audience changed.
         system = render("agent/revise_system", whole=whole, **shared)
         task = render("agent/revise", reading=context.read(budget).text if whole else "", **_changes(draft), **shared)
     return [Message("system", system), Message("user", task)]
+
+
+def _limits(context: RunContext) -> dict[str, object]:
+    options, manifest = context.options, context.survey.library.manifest
+    return {
+        "scratch": scratch_name(options),
+        "lines": MOST_LINES,
+        "seconds": SECONDS,
+        "tokens_left": max(context.read_budget.left - kept_for_findings(context), 0) // 100 * 100,
+        "installed": [*(f"{manifest.name}[{extra}]" for extra in options.extras), *options.packages],
+        "extras": list(manifest.extras)[:MOST_EXTRAS],
+    }
 
 
 def _changes(draft: Draft) -> dict[str, object]:

@@ -44,7 +44,7 @@ class Meter:
         self._options = options
         self._transcript = transcript
         self._usages: list[Usage] = []
-        self._recorded: Sequence[Message] = ()
+        self._recorded: list[Message] = []
 
     @property
     def spend(self) -> Spend:
@@ -61,27 +61,30 @@ class Meter:
     def ask(
         self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, max_output: int = LONGEST_REPLY, **hints: Any
     ) -> Reply:
-        prompt = accounting.size(messages, tools) + TOKENS_AROUND_A_MESSAGE * len(messages)
-        max_output = min(max_output, self._room_for_reply(prompt, max_output))
+        max_output = min(max_output, self.require_room(messages, tools, reply=min(max_output, SHORTEST_USEFUL_REPLY)))
         new = [message for message in messages if not any(message is old for old in self._recorded)]
         self._transcript.record("request", messages=list(map(_plain, new)), tools=[tool.name for tool in tools])
         reply = self.model.complete(messages, tools, max_output=max_output, **hints)
         self._transcript.record("reply", **_plain(reply.message), usage=asdict(reply.usage), cut_off=reply.cut_off)
-        self._recorded = [*messages, reply.message]
+        self._recorded += [*new, reply.message]
         self._usages.append(reply.usage)
         return reply
 
-    def _room_for_reply(self, prompt: int, wanted: int) -> int:
-        needed = min(wanted, SHORTEST_USEFUL_REPLY)
-        room = self._options.max_tokens - sum(usage.input + usage.output for usage in self._usages) - prompt
-        if room < needed:
+    def require_room(
+        self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, reply: int, before: int = 0
+    ) -> int:
+        """The longest reply that the caps allow, if `before` more tokens are spent first. Raises below `reply`."""
+        prompt = accounting.size(messages, tools) + TOKENS_AROUND_A_MESSAGE * len(messages)
+        spent = before + sum(usage.input + usage.output for usage in self._usages)
+        room = self._options.max_tokens - spent - prompt
+        if room < reply:
             raise CapReachedError(
                 f"The next call would pass --max-tokens {self._options.max_tokens:,}. Raise it to go on."
             )
         if self.context:
             # Other tokenizers take up to a quarter more tokens for source code.
             room = min(room, self.context - prompt * 5 // 4)
-            if room < needed:
+            if room < reply:
                 raise ContextOverflowError(
                     f"The prompt does not fit the server's context of {self.context:,} tokens. Give it a larger one.",
                     self.context,
