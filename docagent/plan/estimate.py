@@ -22,7 +22,7 @@ class _Turn(NamedTuple):
 
 
 # A run is taken to be two rounds of experiments, the page and a repair; then a review, the revision and a repair.
-_BRIEF = 1_700
+_BRIEF = 1_400
 _THINKING = 1_000  # On each call. It is billed as output.
 _EXPERIMENTS, _PAGE, _REPAIR = _Turn(1_200, 1_200), _Turn(3_500, 600), _Turn(900, 200)
 _REVIEW = 700

@@ -270,10 +270,10 @@ def test_the_scratch_page_shows_all_its_output_and_is_apart_from_the_draft(split
     result, requests = run(splitbill, [trials, write(*SHORT, leaning), "Done"], review=False)
     first, appended, unfenced = answers(requests[1])
     assert first.count("1.33\n") + first.count("1.34\n") == 30
-    assert "ran: Many" in first
-    assert "FAILED: None" in first
+    assert '- At `print(split("1", 0))`' in first
+    assert "9.99" not in first
     assert "3330" in appended
-    assert "1.33" not in appended
+    assert not any(old in appended for old in ("1.33", "split("))
     assert "Nothing ran" in unfenced
     assert (len(result.left_out), result.repairs) == (1, 0)
     assert "left_over" not in page_of(splitbill)

@@ -1,8 +1,9 @@
 """The scratch page, where a model tries the library. It goes through the gate like a page, and is never saved."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from docagent.check import Verdict
+from docagent.check import Finding, Verdict
 from docagent.model import tokens
 from docagent.page import parse
 from docagent.page.edits import lines_of
@@ -30,17 +31,24 @@ class Scratch:
     def __init__(self, context: RunContext) -> None:
         self.name = scratch_name(context.options)
         self._context = context
-        self._steps: list[Step] = []
+        self._earlier = ""
+        self._told: list[Output | Finding] = []
 
     def write(self, markdown: str, *, append: bool) -> str:
-        """Runs the text, after the earlier experiments if `append`, and says what it printed."""
-        new = [Step(_without_outputs(defuse(text))) for text in split_steps(markdown) if parse(text).blocks]
-        self._steps = [*self._steps, *new] if append else new
-        verdicts = self._context.gate.judge([step.text for step in self._steps], once=True)
-        for step, verdict in zip(self._steps, verdicts, strict=True):
-            step.verdict = verdict
-        sections = {step: _outputs(step.verdict) for step in new if step.verdict}
-        return render("tools/scratch", sections=sections, scratch=self.name, quote=self._context.read_budget.take)
+        """Runs the text, after the earlier experiments if `append`, and says what is new."""
+        if not parse(markdown).blocks:
+            return render("tools/no_experiment", scratch=self.name)
+        if not append:
+            self._earlier, self._told = "", []
+        # All of it is one step, since the gate would leave out a step that fails, and then those that need it.
+        step = Step(self._earlier + _without_outputs(defuse("\n\n".join(split_steps(markdown)))))
+        [verdict] = self._context.gate.judge([step.text], once=True)
+        outputs = [output for output in _outputs(verdict) if output not in self._told]
+        faults = [] if verdict.output_only else [each for each in verdict.findings if each not in self._told]
+        step.verdict = replace(verdict, findings=tuple(faults))
+        self._earlier = f"{step.text}\n\n"
+        self._told += [*outputs, *faults]
+        return render("tools/scratch", step=step, outputs=outputs, quote=self._context.read_budget.take)
 
 
 def _without_outputs(markdown: str) -> str:
