@@ -14,7 +14,8 @@ from tests.support import edit, git
 
 def one_step_a_call(request):
     """Sends the first section that the conversation does not hold yet."""
-    seen = text_of(request) + str([message.get("tool_calls") for message in request["messages"]])
+    after_the_reading = text_of(request).partition("Write tutorial.md")[2]  # The README has a heading in common.
+    seen = after_the_reading + str([message.get("tool_calls") for message in request["messages"]])
     missing = [text for text in EIGHT_STEPS if text.partition("\n")[0] not in seen]
     return write(missing[0], append=True) if missing else "Done"
 
