@@ -1,15 +1,24 @@
 """Documentation pages: reading and writing them in each format, and docagent's stamped sections."""
 
 from docagent.page.document import Document
+from docagent.page.includes import ReadFile
 
 
 def parse(
-    text: str, suffix: str = ".md", *, file: str = "The page", prose: bool = True, ours: bool = False
+    text: str,
+    suffix: str = ".md",
+    *,
+    file: str = "The page",
+    prose: bool = True,
+    ours: bool = False,
+    include: ReadFile | None = None,
 ) -> Document:
-    """Read a page without following its includes. `prose=False` is quicker, and finds only the blocks.
+    """Read a page. `prose=False` is quicker, and finds only the blocks.
 
     `ours` says that docagent wrote the text, as it did what stands between its markers. There a plain fence that
     follows code is that code's output.
+
+    Included files come only through `include`, and `file` must then be the page's path in the repository.
 
     A page past the limits on size or nesting raises InputError, which names it as `file`.
     """
@@ -18,7 +27,7 @@ def parse(
     from docagent.page.limits import check_size
 
     check_size(text, file, suffix)
-    collector = Collector(file, prose, ours)
+    collector = Collector(file, prose, ours, include)
     format_of(suffix).read(text, collector)
     return collector.document(text)
 

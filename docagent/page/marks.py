@@ -34,12 +34,12 @@ class Marking:
         parts = _INFO.match(info.strip())
         assert parts
         self.title(parts[2] or "")
-        self.read(parts[3])
+        self.options += [word.replace('"', "").removeprefix(".") for word in self.read(parts[3])]
         return parts[1].lower()
 
     def words(self) -> str:
         """The inverse of `read`."""
-        values = {"file": self.filename, "stdin": self.stdin, "lang": self.language}
+        values = {"file": self.filename, "stdin": self.stdin, "group": self.group, "lang": self.language}
         words = [*sorted(self.marks), *(f"{key}={_quoted(value)}" for key, value in values.items() if value)]
         return " ".join([*words, "output"] if self.output else words)
 
@@ -54,6 +54,10 @@ class Marking:
             self.marks.add(Mark(key))
         elif key in _OTHER_TOOLS_SKIP or (key == "test" and value.startswith("skip")):
             self.marks.add(Mark.SKIP)
+        elif key == "test" and value.startswith("xfail"):  # pytest-examples
+            self.marks.add(Mark.RAISES)
+        elif key == "group" and value:
+            self.group = value
         elif key in ("file", "filename") and value:
             self.filename = re.sub(r"\\(x[0-9a-f]{2})", _unescaped, value)
         elif key == "lang" and value:

@@ -20,6 +20,7 @@ COMMENT = re.compile(r"<!--(.*?)(-->|\Z)", re.DOTALL)
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?:#.*\n)*[\w\"'-]+ *[:=].*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*(?=\n|\Z)")
 _BOX_TITLE = re.compile(r"""(?:!!!|\?\?\?\+?) +[\w"]|===[!+]* +["']""")
 _BOX_INDENT = 4
+_COLON_FENCE = re.compile(r"(:{3,}) *(\{(?:code|literalinclude|include|test|doctest|eval-rst)[\w-]*\}.*)")
 _MARKER_START = re.compile(rf"<!--+\s*{MARKER.pattern}", re.IGNORECASE)
 _VERBATIM_HTML = re.compile(r"\s*<(?:(?:pre|script|style|textarea)\b|\?|![\[A-Z])", re.IGNORECASE)
 _MDX_COMMENT = re.compile(r"\{\s*/\*(.*?)(\*/\s*\}|\Z)", re.DOTALL)
@@ -83,6 +84,7 @@ def _parser(*, inline: bool, mdx: bool = False) -> MarkdownIt:
     parser.enable("table")
     parser.block.ruler.before("table", "front_matter", _front_matter)
     parser.block.ruler.before("table", "box", _box)
+    parser.block.ruler.before("table", "colon_fence", _colon_fence, {"alt": ["paragraph"]})
     if mdx:
         parser.disable("code")
         interrupts: RuleOptionsType = {"alt": ["paragraph", "reference", "blockquote"]}
@@ -128,6 +130,21 @@ def _box(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     state.push("box_close", "div", -1)
     state.blkIndent = outer
     return True
+
+
+def _colon_fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """MyST's other way to write a directive. Those that hold prose need no rule, since their bodies are Markdown."""
+    opening = _COLON_FENCE.match(state.src, state.bMarks[start] + state.tShift[start])
+    if opening and not silent and not state.is_code_block(start):
+        closings = (
+            at for at in range(start + 1, end) if state.src.startswith(opening[1], state.bMarks[at] + state.tShift[at])
+        )
+        stop = next(closings, end)
+        state.line = min(stop + 1, end)
+        token = state.push("fence", "code", 0)
+        token.map, token.markup, token.info = [start, state.line], opening[1], opening[2]
+        token.content = state.getLines(start + 1, stop, state.sCount[start], True)
+    return bool(opening) and not state.is_code_block(start)
 
 
 def _mdx_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:

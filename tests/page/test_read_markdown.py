@@ -55,10 +55,6 @@ def test_hidden_setup_is_a_block_and_other_comments_hide_theirs():
     assert [(block.line, block.marks) for block in page.blocks] == [(3, {Mark.SETUP}), (12, set())]
 
 
-def test_an_include_is_skipped():
-    assert parse('```python\n--8<-- "secret.py"\n```').blocks[0].marks == {Mark.SKIP}
-
-
 @pytest.mark.parametrize(
     ("between", "info", "is_shown"),
     [

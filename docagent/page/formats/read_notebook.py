@@ -4,20 +4,12 @@ import re
 
 from docagent.page.collector import Collector
 from docagent.page.document import Mark, ShownOutput
-from docagent.page.formats import read_markdown
+from docagent.page.formats import ipython, read_markdown
 from docagent.page.formats.notebook_json import Node
 
 _CELL_MAGIC = re.compile(r"%%(\w+)(.*)\n?")
 _WRAPPING_MAGICS = {"time", "timeit", "capture", "prun"}  # The rest of the cell is Python.
 _WRITES_A_FILE = {"writefile", "file"}
-_TIMED = re.compile(r"^( *)%time +", re.MULTILINE)
-_LINE_MAGIC = re.compile(r"^( *)((?:%[A-Za-z]|![^=\n]).*|\?{1,2}[\w.*]+|[\w.*]+\?{1,2})$", re.MULTILINE)
-_MARK_OF_TAG = {
-    "raises-exception": Mark.RAISES,
-    "nbval-raises-exception": Mark.RAISES,
-    "skip-execution": Mark.SKIP,
-    "nbval-skip": Mark.SKIP,
-}
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -39,7 +31,7 @@ def _read_code(cell: Node, language: str, page: Collector) -> None:
     code, line, outputs = source.text.rstrip() + "\n", source.text_line, cell.get("outputs").children
     span = range(line, line + code.count("\n"))
     tags = [tag.text for tag in cell.get("metadata").get("tags").children]
-    page.marking.marks.update(_MARK_OF_TAG[tag] for tag in tags if tag in _MARK_OF_TAG)
+    page.marking.marks |= ipython.marks_of(tags)
     if any(output.get("output_type").text == "error" for output in outputs):
         page.marking.marks.add(Mark.RAISES)
     if magic := _CELL_MAGIC.match(code):
@@ -54,7 +46,7 @@ def _read_code(cell: Node, language: str, page: Collector) -> None:
             return
     as_written = code
     if language == "python":
-        code = _LINE_MAGIC.sub(r"\1pass  # \2", _TIMED.sub(r"\1", code))
+        code = ipython.plain_python(code)
     page.marking.options.append("cell")
     page.code(code, language, line, span)
     if code == as_written and not magic and "nbval-ignore-output" not in tags:  # A magic prints things of its own.

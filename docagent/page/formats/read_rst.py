@@ -5,10 +5,14 @@ loses exact lines inside nested blocks, and is far too slow for a large manual.
 """
 
 import re
+from itertools import takewhile
 from textwrap import dedent
 
-from docagent.page.collector import Collector
+from docagent.page.collector import CLEANUP, Collector
 from docagent.page.document import Heading, Mark, Mention
+from docagent.page.formats import ipython
+from docagent.page.includes import Include
+from docagent.page.marks import Marking
 
 # Each with its language, or "" where the argument gives it.
 CODE_DIRECTIVES = {
@@ -20,16 +24,22 @@ CODE_DIRECTIVES = {
     "doctest": "pycon",
     "testcode": "python",
     "testsetup": "python",
+    "testcleanup": "python",
     "testoutput": "output",
+    "jupyter-execute": "python",
+    "plot": "default",
+    "ipython": "",
 }
+INCLUDE_DIRECTIVES = {"include", "literalinclude"}
 # Their bodies are neither prose nor examples.
 OPAQUE_DIRECTIVES = {
-    *("autosummary", "csv-table", "digraph", "graphviz", "include", "index", "literalinclude", "math", "mermaid"),
-    *("parsed-literal", "productionlist", "raw", "testcleanup", "toctree"),
+    *("autosummary", "csv-table", "digraph", "graphviz", "index", "math", "mermaid"),
+    *("parsed-literal", "productionlist", "raw", "toctree"),
 }
 
 KEEPS_INDENT = "indented"  # The class of a block of docagent's whose every line is indented.
 
+_CELLS = {"code-cell", "jupyter-execute"}
 _BULLETS = re.compile(r" *(?:(?:[-*+]|\d{1,3}[.)]|#\.) +)+(?=\S)")
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?([\w.+-]+(?::[\w.+-]+)*) ?::(?: +(.*))?")
 _TARGET = re.compile(r"\.\. +_(`[^`]+`|[^:]+):(?: +(.*))?")
@@ -48,24 +58,64 @@ def read(text: str, page: Collector, first_line: int = 1) -> None:
 
 def code_directive(page: Collector, name: str, argument: str, body: list[str], span: range, default: str = "") -> None:
     """`body` holds the lines after the directive's own, options included. MyST writes the same thing in a fence."""
-    options = {}
-    start = 0
-    while start < len(body) and (option := _OPTION.fullmatch(body[start])):
-        options[option[1]] = option[2] or ""
-        start += 1
-    while start < len(body) and not body[start].strip():
-        start += 1
-    page.marking.caption = options.get("caption", "")
-    page.marking.title(page.marking.caption)
-    if name == "testsetup" or (name != "testoutput" and "hide" in options):
-        page.marking.marks.add(Mark.SETUP)
-    if "skipif" in options or "+SKIP" in options.get("options", ""):
-        page.marking.marks.add(Mark.SKIP)
+    options, start = _options(body)
+    _mark(page.marking, name, argument, options)
     code = dedent("\n".join(body[start:])).rstrip() + "\n"
     if options.get("class") == KEEPS_INDENT:
         code = "".join(f"{line[_indent(body[0]) :]}\n" for line in body[start:])
     tag = CODE_DIRECTIVES[name] or argument.partition(" ")[0].lower() or default
-    page.code(code, _guess_language(code) if tag == "default" else tag, span.start + 1 + start, span)
+    if name in _CELLS and tag in ("", "python", "ipython", "ipython3"):
+        code, tag = ipython.plain_python(code), "python"
+        page.marking.options.append("cell")
+    if name == "ipython":
+        page.cannot_read(span.start, "it needs IPython's Sphinx extension")
+    elif name == "plot" and argument:
+        page.include_code(Include(argument.partition(" ")[0]), "", span)
+    else:
+        page.code(code, _guess_language(code) if tag == "default" else tag, span.start + 1 + start, span)
+
+
+def include_directive(page: Collector, name: str, argument: str, body: list[str], span: range) -> None:
+    options, _ = _options(body)
+    _mark(page.marking, name, argument, options)
+    include = Include(argument, options)
+    if name == "literalinclude" or {"literal", "code"} & options.keys():
+        page.include_code(include, (options.get("language") or options.get("code", "")).lower(), span)
+    elif not argument.startswith("<"):  # docutils' own tables of characters.
+        page.include(include, span)
+
+
+def _options(body: list[str]) -> tuple[dict[str, str], int]:
+    """With the index at which the content starts. MyST may set the options between two lines of hyphens."""
+    options = {}
+    in_yaml = body[:1] == ["---"] and "---" in body[1:]
+    start = body.index("---", 1) + 1 if in_yaml else 0
+    lines = (f":{line}" for line in body[1 : start - 1]) if in_yaml else takewhile(_OPTION.fullmatch, body)
+    for option in filter(None, map(_OPTION.fullmatch, lines)):
+        options[option[1]] = re.sub(r"""^(["'])(.*)\1$""", r"\2", option[2] or "")
+        start += not in_yaml
+    while start < len(body) and not body[start].strip():
+        start += 1
+    return options, start
+
+
+def _mark(marking: Marking, name: str, argument: str, options: dict[str, str]) -> None:
+    marking.caption = options.get("caption", "")
+    marking.title(marking.caption)
+    marking.marks |= ipython.marks_of(re.findall(r"[\w-]+", options.get("tags", "")))
+    marking.options += re.findall(r"[+-]\w+", options.get("options", ""))
+    if name in ("testsetup", "testcleanup") or (name != "testoutput" and "hide" in options):
+        marking.marks.add(Mark.SETUP)
+    if "skipif" in options or "+SKIP" in marking.options:
+        marking.marks.add(Mark.SKIP)
+    if "raises" in options:
+        marking.marks.add(Mark.RAISES)
+    if "pyversion" in options:
+        marking.options.append(f"pyversion={options['pyversion']}")
+    if name == "testcleanup":
+        marking.options.append(CLEANUP)
+    if name.startswith(("test", "doctest")):
+        marking.group = argument
 
 
 def _guess_language(code: str) -> str:
@@ -132,6 +182,11 @@ class _Reader:
             # Tabs behind a margin of spaces are the code's own, as in Go or a Makefile.
             body = [line if line.startswith(" ") else line.expandtabs() for line in self.as_typed[at + 1 : end]]
             code_directive(self.page, name, argument, body, span, self.highlight)
+            return end
+        if name in INCLUDE_DIRECTIVES:
+            end = self._end_of_body(at)
+            span = range(line, self.first_line + end)
+            include_directive(self.page, name, argument, self.lines[at + 1 : end], span)
             return end
         if name in OPAQUE_DIRECTIVES:
             return self._end_of_body(at)
