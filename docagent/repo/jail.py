@@ -15,7 +15,7 @@ from docagent.errors import InputError, RefusedError
 from docagent.repo.git import tracked_files
 from docagent.repo.names import PAGES, as_saved
 from docagent.repo.scan import NOT_TEXT, Scan, resolve_inside
-from docagent.repo.text import read_text
+from docagent.repo.text import decode_remembered, read_bytes, read_text, unix_newlines
 
 # A tutorial's first marker: in a comment, or in the metadata of a notebook's first cell.
 _OWN_START = re.compile(rb'(?:<!--|\{/\*|\.\.) docagent:(?:begin )?intro\s|\{\s*"cells".*"marker": *"intro ', re.DOTALL)
@@ -213,4 +213,6 @@ def read_setting_file(root: Path, name: str) -> str | None:
     name = as_saved(root / name).name
     if not os.path.lexists(root / name):
         return None
-    return Repo(root).read(name) if (root / name).is_symlink() else read_text(root / name, name)
+    if (root / name).is_symlink():
+        return Repo(root).read(name)
+    return unix_newlines(decode_remembered(read_bytes(root / name, name), name).text)

@@ -6,19 +6,20 @@ from collections import Counter
 from collections.abc import Iterator
 
 from docagent.errors import InputError
-from docagent.repo.text import decode, unix_newlines
+from docagent.repo.text import decode_remembered, unix_newlines
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_ENDING = re.compile(r"\r\n|\r|\n")
-_BYTE_ORDER_MARKS = {"utf-8": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
+_AFTER_MARK = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class SavedText:
     def __init__(self, data: bytes, name: str) -> None:
         self._data, self._name = data, name
-        self._raw_text, self._encoding = decode(data, name)
-        mark = _BYTE_ORDER_MARKS.get(self._encoding, b"")
-        self._mark = mark if data.startswith(mark) else b""
+        self._raw_text, encoding = decode_remembered(data, name)
+        # Python's "utf-16" and "utf-8-sig" would put a mark before each new line.
+        self._mark = next(filter(data.startswith, _AFTER_MARK), b"")
+        self._encoding = _AFTER_MARK.get(self._mark, "utf-8" if data.isascii() else encoding)
         self.text = unix_newlines(self._raw_text)
 
     def can_hold(self, text: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from docagent.errors import InputError
 from docagent.repo.git import work_tree
 from docagent.repo.hidden import is_credential_file, why_folder_is_hidden
 from docagent.repo.ignore import IgnoreFiles
-from docagent.repo.text import decode, unix_newlines
-from docagent.repo.unignored import MAX_DEPTH, prefix_of, unignored
+from docagent.repo.text import decode_remembered, unix_newlines
+from docagent.repo.unignored import MAX_DEPTH, prefix_of, require_usable_rules, unignored
 
 MAX_FILES = 1_000_000
 
@@ -37,6 +38,7 @@ class Scan:
                 raise InputError(f"{root} has more than {MAX_FILES:,} files. Give the library's own folder.")
             if not self.why_hidden(path):
                 self._add(path, base + path)
+        require_usable_rules(root, _folders_above(self.files))
 
     def why_hidden(self, path: str) -> str:
         """Any reason but git's ignore rules."""
@@ -72,6 +74,17 @@ def resolve_inside(root: Path, path: str | Path) -> str | None:
     return "/".join(real.relative_to(root).parts) if real.is_relative_to(root) else None
 
 
+def _folders_above(files: Iterable[str]) -> set[str]:
+    """Each ends in a slash, but for the root, which is ""."""
+    folders = {""}
+    for file in files:
+        folder = file[: file.rfind("/") + 1]
+        while folder not in folders:
+            folders.add(folder)
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
+    return folders
+
+
 def _judge_name(name: str) -> str:
     if is_credential_file(name):
         return "is a credential file"
@@ -79,4 +92,4 @@ def _judge_name(name: str) -> str:
 
 
 def _to_utf8(data: bytes) -> bytes:
-    return unix_newlines(decode(data, ".docagentignore").text).encode()
+    return unix_newlines(decode_remembered(data, ".docagentignore").text).encode()

@@ -3,15 +3,16 @@
 import functools
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from docagent import cache
-from docagent.errors import InputError
+from docagent.errors import InputError, RefusedError
 from docagent.repo.git import GitError, finished_git, git_folder, is_checkout, run_git, work_tree
 from docagent.repo.hidden import why_folder_is_hidden
 from docagent.repo.ignore import IgnoreFiles, Rules, read_rules
+from docagent.repo.text import read_bytes
 
 MAX_DEPTH = 100
 
@@ -27,6 +28,27 @@ def unignored(root: Path) -> Iterator[str]:
             yield path
         elif not why_folder_is_hidden(str(root), path):
             yield from _nested(root, top or root, path)
+
+
+def require_usable_rules(root: Path, folders: Iterable[str]) -> None:
+    """Stops where git would get nothing out of an ignore file that covers these folders, and so would hide nothing."""
+    top = work_tree(root) or root
+    shared = git_folder(top)
+    above = (folder / ".gitignore" for folder in root.parents if folder.is_relative_to(top))
+    outer = [*above, shared / "info" / "exclude", top / _excludes_file(shared / "config")]
+    for file in (*map(str, outer), *(f"{root}/{folder}.gitignore" for folder in folders)):
+        with suppress(RefusedError):
+            data = read_bytes(file, file) if os.access(file, os.F_OK) else b""
+            if b"\0" in data:
+                fault = "is wholly or partly saved as UTF-16"
+            elif data.strip().count(b"\r") and b"\n" not in data:
+                fault = "ends its lines with a lone carriage return"
+            else:
+                continue
+            raise InputError(
+                f"{file} {fault}, which git cannot read, so the files that it lists would not be hidden.\n"
+                "Save it as UTF-8 with ordinary line endings. In Windows PowerShell, `>` and `>>` write UTF-16."
+            )
 
 
 def prefix_of(root: Path, top: Path) -> str:

@@ -291,3 +291,20 @@ def test_limits_on_nesting_and_file_count(make, monkeypatch):
     monkeypatch.setattr(scan, "MAX_FILES", 2)
     with pytest.raises(InputError, match="more than 2 files"):
         visible(root)
+
+
+@pytest.mark.parametrize("place", [".gitignore", "lib/.gitignore", "lib/a/.gitignore", ".git/info/exclude", "../all"])
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ("private.txt\r\n".encode("utf-16"), "UTF-16"),
+        (b"*.log\n" + "private.txt\r\n".encode("utf-16-le"), "UTF-16"),
+        (b"*.log\rprivate.txt\r", "carriage return"),
+    ],
+)
+def test_an_ignore_file_that_git_cannot_read_stops_the_run(make_repo, place, rules, cause):
+    root = make_repo({"lib/a/b/private.txt": "mine"})
+    git(root, "config", "core.excludesFile", str(root.parent / "all"))
+    (root / place).write_bytes(rules)
+    with pytest.raises(InputError, match=cause):
+        Repo(root / "lib").read("a/b/private.txt")

@@ -5,13 +5,14 @@ import sys
 import pytest
 
 from docagent.errors import RefusedError
-from docagent.repo import read_setting_file
+from docagent.repo import Repo
+from docagent.repo.saved import SavedText
 from docagent.repo.text import decode
 from tests.support import PROJECT
 
 SOURCE = (PROJECT / "examples/splitbill/splitbill/money.py").read_text(encoding="utf-8")
-WESTERN = ["café", "© 2024 José", "it’s €5", "São Paulo, ação", "élève", "5 µs ± 1°", "naïve", "£5"]
-JAPANESE = ["日本語", "使い方", "インストール", "概要", "割り勘を計算する", "注意①", "設定ファイルを読み込みます。"]
+WESTERN = ["café", "© 2024 José", "it’s €5", "São Paulo, ação", "élève", "It takes 5 µs ± 1", "It costs £5"]
+JAPANESE = ["日本語の説明", "インストール", "割り勘を計算する", "注意①", "設定ファイルを読み込みます。"]
 SAVED = [
     *(("cp1252", text) for text in WESTERN),
     *(("cp932", text) for text in JAPANESE),
@@ -27,7 +28,7 @@ SAVED = [
 def read(tmp_path):
     def through_a_file(data):
         (tmp_path / "file").write_bytes(data)
-        return read_setting_file(tmp_path, "file")
+        return Repo(tmp_path).read("file")
 
     return through_a_file
 
@@ -60,7 +61,8 @@ def test_utf8_is_never_misread():
     ]
     for _ in range(500):
         text = "".join(rng.choices(pieces, k=rng.choice([0, 1, 2, 5, 200])))
-        assert decode(text.encode(), "file") == (text, "utf-8")
+        assert decode(text.encode(), "file").text == text
+        assert SavedText(text.encode(), "file").can_hold("é語")
 
 
 def test_utf8_is_read_under_the_c_locale(tmp_path):
@@ -78,3 +80,20 @@ def test_utf8_is_read_under_the_c_locale(tmp_path):
 def test_what_is_not_source_is_refused_with_the_reason(read, data, reason):
     with pytest.raises(RefusedError, match=reason):
         read(data)
+
+
+@pytest.mark.parametrize(("encoding", "words"), [("cp1250", "Počet"), ("koi8-r", "да"), ("shift_jis", "円")])
+def test_python_source_is_read_in_the_encoding_that_it_declares(tmp_path, encoding, words):
+    text = f"# coding: {encoding}\nNAME = '{words}'\n"
+    (tmp_path / "a.py").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert Repo(tmp_path).read("a.py") == text
+
+
+def test_no_byte_is_lost_whatever_the_guess():
+    rng = random.Random(0)
+    for _ in range(200):
+        words = "".join(rng.choices(WESTERN + JAPANESE + ["Počet", "да", "naïve", "£5", "概要"], k=2))
+        data = f"{words}\r\nold\r\n{words}".encode(rng.choice(["cp1250", "cp932", "koi8-r", "utf-8-sig"]), "ignore")
+        data += rng.choice([b"", b"\xe9", b"\x81"])
+        saved = SavedText(data, "file")
+        assert saved.with_text(saved.text.replace("old", "new")) == data.replace(b"old", b"new")

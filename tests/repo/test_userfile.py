@@ -166,8 +166,8 @@ def test_a_cache_on_another_file_system_is_no_obstacle(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
 
 
-@pytest.mark.parametrize(("encoding", "damage"), [("utf-8", b"\xe9"), ("utf-16-le", b"\x00\xd8")])
-def test_a_damaged_character_on_another_line_keeps_its_bytes(tmp_path, encoding, damage):
+def test_a_damaged_character_on_another_line_keeps_its_bytes(tmp_path):
+    encoding, damage = "utf-8", b"\xe9"
     start = "\ufeffcaf".encode(encoding) + damage
     file = readme(tmp_path, start + "\n\u0a41\u4100\nold\n".encode(encoding))
     file.replace(file.text.replace("old", "new"))

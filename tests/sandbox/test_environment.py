@@ -1,6 +1,7 @@
 """The Python environment around the copy. The registry is a folder of wheels that the tests build."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -46,7 +47,7 @@ def package(name, code="", version="1.0", requires=""):
 
 def wheel(folder, name, extra=None, **details):
     folder.mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(folder / f"{name}-1.0-py3-none-any.whl", "w") as archive:
+    with zipfile.ZipFile(folder / f"{name}-{details.get('version', '1.0')}-py3-none-any.whl", "w") as archive:
         for file, text in (package(name, **details) | (extra or {})).items():
             archive.writestr(file, text)
 
@@ -367,3 +368,24 @@ def test_a_damaged_cache_heals(make_repo, registry, tmp_path, monkeypatch, harm,
     for file in files:
         harm(file)
     assert value(root, "demo_lib.N") == value(root, "demo_lib.N", install=False) == "7"
+
+
+def test_a_package_that_the_build_renames_imports_by_its_new_name(make_repo):
+    manifest = project(more='[tool.setuptools]\npackages = ["demo_lib"]\npackage-dir = {demo_lib = "code"}')
+    files = {"code/__init__.py": "from .core import N", "code/core.py": "N = 3"}
+    assert value(make_repo(files | {"pyproject.toml": manifest["pyproject.toml"]}), "demo_lib.N") == "3"
+
+
+def test_without_a_uv_of_the_users_pip_fetches_one(make_repo, registry, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    wheel(registry, "dep", code="N = 7")
+    script = zipfile.ZipInfo("uv-9.0.data/scripts/uv")
+    script.external_attr = 0o100755 << 16
+    program = {script: f'#!/bin/sh\nexec {shutil.which("uv")} "$@"\n', "uv-9.0.dist-info/entry_points.txt": ""}
+    wheel(registry, "uv", extra=program, version="9.0")
+    trap = {"bin/uv": f"#!/bin/sh\ntouch {tmp_path}/ran\n"}
+    root = make_repo(project("dep", code="from dep import N") | trap)
+    (root / "bin/uv").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{root}/bin:{os.environ['PATH']}")
+    assert value(root, "demo_lib.N") == "7"
+    assert not (tmp_path / "ran").exists()

@@ -40,6 +40,7 @@ def prepare(repo: Repo, library: Library, options: Options, sandbox: Sandbox) ->
     Raises BrokenLibraryError if the library is at fault, and MissingDependencyError if this machine lacks something.
     """
     builder = _Builder(repo, library.manifest, options, sandbox)
+    generated.link_renamed_packages(library.manifest, sandbox.library)
     generated.supply_version_files(repo, library, sandbox.library, builder.version)
     for choice in choices(repo.root, library.manifest, options, may_run=sandbox.can_run, must_run=builder.runs):
         environment = builder.build(choice)
@@ -71,7 +72,7 @@ def with_packages(environment: Environment, requirements: Sequence[str]) -> Envi
     # They are resolved together with the library's own, as one `pip install` would.
     wanted = [*sites.requirements(builder.manifest.dependencies, choice.interpreter), *further]
     try:
-        folders = next(supplies(list(dict.fromkeys(wanted)), choice.interpreter, builder.may_install))
+        folders = next(supplies(list(dict.fromkeys(wanted)), choice.interpreter, builder.options))
     except InputError as error:
         raise MissingDependencyError(f"Cannot install {', '.join(requirements)}: {error}.") from error
     return builder.build(choice._replace(sites=(*folders, *choice.sites)), added)
@@ -99,7 +100,7 @@ class _Builder:
         self.manifest = manifest
         self.version = generated.version_of(repo, manifest)
         self.runs = options.run and sandbox.can_run
-        self.may_install = options.install
+        self.options = options
         self._repo, self._sandbox = repo, sandbox
         roots = [(sandbox.library / root).resolve() for root in manifest.source_roots or [""]]
         self._roots = [root for root in roots if root.is_relative_to(sandbox.library)]

@@ -50,7 +50,7 @@ def choices(root: Path, manifest: Manifest, options: Options, *, may_run: bool, 
     kept = () if base in complete else base.sites
     wanted = sites.requirements(manifest.dependencies, base.interpreter)
     try:
-        for folders in supplies(wanted, base.interpreter, options.install):
+        for folders in supplies(wanted, base.interpreter, options):
             yield Choice(base.interpreter, (*folders, *kept))
     except InputError as error:
         yield base._replace(lacking=f"The dependencies of {manifest.name} are not at hand: {error}.")
@@ -72,7 +72,7 @@ def _installed(root: Path, manifest: Manifest, must_run: bool) -> Interpreter:
     return found or interpreters.own()
 
 
-def supplies(wanted: list[Requirement], interpreter: Interpreter, install: bool) -> Iterator[list[Path]]:
+def supplies(wanted: list[Requirement], interpreter: Interpreter, options: Options) -> Iterator[list[Path]]:
     """Cached folders that hold just these packages: copied from beside docagent if they are there, else fetched."""
     if not wanted:
         yield []
@@ -84,10 +84,10 @@ def supplies(wanted: list[Requirement], interpreter: Interpreter, install: bool)
         copied = wheels.folder_for(interpreter, [*wanted, *sites.versions_in(beside).items()])
         yield [cache.fill(copied, partial(sites.copy_needed, wanted, beside, interpreter))]
     fetched = wheels.folder_for(interpreter, wanted)
-    if not install and not cache.is_whole(fetched):
+    if not options.install and not cache.is_whole(fetched):
         names = ", ".join(lacking or [each.name for each in wanted])
         raise InputError(f"this run downloads nothing, and it needs {names}")
-    yield [cache.fill(fetched, partial(wheels.download, wanted, interpreter))]
+    yield [cache.fill(fetched, partial(wheels.download, wanted, interpreter, options.root))]
 
 
 def _users_environments(root: Path, may_run: bool) -> Iterator[Choice]:

@@ -33,6 +33,15 @@ def version_of(repo: Repo, manifest: Manifest) -> str:
     return "0.0.0"
 
 
+def link_renamed_packages(manifest: Manifest, copy: Path) -> None:
+    """A build can give a folder another name, as setuptools' `package-dir = {shop = "lib"}` does."""
+    for package, folder in manifest.renamed.items():
+        link, target = copy.joinpath(*package.split(".")), (copy / folder).resolve()
+        if target.is_relative_to(copy) and link.resolve().is_relative_to(copy) and not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target, target_is_directory=True)
+
+
 def supply_version_files(repo: Repo, library: Library, copy: Path, version: str) -> None:
     """Writes them afresh: the ones on disk are ignored files, which examples may not read."""
     text = _VERSION_FILE.format(version=version, numbers=tuple(map(int, re.findall(r"\d+", version)[:3])))
@@ -43,8 +52,8 @@ def supply_version_files(repo: Repo, library: Library, copy: Path, version: str)
 
 
 def _version_files(repo: Repo, library: Library) -> Iterator[str]:
-    for file in filter(repo.exists, ("pyproject.toml", "setup.py")):
-        yield from _CONFIGURED.findall(text_of(repo, file))
+    for file in ("pyproject.toml", "setup.py"):
+        yield from _CONFIGURED.findall(repo.manifest(file) or "")
     for root in library.manifest.source_roots:
         for module in library.manifest.modules:
             package = PurePosixPath(root, *module.split("."))

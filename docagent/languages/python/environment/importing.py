@@ -9,7 +9,6 @@ from typing import NamedTuple
 from docagent import cache
 from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
 from docagent.languages.api import Library, Manifest
-from docagent.languages.files import text_of
 from docagent.languages.python.environment.choice import Choice
 from docagent.repo import Repo
 from docagent.repo.surroundings import COMPILED_SOURCES, surroundings
@@ -95,7 +94,7 @@ def _lists_every_dependency(repo: Repo, manifest: Manifest) -> bool:
     """If so, a reader who installs the library gets the same failure. A build script may add more than it shows."""
     if not manifest.file or repo.exists("setup.py"):
         return False
-    return not re.search(r"dynamic *= *\[[^]]*[\"']dependencies", text_of(repo, manifest.file))
+    return not re.search(r"dynamic *= *\[[^]]*[\"']dependencies", repo.manifest(manifest.file) or "")
 
 
 def _imported_files(library: Library) -> list[str]:

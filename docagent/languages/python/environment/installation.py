@@ -12,7 +12,6 @@ from pathlib import Path
 import tomli
 
 from docagent.languages.api import Manifest
-from docagent.languages.files import text_of
 from docagent.languages.python.api.metadata import table
 from docagent.languages.python.environment import wheels
 from docagent.languages.python.environment.choice import Choice
@@ -68,7 +67,7 @@ def _write_metadata(site: Path, manifest: Manifest, version: str, plugins: Mappi
 
 def _plugins(repo: Repo) -> dict[str, dict[str, str]]:
     """Entry points other than commands, through which some libraries find their own parts."""
-    settings = tomli.loads(text_of(repo, "pyproject.toml")) if repo.exists("pyproject.toml") else {}
+    settings = tomli.loads(repo.manifest("pyproject.toml") or "")
     groups = table(settings, "project", "entry-points") or table(settings, "tool", "poetry", "plugins")
     return {group: table(groups, group) for group in groups}
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,11 +14,12 @@ from packaging.requirements import Requirement
 from docagent import cache
 from docagent.errors import InputError
 from docagent.languages.python.environment import registry
-from docagent.languages.python.environment.interpreters import Interpreter
+from docagent.languages.python.environment.interpreters import Interpreter, in_repository, own
 
 log = logging.getLogger(__name__)
 
 _TIMEOUT = 900
+_UV = "uv>=0.14"
 
 
 def folder_for(interpreter: Interpreter, contents: Iterable[object]) -> Path:
@@ -29,14 +31,14 @@ def bare_environment(interpreter: Interpreter) -> Path:
     """A virtual environment with nothing in it, to be copied."""
 
     def write(target: Path) -> None:
-        _run_uv(["venv", "--no-config", "--no-project", "--python", str(interpreter.executable), str(target)], {})
-        for patch in list(target.rglob("_virtualenv.*")):  # It serves only installers, and would slow every start.
-            patch.unlink()
+        _run("Python", [str(interpreter.executable), "-I", "-m", "venv", "--without-pip", str(target)], {})
+        for script in list(target.glob("*/*ctivate*")):  # Each names this folder, and not the copy.
+            script.unlink()
 
     return cache.fill(folder_for(interpreter, ()), write)
 
 
-def download(wanted: Sequence[Requirement], interpreter: Interpreter, target: Path) -> None:
+def download(wanted: Sequence[Requirement], interpreter: Interpreter, root: Path, target: Path) -> None:
     if addressed := [each.name for each in wanted if each.url]:
         raise InputError(f"{', '.join(addressed)} must come from an address, and docagent fetches only named packages")
     names = sorted(map(str, wanted))
@@ -44,23 +46,36 @@ def download(wanted: Sequence[Requirement], interpreter: Interpreter, target: Pa
     # With --target, the interpreter that compiles the packages never loads their .pth files.
     options = ["--target", str(target), "--only-binary=:all:", "--compile-bytecode"]
     registry_options, env = registry.chosen_for_pip()
-    _run_uv(["pip", "install", "--python", str(interpreter.executable), *options, *registry_options, "--", *names], env)
-
-
-def _run_uv(arguments: list[str], env: dict[str, str]) -> None:
-    from uv import find_uv_bin
-
     # uv trusts what its own cache holds, so a damaged file there would be installed again and again.
-    argv = [find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads", "--no-cache", *arguments]
+    uv = [_uv(root), "--quiet", "--color=never", "--no-python-downloads", "--no-cache"]
+    install = ["pip", "install", "--python", str(interpreter.executable), *options, *registry_options]
+    _run("uv", [*uv, *install, "--", *names], env)
+
+
+def _uv(root: Path) -> str:
+    """The user's own, or else one fetched by pip. It is no dependency, since a hook has no use for its 40 MB."""
+    found = shutil.which("uv")
+    if found and Path(found).is_absolute() and not in_repository(Path(found), root):
+        return found
+
+    def write(target: Path) -> None:
+        log.warning("Fetching uv into docagent's cache")
+        options = ["--quiet", "--disable-pip-version-check", "--no-deps", "--only-binary=:all:"]
+        _run("pip", [sys.executable, "-I", "-m", "pip", "install", *options, "--target", str(target), _UV], {})
+
+    return str(next(cache.fill(folder_for(own(), [_UV]), write).glob("*/uv.exe" if os.name == "nt" else "bin/uv")))
+
+
+def _run(tool: str, argv: list[str], env: dict[str, str]) -> None:
     try:
         # uv reads settings from its working folder and those above it. The top folder is in no repository.
         top = Path(sys.executable).anchor
         done = subprocess.run(argv, cwd=top, env=env | os.environ, input=b"", capture_output=True, timeout=_TIMEOUT)
     except subprocess.TimeoutExpired as error:
-        raise InputError(f"uv did not finish in {_TIMEOUT // 60} minutes") from error
+        raise InputError(f"{tool} did not finish in {_TIMEOUT // 60} minutes") from error
     if done.returncode:
         words = done.stderr.decode(errors="replace").partition("hint:")[0].split()
         reason = " ".join(word for word in words if word.isascii())
         if unbuilt := re.search(r"(\S+) ha(?:s|ve) no usable wheels", reason):
             raise InputError(f"{unbuilt[1]} has no wheel for this Python, and docagent runs no build code")
-        raise InputError(f"uv says: {reason.removeprefix('error: ')[:400].rstrip('.')}")
+        raise InputError(f"{tool} says: {reason.removeprefix('error: ')[:400].rstrip('.')}")
