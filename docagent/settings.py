@@ -26,6 +26,7 @@ class Options:
     language: str = "English"
     instructions: str = ""
     topic: str = ""  # The one subject that the reading is ranked for.
+    translates: str = ""  # The page that this one is a translation of.
     teach: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()  # Declared extras that examples need.
@@ -43,6 +44,8 @@ class Options:
     unsandboxed: bool = False
     force: bool = False
     dry_run: bool = False
+    given: tuple[str, ...] = ()  # The options that the user chose for this run.
+    configured: tuple[str, ...] = ()  # Those that the repository's settings hold.
 
     def open_repo(self) -> Repo:
         return Repo(self.root, output=self.output)
@@ -82,9 +85,10 @@ def load_options(path: Path, **given: Any) -> Options:
         raise InputError(f"{path} is not a folder. Give the folder that holds the library.")
     root = path.resolve()
     chosen = {name: value for name, value in given.items() if value is not None}
-    settings = _repository_settings(root) | chosen
+    configured = _repository_settings(root)
+    settings = configured | chosen
     settings["output"] = _inside(root, settings.get("output", Options.output))
-    options = Options(root, **settings)
+    options = Options(root, given=tuple(chosen), configured=tuple(configured), **settings)
     if options.budget < SMALLEST_BUDGET:
         raise InputError(f"A budget of {options.budget} tokens holds no source. Use {SMALLEST_BUDGET} or more.")
     if options.max_tokens < 1:

@@ -86,7 +86,7 @@ class Gate:
         """Reviews a person's page. What docagent wrote on it, and nobody edited, must still be exactly true."""
         suffix = PurePosixPath(path).suffix
         step = Step(parse(text, suffix, file=path), lenient=True)
-        ours = _unedited_lines(path, text) if "docagent:begin" in text else set()
+        ours = _unedited_lines(path, text) if "docagent:" in text else set()
         lenient = {index for index, block in enumerate(step.blocks) if block.line not in ours}
         trial = self._trial(step.blocks, lenient)
         results = [trial.result(index) for index in range(len(step.blocks))]

@@ -8,7 +8,7 @@ import typer
 from docagent.cli import flags, terminal
 
 if TYPE_CHECKING:
-    from docagent.update.refresh import RefreshSummary
+    from docagent.update.summary import RefreshSummary
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,8 @@ def command(
     """Fill and update the marked sections of a README."""
     from docagent.settings import load_options
     from docagent.update.locate import by_package
-    from docagent.update.refresh import RefreshSummary, refresh
+    from docagent.update.refresh import refresh
+    from docagent.update.summary import RefreshSummary
 
     hook = hook or any(os.environ.get(name) for name in _HOOK_VARIABLES)
     result = RefreshSummary()

@@ -1,16 +1,23 @@
-"""A checksum of what a section says, blind to what formatters change.
+"""Checksums of what a section says, blind to what formatters change.
 
-Stamps store it, so any change to its result needs a new stamp version that keeps this one for old stamps.
+Stamps store them, so any change to a result needs a new stamp format, which keeps the old way for old stamps.
 """
 
 import hashlib
 import re
-from collections.abc import Iterator
-from functools import cache
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import NamedTuple
 
+import tree_sitter_python
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
+from tree_sitter import Language, Node, Parser
+
+CHECKSUM_LENGTH = 4
 
 # Prettier, Biome, Black and Ruff restyle the code in these fences.
 _INDENTED_LANGUAGES = {"python", "py", "python3", "yaml", "yml"}
@@ -33,13 +40,118 @@ _TABLE_RULE = re.compile(r"(?<=\|)\s*:?-+:?\s*(?=\||$)|^\s*:?-+:?\s*(?=\|)")
 # Formatters wrap, and some put spaces, between any two Chinese or Japanese characters.
 _WORD = re.compile(r"[\u2e80-\ud7ff\uf900-\uffef]|[^\s|\u2e80-\ud7ff\uf900-\uffef]+")
 _STRUCTURE = {"heading_open", "paragraph_open", "bullet_list_open", "ordered_list_open", "blockquote_open", "hr"}
+_PYTHON = {"python", "py", "python3", "pycon"}
+_PROMPT = re.compile(r"(?m)^(?:>>>|\.\.\.)(?: (.*)|$)\n?")
+_NUMBER_ESCAPE = re.compile(r"\\[xuUN][\w{} ]+")
 
 
-def checksum(markdown: str) -> str:
+class Checksums(NamedTuple):
+    prose: str
+    code: str  # With its output.
+
+
+@lru_cache(256)
+def checksums(markdown: str) -> Checksums:
+    # markdownlint turns each tab into a space.
+    tokens, references = _read(markdown.replace("\t", " "))
+    prose: list[str] = []
+    code: list[str] = []
+    for index, token in enumerate(tokens):
+        if token.type in ("fence", "code_block"):
+            code += _fenced(token)
+            continue
+        if token.type == "inline":
+            _forget_lint(token, is_heading=tokens[index - 1].type == "heading_open")
+        prose += _block(token)
+    return Checksums(short_hash([*prose, *references]), short_hash(code))
+
+
+def format_1_checksum(markdown: str) -> str:
+    tokens, references = _read(markdown)
+    return _hash([*(part for token in tokens for part in _block(token)), *references]).hex()[:10]
+
+
+def short_hash(parts: Iterable[str], length: int = CHECKSUM_LENGTH) -> str:
+    return in_letters(_hash(parts), length)
+
+
+def in_letters(digest: bytes, length: int) -> str:
+    """Six bits to a character, none of which needs quoting in a stamp."""
+    return b64encode(digest, altchars=b"_/").decode()[:length]
+
+
+def _hash(parts: Iterable[str]) -> bytes:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).digest()
+
+
+def _read(markdown: str) -> tuple[list[Token], list[str]]:
     env: EnvType = {}
-    said = [part for token in _parser().parse(markdown.strip(), env) for part in _block(token)]
-    said += sorted(f"[{label}]: {target['href']}" for label, target in env.get("references", {}).items())
-    return hashlib.sha256("\0".join(said).encode(errors="replace")).hexdigest()[:10]
+    tokens = _parser().parse(markdown.strip(), env)
+    return tokens, sorted(f"[{label}]: {target['href']}" for label, target in env.get("references", {}).items())
+
+
+def _forget_lint(inline: Token, *, is_heading: bool) -> None:
+    """markdownlint puts a bare address in angle brackets, and takes the punctuation off a heading's end."""
+    kept = [child for child in inline.children or [] if child.markup != "autolink"]
+    if is_heading and kept and kept[-1].type == "text":
+        kept[-1].content = kept[-1].content.rstrip(".,;:!。，；：！")
+    inline.children = kept
+
+
+def _fenced(token: Token) -> Iterator[str]:
+    info = token.info.split()
+    if not info or info[0].lower() not in _PYTHON:
+        # markdownlint takes the prompts off commands that show no output.
+        token.content = re.sub(r"(?m)^\$ ", "", token.content)
+        yield from _block(token)
+        return
+    source, printed = token.content, ""
+    if source.lstrip().startswith(">>>"):
+        source, printed = "\n".join(_PROMPT.findall(source)), _PROMPT.sub("", source)
+    comments: list[str] = []
+    said = "".join(_python(_python_parser().parse(source.encode(errors="replace")).root_node, comments))
+    yield from ("<code>", *info, said, *comments, *printed.split())
+
+
+def _python(root: Node, comments: list[str]) -> Iterator[str]:
+    """What Black and Ruff keep. Unlike `ast`, this parser reads the same on every version of Python."""
+    waiting: list[Node | str] = [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, str):
+            yield node
+            continue
+        text = (node.text or b"").decode(errors="replace")
+        if node.type == "comment":
+            comments.append("".join(text.split()))
+        elif node.type == "string_content":
+            yield _string(node, text)
+        elif node.type in ("integer", "float"):
+            yield _number(text)
+        elif node.type == "call":
+            waiting += [*reversed(node.children), "<call>"]
+        elif node.children:
+            waiting += ["<end>" if node.type == "block" else "", *reversed(node.children)]
+        elif node.type not in ("string_start", "string_end", "line_continuation", *_LAYOUT_PUNCTUATION):
+            yield f"{text}\0"
+
+
+def _string(content: Node, text: str) -> str:
+    statement = content.parent and content.parent.parent
+    if statement and statement.type == "expression_statement":  # A docstring, which is indented anew.
+        text = " ".join(text.split())
+    return _NUMBER_ESCAPE.sub(lambda escape: escape[0].lower(), re.sub(r"\\(?=['\"])", "", text))
+
+
+def _number(text: str) -> str:
+    with suppress(ValueError):
+        return f"{complex(text)}\0" if re.search("[.eE]", text) else f"{int(text, 0)}\0"
+    return f"{text.lower()}\0"
+
+
+@cache
+def _python_parser() -> Parser:
+    return Parser(Language(tree_sitter_python.language()))
 
 
 @cache

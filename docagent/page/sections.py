@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from docagent.errors import InputError
+from docagent.page.document import Author
 from docagent.page.edits import lines_of, trim
 from docagent.page.formats import format_of
 from docagent.page.limits import check_size
 from docagent.page.markers import INTRO, STEP, TUTORIAL_KINDS, Marked
-from docagent.page.stamps import Stamp, checksum
+from docagent.page.stamps import Stamp
 
 __all__ = ["INTRO", "STEP", "TUTORIAL_KINDS", "Section", "as_markdown", "join", "settled", "split", "without_sections"]
 
@@ -43,10 +44,20 @@ class Section:
         """What `body` would read back as, once it is saved in this section."""
         return as_markdown(self._spelled(body), self.file)
 
+    def restamped(self, stamp: Stamp) -> "Section":
+        """With the body spelled as it was."""
+        return replace(self, stamp=stamp, marked=format_of(self.file).filled(self.marked, self.saved, stamp.encode()))
+
+    @property
+    def author(self) -> Author:
+        if self.stamp:
+            return self.stamp.author_of(self.body, self.saved)
+        return Author.PERSON if self.body else Author.DOCAGENT
+
     @property
     def edited(self) -> bool:
-        """Whether the text is a person's: changed since it was stamped, or never stamped."""
-        return self.stamp.text not in (checksum(self.body), checksum(self.saved)) if self.stamp else bool(self.body)
+        """Whether any of the text is a person's: changed since it was stamped, or never stamped."""
+        return self.author is not Author.DOCAGENT
 
     def page_line(self, line: int) -> int:
         """Where a line of `body` stands on the page. One that the page spells otherwise counts as the one above."""

@@ -1,74 +1,129 @@
-"""Stamps a section, and later tells from the stamp what has changed. Tutorial steps and README sections share this."""
+"""Turns what a page holds into drafts that know which steps are stale, and which must stay as they are."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from docagent.cache import digest
 from docagent.languages.api import Definition
-from docagent.page import parse
-from docagent.page.markdown import fence
-from docagent.page.sections import Section
-from docagent.page.stamps import Stamp, checksum
+from docagent.page.checksum import checksums, short_hash
+from docagent.page.document import Author
+from docagent.page.sections import Section, as_markdown
+from docagent.page.stamps import Stamp
 from docagent.settings import Options
-from docagent.survey import Survey
+from docagent.update import format_1, names, recipe, runtime
+from docagent.update.context import RunContext
+from docagent.update.draft import Draft
+from docagent.update.kinds import COMPUTED, instruction_of, is_of_a_tutorial
+from docagent.update.step import Hold, Step
 
 OFFLINE = "offline"
-# A name is new when the page's first run did not rank it among the known, and it now ranks among the taught.
-TAUGHT_RANKS = 12
-KNOWN_RANKS = 40
-_ALIASED_IMPORT = re.compile(r"(?m)^((?:import|from) .*\bas (\w+).*)$")
+AGAIN = "it is to be written again"
+NAME_GONE = "a name that it uses is gone"
+UNWRITTEN = "it is not written yet"
+_MISSING_PACKAGE = re.compile(r"No module named|Cannot find (?:module|package)")
 
 
-@dataclass(frozen=True)
-class Freshness:
-    edited: bool
-    changes: list[str]  # Named definitions whose signature or docstring changed, or that are gone.
-    recipe_changed: bool
-
-    @property
-    def stale(self) -> bool:
-        return bool(self.changes) or self.recipe_changed
-
-
-def fingerprint(definition: Definition) -> str:
-    return digest(definition.signature, definition.doc.split())[:6]
+def record_in(sections: list[Section], options: Options) -> Stamp:
+    """What the sections say of how their page was asked for and written."""
+    stamps = [section.stamp for section in sorted(sections, key=lambda each: each.edited) if section.stamp]
+    if first := next((stamp for stamp in stamps if stamp.is_first), None):
+        return first
+    if old := [stamp.format_1 for stamp in stamps if stamp.format_1]:
+        known = tuple(name for each in old for name in each.known)
+        return format_1.page_record(replace(old[0], known=known), options, instruction_of(sections[0]))
+    return Stamp()
 
 
-def recipe(options: Options) -> str:
-    return digest(options.language.casefold(), options.instructions.split())[:6]
+def assess_tutorial(parts: list[Section | str], record: Stamp, context: RunContext, *, by_model: bool) -> Draft:
+    """The draft is empty when all of the page is to be written. Any model outranks the offline writer."""
+    options = context.options
+    other_writer = by_model if record.writer == OFFLINE else options.offline and options.force
+    again = other_writer or recipe.has_changed(options, record)
+    steps = [_step(part, context, again=again, in_tutorial=True) for part in parts]
+    steps = [step for step in steps if step.text or step.theirs]  # Emptying a section deletes it.
+    if parts:
+        context.survey.require_intact()
+    draft = Draft(context, [] if all(step.stale for step in steps if step.text.strip()) else steps)
+    draft.record = record
+    if draft.updating:
+        _assess(draft)
+    # A new step could not be judged after a person's code that fails.
+    if draft.updating and record.known and not any(step.theirs and step.broken for step in steps):
+        taught = context.named_in("\n\n".join(step.text for step in steps))
+        draft.wanted = names.new_names(context.survey, record.known, taught)
+    return draft
 
 
-def named_after(earlier: str, markdown: str, survey: Survey, *, surely: bool = False) -> list[Definition]:
-    """What Markdown names, given the page above it, which may have made `trip` or imported the library as `P`."""
-    aliases = [line for line, alias in _ALIASED_IMPORT.findall(earlier) if re.search(rf"\b{alias}[.(]", markdown)]
-    imports = fence("\n".join(aliases), survey.language.tags[0]) if aliases else ""
-    context = survey.named_in(parse(earlier), surely=surely)
-    return survey.named_in(parse(f"{imports}\n\n{markdown}"), context, surely=surely)
+def assess_section(section: Section, page: str, context: RunContext) -> Draft:
+    context.survey.require_intact()
+    kind = COMPUTED.get(section.kind)
+    record = replace(record_in([section], context.options), writer="")
+    options = recipe.remembered(context.options, record)
+    asked_anew = record.instruction not in ("", instruction_digest(section)) or recipe.has_changed(options, record)
+    step = _step(section, context, again=asked_anew and not kind, in_tutorial=False)
+    step.computed = bool(kind and not kind.runs)
+    if not step.text or (section.edited and options.force):  # A person's text is no starting point.
+        step.text, step.stale = "", UNWRITTEN
+    draft = Draft(context, [step], page)
+    draft.record, draft.options = record, options
+    if kind and kind.runs and not step.theirs and not context.can_run:
+        step.hold = Hold.CANNOT_RUN
+    else:
+        _assess(draft)
+    return draft
 
 
-def stamp_for(body: str, survey: Survey, options: Options, writer: str, earlier: str = "") -> Stamp:
-    names = {definition.path: fingerprint(definition) for definition in named_after(earlier, body, survey)}
-    return Stamp(text=checksum(body), names=names, writer=writer, recipe=recipe(options))
+def instruction_digest(section: Section) -> str:
+    return "" if section.kind in COMPUTED or is_of_a_tutorial(section) else short_hash(instruction_of(section).split())
 
 
-def assess(section: Section, survey: Survey, options: Options, writer: str) -> Freshness:
-    """`writer` is the one at hand: any model outranks the offline writer, and models are otherwise equal."""
-    stamp = section.stamp
-    if stamp is None:
-        return Freshness(section.edited, [], recipe_changed=True)
-    changes = [path for path, old in stamp.names.items() if old not in map(fingerprint, survey.resolve(path))]
-    upgraded = stamp.writer == OFFLINE and writer != OFFLINE
-    return Freshness(section.edited, changes, upgraded or stamp.recipe != recipe(options))
+def names_used(step: Step, draft: Draft) -> list[Definition]:
+    if isinstance(step.origin, Section) and step.origin.kind in COMPUTED:
+        return []  # It is worked out anew on each run.
+    called = step.verdict.called if step.verdict else ()
+    return names.used_by(step.true_text, draft.above(step), called, draft.context.survey)
 
 
-def known_names(survey: Survey) -> frozenset[str]:
-    return frozenset(map(_short, survey.ranked[:KNOWN_RANKS]))
+def _step(part: Section | str, context: RunContext, *, again: bool, in_tutorial: bool) -> Step:
+    if isinstance(part, str):
+        return Step(as_markdown(part, context.options.output), part, Author.PERSON)
+    stamp, author = part.stamp or Stamp(), part.author
+    if in_tutorial and not is_of_a_tutorial(part):
+        return Step(part.body, part, Author.PERSON, stamp)
+    if author is not Author.DOCAGENT and part.body and not context.options.force:
+        return Step(part.body, part, author, stamp)
+    is_due = again or stamp.due or author is not Author.DOCAGENT
+    return Step(format_1.without_source_line(part.body), part, stamp=stamp, stale=AGAIN if is_due else "")
 
 
-def new_names(survey: Survey, known: frozenset[str], taught: Sequence[Definition]) -> list[Definition]:
-    return [each for each in survey.ranked[:TAUGHT_RANKS] if _short(each) not in known and each not in taught]
+def _assess(draft: Draft) -> None:
+    context = draft.context
+    draft.judge()
+    ours = [step for step in draft.steps if step.text and not step.theirs]
+    page = "\n\n".join(step.text for step in draft.steps if not step.computed)
+    current = set(map(names.fingerprint, names.written_in(page, context.survey)))
+    for step in ours:
+        if step.stamp.format_1:
+            step.stamp = _converted(step, draft)
+        if not step.stale and not step.stamp.names <= current:
+            used = names_used(step, draft)
+            step.changes = [each.path for each in used if names.fingerprint(each) not in step.stamp.names]
+            if step.author is Author.DOCAGENT:
+                step.stale = f"{', '.join(step.changes)} changed" if step.changes else NAME_GONE
+        if (step.output_removed and step.stale != AGAIN) or (step.broken and _lacks_a_download(step, context)):
+            step.hold = Hold.CANNOT_RUN
+        elif step.output_changed and not (step.stale or step.broken) and runtime.explains(step, draft):
+            step.hold = Hold.OTHER_RUNTIME
 
 
-def _short(definition: Definition) -> str:
-    return digest(definition.path)[:4]
+def _converted(step: Step, draft: Draft) -> Stamp:
+    assert isinstance(step.origin, Section) and step.stamp.format_1
+    used = format_1.fingerprints(step.stamp.format_1, names_used(step, draft), draft.context.survey)
+    prose, code = checksums(step.origin.settled(step.origin.body))
+    return replace(Stamp(prose, code, used), instruction=instruction_digest(step.origin))
+
+
+def _lacks_a_download(step: Step, context: RunContext) -> bool:
+    """A failure that a download might mend is no reason to replace an example."""
+    if context.options.install or not _MISSING_PACKAGE.search(" ".join(map(str, step.findings))):
+        return False
+    return context.gate.judge([step.text], authors=[Author.PERSON])[0].passed

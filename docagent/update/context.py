@@ -6,54 +6,54 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from docagent.errors import DocagentError, InputError
+from docagent.errors import DocagentError, MissingDependencyError
 from docagent.languages.api import Definition
 from docagent.page import parse
-from docagent.page.document import Author
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey, survey
 
 if TYPE_CHECKING:
-    from docagent.check import Gate, Verdict
+    from docagent.check import Gate
     from docagent.plan import Reading
     from docagent.update.read_budget import ReadBudget
     from docagent.update.transcript import Transcript
     from docagent.update.writers.meter import Meter, Spend
 
 
-class CannotRunError(Exception):
-    """A section's examples cannot run here, so it stays as it is."""
-
-
 class RunContext(ExitStack):
-    def __init__(self, repo: Repo, options: Options, *, may_call_model: bool = True, may_skip: bool = False) -> None:
+    def __init__(self, repo: Repo, options: Options, *, may_skip: bool = False) -> None:
+        """With `may_skip`, a dependency that may not be downloaded keeps examples from running, and is no error."""
         super().__init__()
         self.repo = repo
         self.options = options
         self.why_not_run = "" if options.run else "--no-run was given."
-        self._may_call_model = may_call_model
-        self._may_skip = may_skip
+        self.is_logged = False  # A run that only refreshes leaves the log of the last one that wrote.
+        self._may_skip = may_skip and not options.install
 
     @cached_property
     def survey(self) -> Survey:
-        surveyed = survey(self.repo, self.options)
-        if self._may_skip:
-            surveyed.require_intact()
-        return surveyed
+        return survey(self.repo, self.options)
 
     @cached_property
     def gate(self) -> "Gate":
-        """Where nothing may be downloaded and the library does not import, a gate that checks without running."""
         from docagent.check import Gate
 
         try:
             return self.enter_context(Gate(self.repo, self.survey, self.options))
-        except InputError as error:
-            if self.options.install or not self.options.run or not self._may_skip:
+        except MissingDependencyError as error:
+            if not (self._may_skip and self.options.run):
                 raise
             self.why_not_run = " ".join(str(error).split())
             return self.enter_context(Gate(self.repo, self.survey, replace(self.options, run=False)))
+
+    @property
+    def can_run(self) -> bool:
+        return bool(self.options.run and self.gate and not self.why_not_run)
+
+    @property
+    def runtime(self) -> str:
+        return getattr(self.gate, "runtime", "")
 
     @cached_property
     def transcript(self) -> "Transcript":
@@ -69,20 +69,22 @@ class RunContext(ExitStack):
 
     @cached_property
     def meter(self) -> "Meter | None":
+        """None when no model is configured."""
         from docagent.model import connect
-
-        model = connect(self.options) if self._may_call_model else None
-        if model is None:
-            return None
         from docagent.update.writers.meter import Meter
 
-        self.transcript.record("start", root=self.options.root, output="README sections")
-        return Meter(model, self.options, self.transcript)
+        model = connect(self.options)
+        return Meter(model, self.options, self.transcript) if model else None
 
     @property
-    def spends(self) -> list["Spend"]:
+    def spend(self) -> "Spend | None":
         meter = vars(self).get("meter")
-        return [meter.spend] if meter else []
+        return meter.spend if meter and meter.spend.calls else None
+
+    def start_log(self, page: str) -> None:
+        if not self.is_logged:
+            self.is_logged = True
+            self.transcript.record("start", root=self.options.root, output=page)
 
     def read(self, budget: int) -> "Reading":
         """The planner's reading. It opens a conversation, so it starts the budget anew."""
@@ -106,21 +108,13 @@ class RunContext(ExitStack):
     def named_in(self, markdown: str) -> list[Definition]:
         return self.survey.named_in(parse(markdown))
 
-    def judge(self, text: str, page: str) -> "Verdict":
-        """Raises CannotRunError for a failure that a download might mend, which is no reason to replace an example."""
-        [verdict] = self.gate.judge([text], page=page)
-        failed = not (verdict.passed or verdict.output_only)
-        if failed and not self.options.install and self.gate.judge([text], page=page, authors=[Author.PERSON])[0].passed:
-            raise CannotRunError
-        return verdict
-
 
 @contextmanager
 def open_context(options: Options) -> Iterator[RunContext]:
     with RunContext(options.open_repo(), options) as context:
         context.survey.require_source()
         _ = context.gate  # A library that does not import stops the run before anything is spent.
-        context.transcript.record("start", root=options.root, output=options.output)
+        context.start_log(options.output)
         try:
             yield context
         except DocagentError as error:

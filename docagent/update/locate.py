@@ -6,7 +6,7 @@ from pathlib import Path
 
 from docagent.errors import InputError
 from docagent.repo.git import is_checkout
-from docagent.repo.names import MARKDOWN, as_saved, is_markdown
+from docagent.repo.names import MARKDOWN, PAGES, as_saved
 from docagent.repo.userfile import UserFile
 
 
@@ -47,6 +47,6 @@ def open_page(file: Path, root: Path) -> UserFile:
 def _require_page(file: Path) -> Path:
     if not os.path.lexists(file):
         raise InputError(f"{file} does not exist. Name a Markdown file, or run `docagent init`.")
-    if not is_markdown(file):
-        raise InputError(f"{file} is not a Markdown file, and only those can hold sections. Name a .md file.")
+    if file.suffix.lower() not in PAGES:
+        raise InputError(f"{file} cannot hold sections. Name a file that ends in {', '.join(PAGES)}.")
     return file

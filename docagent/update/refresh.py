@@ -1,16 +1,17 @@
-"""Fills and updates a page's marked sections. A hook runs this on every commit, so an idle run imports little."""
+"""`docagent refresh`: brings pages up to date. A hook runs this on every commit, so an idle run imports little."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from docagent import cache
 from docagent.repo import Repo
+from docagent.repo.surroundings import surroundings
+from docagent.repo.userfile import UserFile
 from docagent.settings import Options
 from docagent.update.locate import open_page, readme_in
-from docagent.update.refresh_result import RefreshSummary
-
-__all__ = ["RefreshSummary", "refresh"]
+from docagent.update.summary import RefreshSummary
 
 
 def refresh(
@@ -18,18 +19,58 @@ def refresh(
 ) -> RefreshSummary:
     """Bring pages of one library up to date; by default its README.
 
-    `check` calls no model and writes nothing. `tracked_only` leaves out files that a commit would not hold.
+    `check` calls no model and writes nothing. `tracked_only` is for a hook: it leaves out files that a commit would not
+    hold, and does not stop the commit only to convert old stamps.
     """
     repo = Repo(options.root, options.output, tracked_only=tracked_only)
     pages = [open_page(file, options.root) for file in files or [readme_in(options.root)]]
-    memo = f"refresh-{cache.digest([page.path for page in pages])}"
-    key = (repo.state(), [page.text for page in pages], replace(options, dry_run=False))
+    saving = not (check or options.dry_run)
+    convert = saving and not tracked_only
+    memo = f"refresh-{cache.digest([page.path for page in pages], convert)}"
+    seen = (surroundings(repo, options.python), repo.own_pages, Path.cwd(), [page.text for page in pages])
+    key = (*seen, replace(options, dry_run=False))
     if (notes := cache.load(options.root, memo, key)) is not None:
         return RefreshSummary(notes=notes)
+    summary, is_lasting = _update(pages, repo, options, check=check, saving=saving, convert=convert)
+    if is_lasting and not (summary.diff or summary.outdated or summary.findings or summary.skipped):
+        cache.store(options.root, memo, summary.notes, key)
+    return summary
 
-    from docagent.update.sections import update_pages
 
-    result = update_pages(pages, repo, options, check=check)
-    if not (result.diff or result.outdated or result.findings or result.skipped):
-        cache.store(options.root, memo, result.notes, key)
-    return result
+def _update(
+    files: Sequence[UserFile], repo: Repo, options: Options, *, check: bool, saving: bool, convert: bool
+) -> tuple[RefreshSummary, bool]:
+    """Nothing is written until every page has its new text, so that a failure leaves them all as they were.
+
+    Also returns whether the answer holds for as long as the surroundings do. A tutorial's depends on having a model.
+    """
+    from docagent.update.context import RunContext
+    from docagent.update.save import Page
+    from docagent.update.updater import Update
+
+    pages = [Page(file, options) for file in files]
+    summary, updates = RefreshSummary(), []
+    with ExitStack() as stack:
+        shared = stack.enter_context(RunContext(repo, options, may_skip=True))
+        contexts = [shared]
+        for page in pages:
+            if page.is_tutorial:  # It has its own language, topic and place.
+                billed = sum(each.spend.usage.input + each.spend.usage.output for each in contexts if each.spend)
+                own = replace(page.options, max_tokens=options.max_tokens - billed)
+                contexts.append(stack.enter_context(RunContext(repo, own, may_skip=True)))
+            update = Update(page, contexts[-1] if page.is_tutorial else shared, check)
+            report = update.prepare(convert=convert)
+            updates.append(update)
+            summary.diff += update.diff
+            summary.findings += report.findings
+            for name in ("updated", "outdated", "skipped", "notes"):
+                getattr(summary, name).extend(f"{page.name}:{line}: {text}" for line, text in getattr(report, name))
+    summary.spends = [context.spend for context in contexts if context.spend]
+    if saving:
+        for update in updates:
+            if update.diff:
+                update.page.file.require_writable()
+        for update in updates:
+            summary.files += (changed := update.save())
+            summary.written += [update.page.file.path] if changed else []
+    return summary, not any(page.is_tutorial for page in pages)

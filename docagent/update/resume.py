@@ -4,19 +4,23 @@ import logging
 from dataclasses import replace
 
 from docagent import cache
-from docagent.update.assess import fingerprint, recipe
+from docagent.page.sections import Section
+from docagent.page.stamps import REMEMBERED
 from docagent.update.draft import Draft
+from docagent.update.names import fingerprint
 
 log = logging.getLogger(__name__)
 
 
 class SavedDraft:
     def __init__(self, draft: Draft, old_page: str, model: str) -> None:
-        options = draft.context.options
+        options = draft.options
+        wishes = [getattr(options, name) for name in (*REMEMBERED, "teach", "avoid", "force", "run")]
         api = sorted(map(fingerprint, draft.context.survey.library.definitions))
+        lines = [step.origin.line for step in draft.steps[:1] if isinstance(step.origin, Section)]
         self._draft = draft
-        self._where = (options.root, f"draft-{cache.digest(options.output)}")
-        self._key = (old_page, model, recipe(options), options.teach, options.avoid, options.force, api)
+        self._where = (options.root, f"draft-{cache.digest(draft.page, lines)}")
+        self._key = (old_page, model, wishes, api)
         draft.on_change = self.save
 
     def save(self, *, finished_by: str = "") -> None:

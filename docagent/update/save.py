@@ -1,123 +1,200 @@
-"""The tutorial on disk: read into a draft that knows what is stale, and written back from one."""
+"""A page on disk: read into drafts, and written back from them with their stamps and pictures."""
 
-import re
-from dataclasses import replace
+import os
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from docagent.check import Finding
 from docagent.errors import InputError
-from docagent.languages.api import Definition
-from docagent.page import parse
-from docagent.page.sections import INTRO, STEP, TUTORIAL_KINDS, Section, join, split
-from docagent.page.stamps import Stamp, checksum
+from docagent.page.checksum import checksums
+from docagent.page.document import Author
+from docagent.page.sections import INTRO, STEP, Section, join, settled, split
+from docagent.page.stamps import Stamp
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
-from docagent.update.assess import OFFLINE, assess, known_names, new_names, stamp_for
+from docagent.update import assess, format_1, names, pictures, recipe, runtime
+from docagent.update.conflicts import split_without_conflicts
 from docagent.update.context import RunContext
 from docagent.update.draft import Draft
-from docagent.update.source_links import has_dead_source_link, with_source_links, without_source_links
+from docagent.update.kinds import COMPUTED, is_of_a_tutorial, require_known
 from docagent.update.step import Step
 
 
-class TutorialPage:
-    def __init__(self, options: Options) -> None:
-        self.file = UserFile(Path(options.output), options.root)
-        self._parts = split(self.file.text, options.output)
-        self._stamps = [stamp for part in self._parts if (stamp := _own_stamp(part))]
-        if not self._stamps:
-            if self.file.text.strip() and not options.force:
+@dataclass
+class Edition:
+    """A page as it is about to be saved."""
+
+    text: str
+    sections: dict[Step, Section | str] = field(default_factory=dict)  # What each step became.
+    pictures: dict[Path, bytes | None] = field(default_factory=dict)  # None removes one.
+
+
+class Page:
+    def __init__(self, file: UserFile, options: Options, *, as_tutorial: bool = False) -> None:
+        self.file = file
+        self.path = os.path.relpath(file.path, options.root).replace(os.sep, "/")  # For links.
+        self.name = short_name(file.path)  # For messages.
+        self._parts = split_without_conflicts(file.text, self.name) if file.text.strip() else []
+        self.sections = [part for part in self._parts if isinstance(part, Section)]
+        steps = [section for section in self.sections if is_of_a_tutorial(section) and section.stamp]
+        self.is_tutorial = as_tutorial or bool(steps)
+        self.record = assess.record_in(steps, options)
+        self.options = recipe.remembered(replace(options, output=self.path), self.record) if steps else options
+        if as_tutorial and not steps:
+            if self._parts and not options.force:
                 raise InputError(
-                    f"{self.file.path} exists, and docagent did not write it. "
+                    f"{file.path} exists, and docagent did not write it. "
                     "Use --output for another file, or --force to replace it."
                 )
-            self._parts = []
+            self._parts, self.sections = [], []
+        for section in () if self.is_tutorial else self.sections:
+            try:
+                require_known(section)
+            except InputError as error:
+                raise InputError(f"{self.name}:{section.line}: {error}") from error
+
+    @classmethod
+    def tutorial(cls, options: Options) -> "Page":
+        return cls(UserFile(Path(options.output), options.root), options, as_tutorial=True)
 
     @property
     def by_a_model(self) -> bool:
-        return any(stamp.writer != OFFLINE for stamp in self._stamps)
+        return bool(self.sections) and self.record.writer != assess.OFFLINE
 
-    def draft(self, context: RunContext, writer: str) -> Draft:
-        """The page as it stands, judged; or an empty draft when all of it is to be written again."""
-        if self._parts:
-            context.survey.require_intact()
-        steps = [self._step(part, context, writer) for part in self._parts]
-        steps = [step for step in steps if step.theirs or step.text]  # Emptying a section deletes it.
-        if all(step.stale and not step.changes for step in steps if step.text.strip()):
-            return Draft(context)
-        draft = Draft(context, steps)
-        draft.judge()
-        if known := frozenset().union(*(stamp.known for stamp in self._stamps)):
-            draft.wanted = new_names(context.survey, known, context.named_in("\n\n".join(step.text for step in steps)))
-        return draft
+    def drafts(self, context: RunContext, *, by_model: bool) -> list[Draft]:
+        """A tutorial's steps run together, so it is one draft. Each section of another page is its own."""
+        if self.is_tutorial:
+            return [assess.assess_tutorial(self._parts, self.record, context, by_model=by_model)]
+        return [assess.assess_section(section, self.path, context) for section in self.sections]
 
-    def _step(self, part: Section | str, context: RunContext, writer: str) -> Step:
-        if isinstance(part, str):
-            return Step(part, part, theirs=True)
-        options = context.options
-        freshness = assess(part, context.survey, options, writer)
-        if part.kind not in TUTORIAL_KINDS or (freshness.edited and not options.force):
-            return Step(part.body, part, theirs=True)
-        again = freshness.recipe_changed or freshness.edited or (options.offline and options.force and self.by_a_model)
-        text = without_source_links(part.body)
-        return Step(text, part, stale=again or freshness.stale, changes=[] if again else freshness.changes)
+    def edition(self, drafts: list[Draft], *, by_model: bool, convert: bool = False) -> Edition:
+        """From proven drafts. Stamps of format 1 are converted if anything else changes, or with `convert`."""
+        steps = [step for draft in drafts for step in draft.steps]
+        made = {path: data for step in steps if _is_current(step) for path, data in _pictures_of(step).items()}
+        ours = pictures.Pictures(self.file.path, {name for draft in drafts for name in draft.record.pictures})
+        force = self.options.force
+        is_new = any(draft.touched for draft in drafts) or any(map(self._is_mended, steps, _owners(drafts)))
+        if not (is_new or convert or ours.changes(made, self.file.text, force=force) or self._differs_from_disk()):
+            return Edition(self.file.text, {step: step.origin for step in steps if step.origin})
+        edition = Edition("")
+        for draft in drafts:
+            edition.sections |= self._sections(draft, ours, by_model)
+        if self.is_tutorial:
+            parts = list(edition.sections.values())
+        else:
+            new = {part.line: part for part in edition.sections.values() if isinstance(part, Section)}
+            parts = [new.get(part.line, part) if isinstance(part, Section) else part for part in self._parts]
+        edition.text = join(parts, self.name, self.file.text)
+        if edition.text != self.file.text:
+            split(edition.text, self.name)  # New blank lines can change how the raw HTML around a marker reads.
+        edition.pictures = ours.changes(made, edition.text, force=force)
+        return edition
+
+    def diff(self, edition: Edition) -> str:
+        name = self.path if self.is_tutorial else self.name
+        folder = os.path.dirname(name)  # noqa: PTH120
+        changed = [Path(folder, file.parent.name, file.name).as_posix() for file in edition.pictures]
+        return self.file.diff(edition.text, name) + "".join(f"Binary files a/{n} and b/{n} differ\n" for n in changed)
+
+    def save(self, edition: Edition) -> list[Path]:
+        """Returns the files that it wrote or removed."""
+        pictures.save({file: data for file, data in edition.pictures.items() if data is not None})
+        written = [self.file.path] if self.file.replace(edition.text) else []
+        pictures.save({file: data for file, data in edition.pictures.items() if data is None})
+        return [*written, *edition.pictures]
+
+    def _differs_from_disk(self) -> bool:
+        """As it does once a conflict is taken out."""
+        return bool(self._parts) and join(self._parts, self.name, self.file.text) != self.file.text
+
+    def _sections(self, draft: Draft, ours: pictures.Pictures, by_model: bool) -> dict[Step, Section | str]:
+        sections = {step: self._section(step, draft) for step in draft.steps}
+        stamped = [step for step, part in sections.items() if _takes_the_record(part, self.is_tutorial)]
+        if stamped and isinstance(first := sections[stamped[0]], Section) and first.stamp:
+            text = "\n".join(part.saved if isinstance(part, Section) else part for part in sections.values())
+            linked = [*ours.linked_from(text), *(path for step in draft.steps for path in _pictures_of(step))]
+            record = replace(self._record(draft, by_model), pictures=pictures.digests(linked))
+            stamp = first.stamp.with_page_of(record)
+            if self.is_tutorial:
+                stamp = replace(stamp, runtime=record.runtime, source=record.source)
+            sections[stamped[0]] = first if stamp == first.stamp else first.restamped(stamp)
+        return sections
+
+    def _record(self, draft: Draft, by_model: bool) -> Stamp:
+        record, survey = replace(draft.record, is_first=True), draft.context.survey
+        is_computed = not self.is_tutorial and getattr(draft.steps[0].origin, "kind", "") in COMPUTED
+        if is_computed:
+            return Stamp(is_first=True)
+        if not draft.record.is_first or (draft.touched and recipe.has_changed(draft.options, draft.record)):
+            record = recipe.recorded(draft.options, record)
+        if not self.is_tutorial:
+            return record
+        if draft.touched:
+            record = replace(record, writer="" if by_model else assess.OFFLINE)
+        if not draft.updating:
+            return runtime.recorded(replace(record, known=names.known_names(survey)), Stamp(), draft.context)
+        if draft.touched and draft.wanted:  # The writer passed over the new names: do not pay to ask again.
+            record = replace(record, known=record.known | names.known_names(survey))
+        return record if record.runtime or not draft.touched else runtime.recorded(record, Stamp(), draft.context)
+
+    def _section(self, step: Step, draft: Draft) -> Section | str:
+        origin = step.origin
+        if isinstance(origin, str) or (origin and (step.theirs or step.stamp.format_1) and not step.rewritten):
+            return origin
+        if origin and (step.hold or not (step.rewritten or self._is_mended(step, draft))):
+            # A step that its writer failed to bring to a new language must not pass for done.
+            stamp = replace(step.stamp, due="yes") if draft.touched and step.stale == assess.AGAIN else step.stamp
+            if not origin.stamp or stamp == origin.stamp or (origin.edited and origin.stamp.format_1):
+                return origin
+            return origin.rewritten(origin.body, stamp) if origin.stamp.format_1 else origin.restamped(stamp)
+        body = self._storable(step.true_text if step.verdict and not step.computed else step.text)
+        stamp = Stamp.of(
+            origin.settled(body) if origin else settled(body, self.name),
+            names=frozenset(map(names.fingerprint, assess.names_used(step, draft))),
+            instruction=assess.instruction_digest(origin) if origin else "",
+        )
+        if step.author is Author.BOTH:
+            stamp = replace(stamp, prose=step.stamp.prose)  # It stays theirs for as long as it differs from this.
+        made = step.stamp if step.stamp.runtime else replace(draft.record, code=step.stamp.code)
+        is_the_pages = self.is_tutorial and (not draft.updating or draft.record.runtime in ("", draft.context.runtime))
+        if step.verdict and step.verdict.ran and not step.computed and not (is_the_pages and not step.stamp.runtime):
+            stamp = runtime.recorded(stamp, made, draft.context)
+        if origin:
+            return origin.rewritten(body, stamp)
+        return Section.new(INTRO if step.is_intro else STEP, body, stamp, self.name)
+
+    def _is_mended(self, step: Step, draft: Draft) -> bool:
+        """Whether the step changes with no writer: it can run at last, or a person's prose has new output under it."""
+        if not isinstance(step.origin, Section) or not _is_current(step) or step.computed:
+            return False
+        if format_1.has_dead_source_link(step.origin.body, self.path, draft.context.repo):
+            return step.author is Author.DOCAGENT
+        ran = bool(step.verdict and step.verdict.ran)
+        return bool(step.changes) or (ran and checksums(step.true_text) != checksums(step.text))
+
+    def _storable(self, body: str) -> str:
+        """`&#N;` stands for a character that the file's encoding lacks, but not in code: saving then refuses."""
+        escaped = self.file.escaped(body)
+        return escaped if escaped == body or checksums(escaped) == checksums(body) else body
 
 
-def _own_stamp(part: Section | str | None) -> Stamp | None:
-    return part.stamp if isinstance(part, Section) and part.kind in TUTORIAL_KINDS else None
+def short_name(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def compose(draft: Draft, writer: str) -> tuple[str, list[Finding]]:
-    """The text of the page, and the gate's findings in what people wrote on it."""
-    context = draft.context
-    parts: list[Section | str] = []
-    findings: list[Finding] = []
-    for step in draft.accepted:
-        part = _part(step, draft, writer)
-        if isinstance(part, Section) and parts and isinstance(parts[-1], Section):
-            parts.append("\n")
-        elif part == "\n" and parts[-1:] == ["\n"]:  # The step between these two was left out.
-            continue
-        above = join(parts).count("\n") + (part.body_line - part.line if isinstance(part, Section) else 0)
-        if step.theirs:
-            findings += [replace(each, line=each.line + above, file=context.options.output) for each in step.findings]
-        parts.append(part)
-    return join(parts), findings
+def _owners(drafts: list[Draft]) -> list[Draft]:
+    return [draft for draft in drafts for _ in draft.steps]
 
 
-def _part(step: Step, draft: Draft, writer: str) -> Section | str:
-    survey, options = draft.context.survey, draft.context.options
-    origin, old = step.origin, _own_stamp(step.origin)
-    known = old.known if old else known_names(survey) if step.is_intro else frozenset()
-    if known and draft.wanted:
-        known |= known_names(survey)  # The writer passed over the new names: do not pay to ask again.
-    if origin is not None and not _changed(step, draft.context):
-        if isinstance(origin, Section) and old and known != old.known:
-            return origin.rewritten(origin.body, replace(old, known=known))
-        return origin
-    body = with_source_links(step.true_text, _taught_by(step, draft), options.output, options.language)
-    stamp = stamp_for(
-        step.true_text, survey, options, writer if step.rewritten or not old else old.writer, draft.above(step)
-    )
-    stamp = replace(stamp, text=checksum(body), known=known)  # The links are no part of what the step names.
-    if isinstance(origin, Section):
-        return origin.rewritten(body, stamp)
-    return Section.new(INTRO if step.is_intro else STEP, body, stamp)
+def _is_current(step: Step) -> bool:
+    """Whether what the gate made of the step is what the page is to show."""
+    return not (step.theirs or step.hold or step.outstanding or (step.blocked and not step.rewritten))
 
 
-def _taught_by(step: Step, draft: Draft) -> list[Definition]:
-    """Of the names that its code uses, those that its prose discusses, and new ones before familiar ones."""
-    new, familiar = draft.used_by(step) if step.has_example else ([], [])
-    quoted = {name for mention in parse(step.text).names for name in re.findall(r"\w+\b(?!\.)", mention.text)}
-    new_and_quoted, familiar_and_quoted = ([each for each in used if each.name in quoted] for used in (new, familiar))
-    return new_and_quoted or familiar_and_quoted[:1] or new or familiar[:1]
+def _pictures_of(step: Step) -> dict[str, bytes]:
+    return dict(step.verdict.pictures) if step.verdict and _is_current(step) else {}
 
 
-def _changed(step: Step, context: RunContext) -> bool:
-    """With no writer, a step changes only when its source has moved, or when it can run at last."""
-    if step.theirs or step.stale:
+def _takes_the_record(part: Section | str, in_tutorial: bool) -> bool:
+    if not isinstance(part, Section) or not part.stamp or part.stamp.format_1:
         return False
-    if isinstance(step.origin, Section) and has_dead_source_link(
-        step.origin.body, context.options.output, context.repo
-    ):
-        return True
-    return step.rewritten or bool(step.verdict and step.verdict.ran and checksum(step.true_text) != checksum(step.text))
+    return is_of_a_tutorial(part) if in_tutorial else part.author is not Author.PERSON

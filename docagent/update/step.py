@@ -1,56 +1,121 @@
 """One section of a page in progress, with the gate's last verdict on it."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TYPE_CHECKING
 
-from docagent.check import Finding, Verdict
 from docagent.page import parse
+from docagent.page.checksum import checksums
+from docagent.page.document import Author
 from docagent.page.sections import Section
+from docagent.page.stamps import Stamp
+
+if TYPE_CHECKING:
+    from docagent.check import Finding, Verdict
+
+
+class Hold(Enum):
+    """Why a step of the old page stays as it is, whatever the gate says of it."""
+
+    CANNOT_RUN = auto()  # Real output is never traded for an example that was not run.
+    OTHER_RUNTIME = auto()  # Its output differs only because another runtime made it.
+    AFTER_A_PERSONS_FAULT = auto()
 
 
 @dataclass(eq=False)
 class Step:
     text: str
     origin: Section | str | None = None  # What stood here on the old page.
-    theirs: bool = False  # A person's text: it runs and is reported on, and is never changed.
-    stale: bool = False
-    changes: list[str] = field(default_factory=list)
+    author: Author = Author.DOCAGENT
+    stamp: Stamp = field(default_factory=Stamp)  # The origin's, in today's format.
+    computed: bool = False  # Its code comes from the survey, and is nothing to run.
+    stale: str = ""  # Why it is to be written again, even if it passes.
+    changes: list[str] = field(default_factory=list)  # Names that it uses, whose signature or docstring changed.
+    hold: Hold | None = None
     rewritten: bool = False
-    verdict: Verdict | None = None  # None until the gate has seen it.
+    before: "Step | None" = None  # What is put back if the rewritten step never passes.
+    predicted: bool = True  # Its writer gave its output without having seen it run.
+    verdict: "Verdict | None" = None  # None until the gate has seen it.
+    blocked: bool = False  # It may fail, or print something else, only because an earlier step failed.
 
     @property
     def title(self) -> str:
         return next((heading.text for heading in parse(self.text).headings), "")
 
     @property
+    def theirs(self) -> bool:
+        """A person's text runs and is reported on, and is never changed."""
+        return self.author is Author.PERSON
+
+    @property
     def is_intro(self) -> bool:
         return not self.theirs and not any(heading.level == 2 for heading in parse(self.text).headings[:1])
-
-    @property
-    def findings(self) -> list[Finding]:
-        return list(self.verdict.findings) if self.verdict else []
-
-    @property
-    def passed(self) -> bool:
-        """Output shown for code that cannot run here is no fault: the gate takes it out of a new step."""
-        verdict = self.verdict
-        return bool(verdict and (verdict.passed or (verdict.output_only and not verdict.ran)))
-
-    @property
-    def has_example(self) -> bool:
-        return bool(self.verdict and self.verdict.ran + self.verdict.not_run)
 
     @property
     def true_text(self) -> str:
         return self.verdict.text if self.verdict else self.text
 
     @property
-    def outstanding(self) -> bool:
-        return not self.theirs and (self.stale or not self.passed)
+    def has_example(self) -> bool:
+        return bool(self.verdict and self.verdict.ran + self.verdict.not_run)
+
+    @property
+    def findings(self) -> list["Finding"]:
+        """Those that a writer can mend."""
+        theirs = self.persons_findings
+        return [each for each in self.verdict.findings if each not in theirs] if self.verdict else []
+
+    @property
+    def persons_findings(self) -> list["Finding"]:
+        if not self.verdict or self.author is Author.DOCAGENT:
+            return []
+        if self.theirs or self.computed:
+            return list(self.verdict.findings)
+        return [each for each in self.verdict.findings if not self.is_code(each.line)]
+
+    @property
+    def output_changed(self) -> bool:
+        """Whether the gate put in, corrected or removed output."""
+        return checksums(self.true_text).code != checksums(self.text).code
+
+    @property
+    def output_removed(self) -> bool:
+        verdict = self.verdict
+        return bool(verdict and (verdict.output_removed or (verdict.output_only and not verdict.ran)))
 
     @property
     def broken(self) -> bool:
         """Its code failed, so later steps may fail for want of it."""
-        return not (self.theirs or self.passed or (self.verdict and self.verdict.output_only))
+        if not self.verdict or self.verdict.output_only:
+            return False
+        return any(self.is_code(each.line) for each in self.verdict.findings) if self.theirs else bool(self.findings)
+
+    @property
+    def passed(self) -> bool:
+        if not self.verdict:
+            return self.computed
+        if self.broken:
+            return False
+        if self.author is Author.BOTH or self.output_removed or self.computed:
+            return True
+        # Old prose was not written for output that the step never had, unless it was written for code that had not run.
+        prints_more = bool(self.origin) and not self.rewritten and self.output_changed and not self._was_not_run
+        return self.verdict.passed and not prints_more
+
+    @property
+    def outstanding(self) -> bool:
+        return not (self.theirs or self.hold) and (bool(self.stale) or not self.passed)
+
+    @property
+    def reason(self) -> str:
+        """Why it is outstanding."""
+        if self.stale or self.passed:
+            return self.stale
+        return self.findings[0].message.splitlines()[0] if self.findings else "it prints something new"
+
+    def is_code(self, line: int) -> bool:
+        blocks = parse(self.text, prose=False).blocks
+        return any(line in block.span or (block.shown and line in block.shown.span) for block in blocks)
 
     def unseen_output(self) -> list[str]:
         """Output that the gate put in, and that the step's writer has not seen."""
@@ -60,3 +125,9 @@ class Step:
             for block in parse(self.true_text).blocks
             if (block.code, block.shown and block.shown.text) not in proposed
         ]
+
+    @property
+    def _was_not_run(self) -> bool:
+        from docagent.check.labels import VARIES, find_labels
+
+        return any(key != VARIES for key, _ in find_labels(self.text))

@@ -7,8 +7,8 @@ from docagent.check.annotations import annotation
 from docagent.check.discovery import Packages, find_pages
 from docagent.check.pages import check_pages
 from docagent.errors import InputError
-from docagent.page.sections import Section
-from docagent.page.stamps import Stamp, checksum
+from docagent.page.sections import Section, settled
+from docagent.page.stamps import Stamp
 from docagent.settings import load_options
 from tests.check.pages import block, shows
 from tests.support import docagent, edit, write_files
@@ -59,7 +59,7 @@ def test_without_dependencies_it_checks_what_it_can_and_says_so(splitbill):
 
 def test_a_tutorial_is_held_to_the_gates_rules_until_a_person_edits_it(splitbill):
     def step(body):
-        return str(Section.new("step", body, Stamp(checksum(body), {}, "offline", "")))
+        return str(Section.new("step", body, Stamp.of(body)))
 
     true, needs_a_file = (
         block("import splitbill\nprint(*splitbill.split(9, 1))") + shows("9.00"),
@@ -90,12 +90,12 @@ def test_the_readme_may_be_in_github_or_linked_from_the_docs(make_repo):
 
 def test_a_tutorial_passes_where_its_examples_cannot_run(splitbill):
     body = "## Split\n\n" + block("from splitbill import split\nprint(*split('1', 1))") + shows("1.00")
-    write_files(splitbill, {"tutorial.md": str(Section.new("step", body, Stamp(checksum(body))))})
+    write_files(splitbill, {"tutorial.md": str(Section.new("step", body, Stamp.of(settled(body, ".md"))))})
     report = check_pages(load_options(splitbill, run=False), [splitbill / "tutorial.md"])
     assert (report.findings, report.not_run) == ([], 1)
 
 
 def test_docagents_own_pages_are_found_in_any_folder(make_repo):
-    page = str(Section.new("intro", "# Start", Stamp(checksum("# Start"))))
+    page = str(Section.new("intro", "# Start", Stamp.of("# Start")))
     root = make_repo({"docs/start.md": page, "guides/ja/start.md": page})
     assert find_pages(load_options(root), []) == [root / "docs/start.md", root / "guides/ja/start.md"]

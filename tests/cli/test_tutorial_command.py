@@ -16,7 +16,8 @@ def test_with_no_key_the_offline_writer_says_so(splitbill):
     assert done.stdout.startswith(f"Wrote {splitbill / 'tutorial.md'} with the offline writer.")
     assert "Left out" not in done.stdout
     assert "without a model" in page_of(splitbill)
-    assert page_of(splitbill).count("```text output") >= 4
+    assert page_of(splitbill).count("```text") >= 4
+    assert done.stdout.endswith("set OPENAI_API_KEY or --base-url and run again.\n")
     assert docagent("check", cwd=splitbill).returncode == 0
 
 

@@ -1,10 +1,11 @@
 import shutil
 import subprocess
+import sys
 
 import mdformat
 import pytest
 
-from docagent.page.stamps import checksum
+from docagent.page.checksum import checksums
 
 SECTION = """\
 Title
@@ -47,7 +48,7 @@ RESTYLED = {
 def test_mdformat_is_no_edit(wrap, extensions):
     formatted = mdformat.text(SECTION, options={"wrap": wrap}, extensions=extensions)
     assert formatted != SECTION
-    assert checksum(formatted) == checksum(SECTION)
+    assert checksums(formatted) == checksums(SECTION)
 
 
 @pytest.mark.skipif(not shutil.which("prettier"), reason="prettier is not on PATH")
@@ -55,13 +56,13 @@ def test_prettier_is_no_edit():
     command = ["prettier", "--parser=markdown", "--prose-wrap=always", "--print-width=30"]
     formatted = subprocess.check_output(command, input=SECTION, encoding="utf-8")
     assert "(x) =>" in formatted
-    assert checksum(formatted) == checksum(SECTION)
+    assert checksums(formatted) == checksums(SECTION)
 
 
 @pytest.mark.parametrize(("old", "new"), RESTYLED.items())
 def test_restyled_code_is_no_edit(old, new):
     assert old in SECTION
-    assert checksum(SECTION.replace(old, new)) == checksum(SECTION)
+    assert checksums(SECTION.replace(old, new)) == checksums(SECTION)
 
 
 @pytest.mark.parametrize(
@@ -88,4 +89,71 @@ def test_restyled_code_is_no_edit(old, new):
 )
 def test_a_real_edit_is_caught(old, new):
     assert old in SECTION
-    assert checksum(SECTION.replace(old, new)) != checksum(SECTION)
+    assert checksums(SECTION.replace(old, new)) != checksums(SECTION)
+
+
+def test_prose_and_code_have_a_checksum_each():
+    old = checksums(SECTION)
+    reworded, recoded = checksums(SECTION.replace("Some", "Many")), checksums(SECTION.replace("a   1", "a   2"))
+    assert (reworded.prose != old.prose, reworded.code != old.code) == (True, False)
+    assert (recoded.prose != old.prose, recoded.code != old.code) == (False, True)
+
+
+UNTIDY = (
+    r'''## Try it:
+
+See https://example.com/a_b and ` spaced `, or [ this ](a.md).
+
+1. One
+1. Two
+
+```python
+import os; import sys
+class Cart():
+    ' One line. '
+    def add(self,item = 0XFF,price=1.E3,tax=.5,z=2J):
+      """Add it.
+
+      More.
+      """
+      if item: return u'a' 'b'
+      for (key, value) in item.items(): print(F'{key+1} {value["a"]:>{width}}', R'\d', '\xAB', 'it\'s')   #why
+      return (yield)
+    def stub(self):
+        ...
+with (open("a")) as first, open("a-name-that-is-long-enough-to-wrap") as second, open("and-another-name") as third:
+    total = first.read().strip().splitlines() + \
+        second.read().strip().splitlines() + third.read().strip().splitlines()[1 :-1]
+```
+
+```pycon
+>>> for x in ['a','b']: print( x )
+a
+b
+>>> {'one': 1, 'a key that is long enough to wrap the line': 2, 'and another key like that one': 3, 'four': 4}['one']
+1
+```
+
+```console
+$ pip install shop
+```
+
+```text
+'''
+    + "a\tb  \n```\n"
+)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [[sys.executable, "-m", "ruff", "format", "--isolated", "--preview"], ["blacken-docs"], ["markdownlint", "--fix"]],
+    ids=["ruff", "blacken-docs", "markdownlint"],
+)
+def test_a_formatter_of_code_or_a_linter_is_no_edit(tmp_path, command):
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not on PATH")
+    page = tmp_path / "page.md"
+    page.write_text(UNTIDY)
+    subprocess.run([*command, page.name], cwd=tmp_path, capture_output=True)
+    assert page.read_text() != UNTIDY
+    assert checksums(page.read_text()) == checksums(UNTIDY)

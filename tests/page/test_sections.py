@@ -8,7 +8,7 @@ from docagent.errors import InputError
 from docagent.page import parse
 from docagent.page.markdown import defuse, split_steps
 from docagent.page.sections import Section, join, settled, split, without_sections
-from docagent.page.stamps import Stamp, checksum
+from docagent.page.stamps import Format1, Stamp
 
 BEGIN, END = "<!-- docagent:begin api -->\n", "<!-- docagent:end -->\n"
 STAMP = "<!-- docagent:stamp v1 text=0123456789 -->\n"
@@ -66,7 +66,7 @@ def test_a_marker_in_code_is_text(text):
         (f"{BEGIN.strip()}{END}", "1: a marker must"),
         (f"- item\n  {BEGIN}  {END}", "2: a marker must"),
         (f"{BEGIN}<!-- docagent:stamp text -->\n{END}", "2: this stamp is damaged"),
-        (f"{BEGIN}<!-- docagent:stamp v2 anything -->\n{END}", r"2: a newer docagent .* Upgrade"),
+        (f"{BEGIN}<!-- docagent:stamp v3 anything -->\n{END}", r"2: a newer docagent .* Upgrade"),
     ],
 )
 def test_bad_markers_are_refused_with_their_line(text, message):
@@ -75,7 +75,7 @@ def test_bad_markers_are_refused_with_their_line(text, message):
 
 
 def test_text_added_after_the_stamp_is_an_edit():
-    page = str(Section.new("api", "Text.", Stamp(checksum("Text."))))
+    page = str(Section.new("api", "Text.", Stamp.of("Text.")))
     assert not sections(page)[0].edited
     [section] = sections(page.replace(END, f"Mine.\n{END}"))
     assert section.edited
@@ -87,9 +87,9 @@ def test_only_stamped_sections_are_blanked():
 
 
 def test_any_value_is_safe_in_a_stamp():
-    stamp = Stamp("abc", {"名前.a:b,c": "1 -->"}, "model--x-", "--!>\n", frozenset({"a,b", "c"}))
-    assert stamp.encode().isascii()
-    assert "--" not in stamp.encode()
+    asked = {"language": "日本語", "instructions": "a=b+c --!>\n*/ 100% {x}-", "topic": ""}
+    stamp = Stamp.of("x", names=frozenset({"a/_", "bcd"}), is_first=True, asked=asked, known=frozenset({"ab", "cd"}))
+    assert not any(danger in stamp.encode() for danger in ("--", "*/", "<", ">", "{", "\n"))
     assert sections(str(Section.new("step", "x", stamp)))[0].stamp == stamp
 
 
@@ -100,7 +100,7 @@ def test_a_page_from_the_first_release_still_opens_unedited():
         "<!-- docagent:stamp v1 text=6807474cdb writer=offline recipe=r names=a.b:12,a.c:34 known=k1,k2 later=1 -->\n"
         f"{END}"
     )
-    assert section.stamp == Stamp("6807474cdb", {"a.b": "12", "a.c": "34"}, "offline", "r", frozenset({"k1", "k2"}))
+    assert section.stamp.format_1 == Format1("6807474cdb", {"a.b": "12", "a.c": "34"}, "offline", "r", ("k1", "k2"))
     assert not section.edited
 
 
@@ -133,8 +133,8 @@ def check_random_page(seed):
     text = "".join(rng.choices(PIECES, k=rng.randrange(30)))
     parse(text), parse(text, ".rst"), split_steps(text)
     body = defuse(text)
-    stamp = Stamp(checksum(settled(body, "README.md")))
-    [section] = sections(str(Section.new("step", body, stamp)))
+    stamp = Stamp.of(settled(body, "README.md"))
+    [section] = sections(str(Section.new("api", body, stamp)))
     assert not section.edited, repr(text)
     try:
         parts = split(text, "README.md")

@@ -14,7 +14,11 @@ EXAMPLE = "```python\nimport shop\n\nprint(shop.total([1, 2]))\n```"
 def model(monkeypatch):
     """It never words a section the same way twice."""
     takes = count(1)
-    with ScriptedModel(lambda _: f"Take {next(takes)}: `shop.total` adds up.\n\n{EXAMPLE}") as model:
+
+    def reply(request):
+        return "Done" if "It passes" in text_of(request) else f"Take {next(takes)}: `shop.total` adds up.\n\n{EXAMPLE}"
+
+    with ScriptedModel(reply) as model:
         for name, value in model.env.items():
             monkeypatch.setenv(name, value)
         yield model
@@ -34,15 +38,16 @@ def test_the_model_is_called_only_for_what_the_section_shows(shop, model):
     edit(source, "def tax()", "def tax(rate)")
     edit(source, "sum(prices)", "sum(list(prices))")
     shop.refresh()
-    assert (len(model.requests), shop.text) == (1, written)
+    assert (len(model.requests), shop.text) == (2, written)
+    assert "```text output\n3\n```" in text_of(model.requests[1])
 
     edit(source, "def total(prices)", "def total(prices, start=0)")
     shop.refresh()
-    assert len(model.requests) == 2 and "Take 1" in text_of(model.requests[1]) and "Take 2" in shop.text
+    assert len(model.requests) == 4 and "Take 1" in text_of(model.requests[2]) and "Take 2" in shop.text
 
     edit(source, "sum(list(prices))", "-sum(prices)")
     shop.refresh()
-    assert len(model.requests) == 3 and "```text\n-3\n```" in shop.text
+    assert len(model.requests) == 6 and "```text\n-3\n```" in shop.text
 
 
 def test_the_instruction_reaches_the_model_and_a_new_one_rewrites(shop, model):

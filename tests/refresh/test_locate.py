@@ -12,10 +12,10 @@ def test_the_readme_that_github_shows_is_used_and_never_shadowed(make_repo, name
     assert adopt(root, Wishes(hook=False, workflow=False)).files == [name]
 
 
-@pytest.mark.parametrize(("given", "reason"), [(".", "README.rst is not a Markdown"), ("no/such.md", "does not exist")])
+@pytest.mark.parametrize(("given", "reason"), [(".", "README.adoc cannot hold"), ("no/such.md", "does not exist")])
 def test_what_cannot_be_refreshed_is_named(make_repo, given, reason):
     with pytest.raises(InputError, match=reason):
-        by_package([make_repo({"README.rst": "Shop"}) / given])
+        by_package([make_repo({"README.adoc": "Shop"}) / given])
 
 
 def test_a_page_with_two_names_is_refreshed_once(make_repo):

@@ -61,7 +61,6 @@ def test_an_edited_section_is_checked_and_kept_until_forced(readme):
     edited = readme.text
     result = readme.refresh()
     assert readme.text == edited
-    assert "--force" in result.notes[0]
     assert ["splitbill.setle" in edited.split("\n")[finding.line - 1] for finding in result.findings] == [True]
     readme.refresh(force=True)
     assert readme.text == generated

@@ -69,7 +69,7 @@ def test_a_method_call_goes_to_the_class_in_use(surveyed, code):
 
 def test_docagents_own_text_is_no_source(surveyed):
     code = "```python\nimport shop\nshop.audit()\n```"
-    written = Section.new("quickstart", code, Stamp("sum", {}, "offline", "recipe"))
+    written = Section.new("quickstart", code, Stamp.of(code))
     page = f"<!-- docagent:begin intro -->\n{code}\n"
     found = surveyed(LIBRARY | {"README.md": join([written, f"\n{BUYS}"]), "tutorial.md": code, "docs/other.md": page})
     assert not found.uses(found.resolve("audit")[0])

@@ -1,5 +1,3 @@
-"""The gallery's pages were written by a release, so they also guard the stored format of stamps."""
-
 import pytest
 
 from docagent.page.sections import Section, split

@@ -28,7 +28,11 @@ def root(splitbill, first_run):
 
 def changed_headings(before, root):
     sections = [part for part in split(page_of(root), "tutorial.md") if isinstance(part, Section)]
-    return [section.body.partition("\n")[0] for section in sections if str(section) not in before]
+    return [
+        section.body.partition("\n")[0]
+        for section in sections
+        if section.marked.opening + section.marked.inside not in before
+    ]
 
 
 def assert_settled(root, **options):
@@ -115,13 +119,10 @@ def test_source_that_does_not_parse_is_not_taken_for_a_changed_api(root):
         run(root, [], run=False)
 
 
-def test_source_that_moved_is_linked_again_without_a_model_call(root):
+def test_source_that_moved_changes_nothing(root):
     (root / "splitbill/settle.py").rename(root / "splitbill/payments.py")
     edit(root / "splitbill/__init__.py", "splitbill.settle", "splitbill.payments")
-    _, requests = run(root, [])
-    assert requests == []
-    assert "(splitbill/payments.py)" in page_of(root)
-    assert "settle.py" not in page_of(root)
+    assert_settled(root)
 
 
 def test_a_step_for_a_removed_name_can_be_deleted(root):
@@ -194,7 +195,7 @@ def test_an_offline_page_updates_only_what_went_stale(splitbill):
 
 def test_an_edited_section_is_checked_and_kept_until_forced(root):
     edit(root / "tutorial.md", "print(trip.total())", "print(trip.totall())")
-    edit(root / "tutorial.md", "<!-- docagent:begin intro -->", "A note of mine.\n\n<!-- docagent:begin intro -->")
+    edit(root / "tutorial.md", "<!-- docagent:intro", "A note of mine.\n\n<!-- docagent:intro")
     before = page_of(root)
     [finding] = assert_settled(root).findings
     assert before.splitlines()[finding.line - 1] == "print(trip.totall())"

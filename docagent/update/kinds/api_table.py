@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from docagent.errors import InputError
@@ -10,20 +10,33 @@ from docagent.languages.api import Definition
 from docagent.page.markdown import docstring_prose, inline_code, table
 from docagent.page.sections import Section
 from docagent.repo.secrets import mask
-from docagent.update.context import RunContext
+from docagent.update.draft import Draft
 from docagent.update.kinds.signatures import short_signature
 
 DEFAULT_ROWS = 30
 LONGEST_CELL = 140
 _SMALLEST_DRIFT = 5
 _LINKED_NAME = re.compile(r"\[`([^`]+)`\]\(")  # Only a row's own name is a link; its description may hold others.
+_ROW = re.compile(r"\|? *\[`(?P<name>[^`]+)`\]\([^)]*\) *\| *(?P<signature>(?P<ticks>`+).+?(?P=ticks)(?= *\|))?")
 
 
-def api_table(context: RunContext, section: Section, page: str) -> str:
-    ranked = [definition for definition in context.survey.ranked if definition.kind != "module"]
+def api_table(section: Section, draft: Draft) -> str:
+    ranked = [definition for definition in draft.context.survey.ranked if definition.kind != "module"]
     listed = _LINKED_NAME.findall(section.body)
-    rows = [_row(definition, page) for definition in settled(ranked, listed, _row_limit(section, len(ranked)))]
+    rows = [_row(definition, draft.page) for definition in settled(ranked, listed, _row_limit(section, len(ranked)))]
     return table(["Name", "Signature", "Description"], rows) if rows else ""
+
+
+def wrong_rows(section: Section, draft: Draft) -> Iterator[tuple[int, str]]:
+    """In a table that a person edited, each row whose name or signature is no longer the library's."""
+    for line, text in enumerate(section.body.split("\n"), 1):
+        if not (row := _ROW.match(text)):
+            continue
+        found = draft.context.survey.resolve(row["name"])
+        if not found:
+            yield line, f"`{row['name']}` is not in the library's public API"
+        elif row["signature"] and _bare(row["signature"]) not in map(_bare, (_signature(found[0]), found[0].signature)):
+            yield line, f"the signature of `{row['name']}` is now {_signature(found[0])}"
 
 
 def settled(ranked: Sequence[Definition], listed: Sequence[str], limit: int) -> list[Definition]:
@@ -56,9 +69,17 @@ def _row(definition: Definition, page: str) -> list[str]:
     source = quote(posixpath.relpath(definition.file, posixpath.dirname(page) or "."))
     return [
         f"[{inline_code(definition.path)}]({source})",
-        inline_code(_shortened(mask(short_signature(definition)))),
+        _signature(definition),
         docstring_prose(_shortened(_first_sentence(mask(definition.doc)))),
     ]
+
+
+def _signature(definition: Definition) -> str:
+    return inline_code(_shortened(mask(short_signature(definition))))
+
+
+def _bare(code: str) -> str:
+    return re.sub(r"[\s`\\]", "", code)
 
 
 def _first_sentence(doc: str) -> str:

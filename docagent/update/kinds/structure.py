@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from docagent.page.markdown import fence, inline_code
 from docagent.page.sections import Section
-from docagent.update.context import RunContext
+from docagent.update.draft import Draft
 
 Arrow = tuple[str, str]
 
@@ -17,8 +17,8 @@ _FEWEST_BOXES = 4
 _ARROWS_FROM_A_BOX = 3
 
 
-def structure(context: RunContext, section: Section, page: str) -> str:
-    library = context.survey.library
+def structure(section: Section, draft: Draft) -> str:
+    library = draft.context.survey.library
     return module_map(library.sources, library.imports, section.body) if library.sources else ""
 
 

@@ -56,7 +56,7 @@ class AgentWriter:
             log.warning("Reading %s tokens, to fit the server's context and --max-tokens.", f"{budget:,}")
         while not (tools := Tools(draft)).finished:
             system, task = opening(draft, budget, turns=self._last_turn - self._turns)
-            if tools.unseen:  # An earlier conversation ended before its last verdicts were read.
+            if draft.unseen:  # An earlier conversation ended before its last verdicts were read.
                 task = Message("user", f"{task.text}\n\n{tools.report([])}")
             self._messages = [system, task]
             try:

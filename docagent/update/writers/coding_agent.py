@@ -15,12 +15,11 @@ from docagent.model.protocol import Call, Message
 from docagent.settings import Options
 from docagent.templates import render
 from docagent.update.context import RunContext, open_context
-from docagent.update.save import TutorialPage, compose
+from docagent.update.save import Page
 from docagent.update.writers.briefs import opening
 from docagent.update.writers.review import review_request
 from docagent.update.writers.tools import FEWEST_STEPS, Tools
 
-WRITER = "mcp"
 # Texts that get_file serves beside the repository's files.
 BRIEF, REVIEW, ANSWER = "docagent://reading", "docagent://review", "docagent://answer"
 # Codex cuts a result at 10,000 tokens, counting four bytes as one. Claude Code's limit is 50,000 characters.
@@ -29,9 +28,9 @@ LONGEST_LINE = 2_000
 
 
 class _Session:
-    def __init__(self, page: TutorialPage, context: RunContext) -> None:
+    def __init__(self, page: Page, context: RunContext) -> None:
         self._page = page
-        self._draft = page.draft(context, WRITER)
+        [self._draft] = page.drafts(context, by_model=True)
         self._tools = Tools(self._draft, asks_for_done=False)
         self._briefed = False
         self._has_passed = False  # A page has passed whole, and only another that does may replace it.
@@ -93,7 +92,7 @@ class _Session:
         else:
             saving = fit if self._has_passed else draft.examples >= FEWEST_STEPS
         if saving:
-            self._page.file.replace(compose(draft, WRITER)[0])
+            self._page.save(self._page.edition([draft], by_model=True))
             self._has_passed = fit
         return render(
             "mcp/saved",
@@ -117,10 +116,10 @@ def _start_of(text: str, share: float) -> str:
 
 
 def serve(options: Options) -> None:
-    page = TutorialPage(options)
+    page = Page.tutorial(options)
     # Clients wait only seconds for the handshake, so one thread surveys meanwhile, and then answers the calls in turn.
     with ExitStack() as stack, ThreadPoolExecutor(max_workers=1) as worker:
-        session = worker.submit(lambda: _Session(page, stack.enter_context(open_context(options))))
+        session = worker.submit(lambda: _Session(page, stack.enter_context(open_context(page.options))))
 
         async def answer(request: Callable[[_Session], str]) -> str:
             try:

@@ -4,6 +4,7 @@ import logging
 import re
 from itertools import islice
 
+from docagent.languages.api import Definition
 from docagent.model.protocol import Message
 from docagent.page import parse
 from docagent.page.markdown import fence, inline_code
@@ -11,7 +12,6 @@ from docagent.repo.secrets import mask
 from docagent.templates import render
 from docagent.update.draft import Draft
 from docagent.update.phrases import phrase, stock_finish
-from docagent.update.source_links import short_name
 from docagent.update.step import Step
 from docagent.update.writers.lessons import BRIEFING_TOKENS, Lesson, outline
 from docagent.update.writers.meter import Meter
@@ -96,6 +96,10 @@ class GuidedWriter:
 
 def _heading(lesson: Lesson, draft: Draft) -> str:
     return f"## {phrase('use', draft.context.options.language, name=inline_code(short_name(lesson.definition)))}"
+
+
+def short_name(definition: Definition) -> str:
+    return f"{definition.owner.rpartition('.')[2]}.{definition.name}".lstrip(".")
 
 
 def _code_in(reply: str) -> str:

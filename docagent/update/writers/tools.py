@@ -58,17 +58,11 @@ class Tools:
         self._reported: list[Step] = []
 
     @property
-    def unseen(self) -> list[Step]:
-        """The model's steps whose output on the page is not what it wrote."""
-        passed = [step for step in self.draft.steps if step.rewritten and step.passed]
-        return [step for step in passed if step.unseen_output() or (step.verdict and step.verdict.output_removed)]
-
-    @property
     def fit(self) -> bool:
         """All of the draft passes, with output that its writer has seen."""
         draft = self.draft
         is_a_page = draft.updating or (draft.examples >= FEWEST_STEPS and not self._lacks_opening)
-        return is_a_page and draft.settled and not self.unseen
+        return is_a_page and draft.settled
 
     @property
     def finished(self) -> bool:
@@ -147,7 +141,7 @@ class Tools:
     def report(self, placed: list[Step]) -> str:
         """The verdicts on those steps, and on any other that is at fault or whose output has changed."""
         draft = self.draft
-        self._reported = self.unseen
+        self._reported = draft.unseen
         return render(
             "tools/verdicts",
             draft=draft,
