@@ -46,7 +46,7 @@ class Markdown(MarkedByComments):
         for index, token in enumerate(tokens):
             at = lines_at(token)
             if token.level == 0 and at:
-                is_new = "".join(as_written[at.start : at.stop]).strip() not in old
+                is_new = "\n" + "".join(as_written[at.start : at.stop]).rstrip() + "\n" not in f"\n{old}\n"
             if token.type == "html_block" or (is_new and token.type in ("paragraph_open", "heading_open", "tr_open")):
                 escaped = self._escaped_block(token, "".join(lines[at.start : at.stop]), is_new)
                 lines[at.start : at.stop] = [*lines_of(escaped), *[""] * len(at)][: len(at)]
@@ -57,10 +57,14 @@ class Markdown(MarkedByComments):
         return "".join(lines)
 
     def _escaped_block(self, token: Token, text: str, is_new: bool) -> str:
-        return text if token.type == "html_block" else _PROSE_PART.sub(self._escaped, text)
+        return text if token.type == "html_block" else self._escaped_prose(text)
+
+    def _escaped_prose(self, text: str) -> str:
+        """Docusaurus reads even a .md file as MDX, where `{`, `<` and a first word `import` start code."""
+        text = _PROSE_PART.sub(self._escaped, text)
+        return re.sub(r"\A[ie](?=mport |xport )", lambda letter: f"&#{ord(letter[0])};", text)
 
     def _escaped(self, part: re.Match[str]) -> str:
-        """Docusaurus reads even a .md file as MDX, where `{` and `<` start code."""
         if part["url"]:
             return "[{}]({})".format(re.sub(r"[\\\[\]{*_]", r"\\\g<0>", part["url"]), part["url"])
         return {"{": "\\{", "<": "&lt;"}.get(part[0], part[0])
@@ -85,8 +89,7 @@ class Mdx(Markdown):
         """What was on the page already is valid MDX, such as a person's component, but its comments were converted."""
         if not is_new:
             return re.sub(r"<!--(.*?)-->", lambda found: _mdx_comment(found[1]), text, flags=re.DOTALL)
-        text = _PROSE_PART.sub(self._escaped, text)
-        return re.sub(r"\A[ie](?=mport |xport )", lambda letter: f"&#{ord(letter[0])};", text)
+        return self._escaped_prose(text)
 
     def _escaped(self, part: re.Match[str]) -> str:
         if part["comment"] is not None:
