@@ -52,6 +52,10 @@ class MarkedByComments(ABC):
     @abstractmethod
     def markers(self, text: str, file: str) -> Iterator[Marker]: ...
 
+    def is_title(self, line: str) -> bool:
+        """Whether the line is a title that must stand above the intro's marker for a site to find it."""
+        return False
+
     def cut(self, text: str, file: str) -> list[str | Marked]:
         lines = lines_of(text)
         parts: list[str | Marked] = []
@@ -60,7 +64,8 @@ class MarkedByComments(ABC):
             stop = end.lines.stop if end.word == "end" else end.lines.start
             closing = "".join(lines[end.lines.start : stop])
             section = self._section(lines, begin, stamp, end.lines.start, file)
-            parts += ["".join(lines[done : begin.lines.start]), replace(section, closing=closing)]
+            section = self._with_title(section, lines[done : begin.lines.start]) if begin.word == INTRO else section
+            parts += ["".join(lines[done : section.line - 1]), replace(section, closing=closing)]
             done = stop
         return [part for part in (*parts, "".join(lines[done:])) if part]
 
@@ -82,7 +87,12 @@ class MarkedByComments(ABC):
         if section.kind in TUTORIAL_KINDS and not section.argument and not stamp.startswith("v1 "):
             opening = self.comment(f"docagent:{section.kind} {stamp}") + "\n"
             closing = section.closing if _is_one_comment(section) else ""
-            return replace(section, saved=saved, stamp=stamp, opening=opening, inside=f"\n{saved}\n\n", closing=closing)
+            title, _, rest = saved.partition("\n")
+            if section.kind == INTRO and self.is_title(title):
+                opening, inside = f"{title}\n\n{opening}", f"\n{trim(rest)}\n\n" if rest.strip() else "\n"
+            else:
+                inside = f"\n{saved}\n\n"
+            return replace(section, saved=saved, stamp=stamp, opening=opening, inside=inside, closing=closing)
         begun = section.opening and not _is_one_comment(section)
         return replace(
             section,
@@ -95,6 +105,13 @@ class MarkedByComments(ABC):
 
     def replace_code(self, text: str, line: int, old: str, new: str) -> str:
         return "".join(replace_lines(lines_of(text), line - 1, old, new))
+
+    def _with_title(self, intro: Marked, above: list[str]) -> Marked:
+        at = max((index for index, line in enumerate(above) if line.strip()), default=None)
+        if at is None or not self.is_title(above[at]) or self.is_title(intro.saved):
+            return intro
+        line, saved = intro.line - len(above) + at, trim(f"{above[at].rstrip()}\n\n{intro.saved}")
+        return replace(intro, saved=saved, line=line, body_line=line, opening="".join(above[at:]) + intro.opening)
 
     def _end(self) -> str:
         return self.comment("docagent:end") + "\n"
@@ -180,7 +197,7 @@ class MarkedByComments(ABC):
 
 
 def _is_one_comment(section: Marked) -> bool:
-    marker = MARKER.search(section.opening)
+    marker = MARKER.search(section.opening.rstrip().rpartition("\n\n")[2])
     return bool(marker and marker[1].lower() in TUTORIAL_KINDS)
 
 

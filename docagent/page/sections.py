@@ -61,14 +61,14 @@ class Section:
 
     def page_line(self, line: int) -> int:
         """Where a line of `body` stands on the page. One that the page spells otherwise counts as the one above."""
-        saved, found, start = lines_of(self.saved), 0, 0
+        saved, found, start = lines_of(self.marked.opening + self.marked.inside), 0, 0
         for text in (each.strip() for each in lines_of(self.body)[:line]):
             if text and not text.startswith(("```", "~~~")):
                 in_json = json.dumps(text, ensure_ascii=False)[1:-1]
                 matches = (at for at in range(start, len(saved)) if text in saved[at] or in_json in saved[at])
                 if (match := next(matches, None)) is not None:
                     found, start = match, match + 1
-        return self.body_line + found
+        return max(self.line + found, self.body_line)
 
     def _spelled(self, body: str) -> str:
         return _saved(body, self.file, self.saved)

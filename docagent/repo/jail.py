@@ -17,9 +17,11 @@ from docagent.repo.names import PAGES, as_saved
 from docagent.repo.scan import NOT_TEXT, Scan, resolve_inside
 from docagent.repo.text import decode_remembered, read_bytes, read_text, unix_newlines
 
-# A tutorial's first marker: in a comment, or in the metadata of a notebook's first cell.
-_OWN_START = re.compile(rb'(?:<!--|\{/\*|\.\.) docagent:(?:begin )?intro\s|\{\s*"cells".*"marker": *"intro ', re.DOTALL)
-_MANIFESTS = ("package.json", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg", "setup.py")
+# A tutorial's first marker: in a comment that may follow its title, or in the metadata of a notebook's first cell.
+_OWN_START = re.compile(
+    rb"(?:<!--|\{/\*|\.\.) docagent:begin intro\s|(?:# [^\n]*\s+)?(?:<!--|\{/\*|\.\.) docagent:intro\s"
+    rb'|\{\s*"cells"[\s\S]*"marker": *"intro '
+)
 _MAX_PATH = 4096
 _MAX_COPIED_BYTES = 100_000_000
 
@@ -202,7 +204,7 @@ def _copy(source: str, target: str) -> None:
 def _is_own(page: str) -> bool:
     try:
         with open(page, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is too slow for every page)
-            start = file.read(400)
+            start = file.read(800)
     except OSError:
         return False
     return bool(_OWN_START.match(start.translate(None, b"\0\xef\xbb\xbf\xfe\xff")))  # In UTF-8 or UTF-16.

@@ -51,7 +51,7 @@ def authored(file: str, text: str) -> str:
     """What people wrote in a file: a notebook's code, or a page with docagent's sections left as empty lines."""
     if file.endswith(".ipynb"):
         return "\n\n".join(code_cells(text))
-    return without_sections(text) if file.lower().endswith(_PAGE_SUFFIXES) else text
+    return without_sections(text, file) if file.lower().endswith(_PAGE_SUFFIXES) else text
 
 
 def code_cells(notebook: str) -> list[str]:

@@ -82,7 +82,9 @@ ValueError: invalid literal for int() with base 10: 'three'
 
 Go back to [the start](INDEX), or read [the `csv` manual](https://example.com/csv).
 """
-PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="160" height="50"><path d="M0 0h120v20H0zM0 30h160v20H0z"/></svg>'
+PICTURE = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="160" height="50"><path d="M0 0h120v20H0zM0 30h160v20H0z"/></svg>'
+)
 HEADINGS = ["Count the stock", "Save the data", "合計をsumで数える", "A trap", "Where next"]
 
 
@@ -114,6 +116,7 @@ def assert_whole(file):
     page = file.read_text()
     headings = [words(each) for each in re.findall(r"<h[1-3][ >].*?</h[1-3]>", page, re.DOTALL)]
     assert [each for each in headings if each in HEADINGS] == HEADINGS
+    assert re.search("<title[^>]*>(Count the stock|Stock: a tutorial)", page)
     assert len(re.findall("<pre[ >]", page)) == 7
     assert re.search(r'<img [^>]*alt="The stock, as bars"', page) and "<table" in page
     assert "{pears, figs}, where 3<4, a|b, snake_case_ and https://example.com/a_b are" in words(page)
@@ -155,7 +158,9 @@ def test_jupyter(tmp_path):
 
 
 @pytest.mark.skipif("DOCAGENT_TEST_DOCUSAURUS" not in os.environ, reason="slow; set it to a node_modules folder")
-def test_docusaurus(tmp_path):
+def test_docusaurus(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCUSAURUS_NO_PERSISTENT_CACHE", "true")  # It would be kept in the shared node_modules.
+    monkeypatch.setenv("NO_UPDATE_NOTIFIER", "1")
     (tmp_path / "node_modules").symlink_to(Path(os.environ["DOCAGENT_TEST_DOCUSAURUS"]))
     settings = {
         "title": "Stock",

@@ -10,8 +10,9 @@ from docagent.page import parse, replace_code
 from docagent.page.formats import format_of
 from docagent.page.markdown import fence
 from docagent.page.markers import Marked
-from docagent.page.sections import settled
+from docagent.page.sections import settled, split
 from docagent.page.syntax import block_tokens
+from docagent.repo import Repo
 
 CASES = int(os.environ.get("DOCAGENT_TEST_CASES", 60))
 ENDINGS = [".md", ".mdx", ".rst", ".ipynb"]
@@ -160,3 +161,29 @@ def test_replacing_code_changes_only_its_lines(ending):
         assert (same, changed.code) == (others, "a\n\nif c:\n    d\n"), seed
         lines, at = page.splitlines(keepends=True), block.line + 1
         assert new.startswith("".join(lines[:at])) and new.endswith("".join(lines[at + 1 :])), seed
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("intro", ["# Shop\n\nWords.", "# Shop", "Words."])
+def test_a_tutorial_is_known_by_its_start(ending, intro, tmp_path):
+    form = format_of(ending)
+    sections = [
+        form.filled(Marked(kind), form.from_markdown(text), "v2 a")
+        for kind, text in [("intro", intro), ("step", "## A")]
+    ]
+    page = form.join(sections, "")
+    (tmp_path / f"guide{ending}").write_text(page)
+    assert [form.to_markdown(part.saved) for part in form.cut(page, "page")] == [intro, "## A"]
+    assert form.join(form.cut(page, "page"), page) == page
+    assert page.startswith("# Shop") is (ending in (".md", ".mdx") and "Shop" in intro)
+    assert Repo(tmp_path).own_pages == [f"guide{ending}"]
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_line_of_a_section_is_found_on_the_page(ending):
+    form = format_of(ending)
+    saved = form.from_markdown('# A\n\n```python raises\nsame()\n```\n\nText.\n\n```python\nsame()\nlast("x")\n```')
+    page = form.join([form.filled(Marked("intro"), saved, "v1 text=0")], "")
+    [section] = split(page, f"page{ending}")
+    lines = [section.page_line(block.line) for block in parse(section.body).blocks]
+    assert lines == [block.line for block in parse(page, ending).blocks]

@@ -30,6 +30,9 @@ class Markdown(MarkedByComments):
     def comment(self, text: str) -> str:
         return f"<!-- {text} -->"
 
+    def is_title(self, line: str) -> bool:
+        return line.startswith("# ")  # Behind a comment, MkDocs and Docusaurus name the page after its file.
+
     def markers(self, text: str, file: str) -> Iterator[Marker]:
         return find_markers(block_tokens(text, file, mdx=self.is_mdx))
 
