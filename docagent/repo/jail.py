@@ -22,6 +22,7 @@ _OWN_START = re.compile(
     rb"(?:<!--|\{/\*|\.\.) docagent:begin intro\s|(?:# [^\n]*\s+)?(?:<!--|\{/\*|\.\.) docagent:intro\s"
     rb'|\{\s*"cells"[\s\S]*"marker": *"intro '
 )
+_MANIFESTS = ("package.json", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg", "setup.py")
 _MAX_PATH = 4096
 _MAX_COPIED_BYTES = 100_000_000
 
