@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from docagent.action.checkout import Checkout
-from docagent.action.github import Pull, Pulls
+from docagent.action.checkout import Change, Checkout
+from docagent.action.github import Pull, Pulls, signed_commit
 from docagent.action.job import Job, Mode
 from docagent.action.pages import Work, work_on
 from docagent.cache import digest
@@ -28,18 +29,23 @@ class Outcome:
 
 
 class Delivery:
-    def __init__(self, job: Job, checkout: Checkout, tip: str) -> None:
+    def __init__(self, job: Job, checkout: Checkout, tip: str, token: str) -> None:
         self._job = job
+        self._token = token
         self._checkout = checkout
         self._tip = tip  # Of the checked-out branch, on the remote.
         self._library = checkout.path_of(job.options.root)
-        self._pages = [checkout.path_of(page) for page in job.pages]
+        # Each page with its folder of pictures, since one is of no use without the other.
+        self._groups = [(checkout.path_of(page), checkout.path_of(pictures_of(page))) for page in job.pages]
+        self._pages = [path for group in self._groups for path in group]
 
     def catch_up(self) -> bool:
         """Takes over the pages of the branch's tip. False if more than they changed, so that a later run is due."""
         checkout = self._checkout
         moved = set(checkout.changed(checkout.head, self._tip, [self._library, *self._pages]))
-        return moved <= set(self._pages) and moved == set(checkout.carry(checkout.head, self._tip, self._pages))
+        if moved != set(checkout.changed(checkout.head, self._tip, self._pages)):
+            return False
+        return moved == set(checkout.carry(Change(checkout.head, self._tip), self._groups))
 
     def as_commit(self) -> Outcome:
         checkout = self._checkout
@@ -49,6 +55,7 @@ class Delivery:
             commit = self._commit(work)
             if commit is None:
                 return self._outcome("Nothing to commit.", work)
+            commit = self._signed(commit, work)
             try:
                 checkout.push(commit, checkout.branch, replacing=self._tip)
             except GitError as error:
@@ -65,25 +72,25 @@ class Delivery:
         self._tip = new
         return not self._checkout.changed(old, new, self._pages)
 
-    def as_pull_request(self, token: str) -> Outcome:
+    def as_pull_request(self) -> Outcome:
         checkout, branch = self._checkout, self._branch()
         checkout.require_write_access(branch)
-        pulls = Pulls(token, branch=branch, base=checkout.branch)
+        pulls = Pulls(self._token, branch=branch, base=checkout.branch)
         pull, last = pulls.latest(), checkout.fetch(branch)
-        if last and not checkout.is_ours(last):
+        ours = checkout.our_change(last) if last else None
+        if last and not ours:
             if pull and pull.is_open:
                 return self._outcome("Left the pull request alone: a person has pushed to it.", Work(), pull=pull)
             if not pull or pull.head != last:  # A closed pull request keeps its commits; a bare branch does not.
                 raise InputError(f"The branch {branch} holds a person's commits. Merge it or delete it.")
-        pending = (
-            last if last and checkout.is_ours(last) and not (pull and pull.is_merged and pull.head == last) else None
-        )
+        pending = None if pull and pull.is_merged and pull.head == last else ours
         work, commit = self._continue(pending)
         if commit is None:
             return self._withdraw(pulls, pull, work)
-        if pending and pull and pull.head == pending and checkout.change_in(pending) == checkout.change_in(commit):
+        if pending and pull and pull.head == last and self._changes_alike(pending, commit):
             state = "already holds" if pull.is_open else "was closed, and held"
             return self._outcome(f"The pull request {state} these pages.", work, pull=pull)
+        commit = self._signed(commit, work)
         checkout.push(commit, branch, replacing=last)
         if pull and pull.is_open:
             pulls.edit(pull, body=_description(work))
@@ -91,16 +98,33 @@ class Delivery:
         title = SUBJECT if self._library == "." else f"{SUBJECT} of {self._library}"
         return self._outcome("Opened a pull request.", work, commit, pulls.open(title, _description(work)))
 
-    def _continue(self, pending: str | None) -> tuple[Work, str | None]:
+    def _continue(self, pending: Change | None) -> tuple[Work, str | None]:
         """Starts from the pages that wait to be merged, so that only what has gone stale since is paid for."""
         carried: list[str] = []
         if pending:
             checked = work_on(self._job, check=True)
             if not checked.stale:
                 return checked, None
-            carried = self._checkout.carry(f"{pending}^", pending, self._pages)
+            carried = self._checkout.carry(pending, self._groups)
         work = work_on(self._job, check=False)
         return work, self._commit(work, *carried)
+
+    def _changes_alike(self, pending: Change, commit: str) -> bool:
+        return self._checkout.files_in(pending) == self._checkout.files_in(Change(self._tip, commit))
+
+    def _signed(self, commit: str, work: Work) -> str:
+        """The same commit as GitHub makes it, since a protected branch may accept only signed ones."""
+        checkout, parent = self._checkout, self._tip
+        files, message = checkout.files_in(Change(parent, commit)), checkout.message_of(commit)
+        try:
+            made = signed_commit(
+                self._token, files, parent=parent, parents_tree=checkout.tree_of(parent), message=message
+            )
+            checkout.fetch_commit(made)
+        except InputError as error:  # Most branches need no signature, and the pages are paid for.
+            work.summary.append(f"The commit is not signed. {str(error).splitlines()[0]}")
+            return commit
+        return made
 
     def _withdraw(self, pulls: Pulls, pull: Pull | None, work: Work) -> Outcome:
         if pull and pull.is_open and not (work.errors or work.stale):
@@ -123,6 +147,10 @@ class Delivery:
     def _outcome(self, headline: str, work: Work, commit: str = "", pull: Pull | None = None) -> Outcome:
         files = self._checkout.changed(self._tip, commit, self._pages) if commit else []
         return Outcome(self._job.mode, headline, work, commit, files, pull.url if pull and pull.is_open else "")
+
+
+def pictures_of(page: Path) -> Path:
+    return page.with_name(f"{page.stem}-images")
 
 
 def _description(work: Work) -> str:

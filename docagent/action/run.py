@@ -38,7 +38,7 @@ def _write(job: Job) -> Outcome:
     checkout = Checkout(job.options.root, token)
     if reason := _why_read_only(checkout):
         return _check(job, f"Only checked the pages, because {reason}.")
-    if setting("GITHUB_EVENT_NAME") == "push" and checkout.is_ours(checkout.head):
+    if setting("GITHUB_EVENT_NAME") == "push" and checkout.is_at_our_commit():
         return Outcome(job.mode, "Nothing to do: this is docagent's own commit.")
     if not job.pages:
         raise InputError("There is no README, and `tutorial` is false. Name the pages in `files`.")
@@ -47,10 +47,10 @@ def _write(job: Job) -> Outcome:
     tip = checkout.fetch(checkout.branch)
     if tip is None:
         return _check(job, "Only checked the pages, because the branch is not on the remote.")
-    delivery = Delivery(job, checkout, tip)
+    delivery = Delivery(job, checkout, tip, token)
     if not delivery.catch_up():
         return Outcome(job.mode, "Nothing to do: the library has changed since this commit, so a later run is due.")
-    return delivery.as_commit() if job.mode is Mode.COMMIT else delivery.as_pull_request(token)
+    return delivery.as_commit() if job.mode is Mode.COMMIT else delivery.as_pull_request()
 
 
 def _why_read_only(checkout: Checkout) -> str:

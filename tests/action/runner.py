@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import threading
+from base64 import b64decode
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -39,9 +40,11 @@ class GitHub:
     def __init__(self, author, folder):
         self.author, self.folder, self.remote = author, folder, folder / "remote.git"
         self.pulls, self.authorizations = [], []
-        self.refuses = ()  # HTTP methods that get a 403.
+        self.refuses = ()  # The requests that get a 403, such as "POST pulls".
+        self.signed = []
         self._jobs = count()
         git(folder, "clone", "-q", "--bare", author, self.remote)
+        git(self.remote, "config", "uploadpack.allowAnySHA1InWant", "true")
         git(author, "remote", "add", "origin", self.remote)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Api)
         self._server.github = self
@@ -108,6 +111,8 @@ class GitHub:
         }
 
     def answer(self, method, url, body):
+        if "/git/" in url.path:
+            return {"sha": self._make(url.path.rpartition("/")[2], body)}
         path = url.path.removeprefix(f"/repos/{REPOSITORY}/pulls")
         if method == "GET":
             head = parse_qs(url.query)["head"][0]
@@ -117,6 +122,26 @@ class GitHub:
             return self._pull(self.pulls[-1])
         self.pulls[int(path[1:]) - 1].update(body)
         return {}
+
+    def _make(self, kind, body):
+        """Git's objects, as the API makes them. A commit that names nobody counts as signed, and is GitHub's."""
+        env = {"GIT_INDEX_FILE": str(self.folder / "api-index"), "GIT_COMMITTER_NAME": "GitHub"}
+
+        def run(*arguments, given=b""):
+            command = ["git", "-C", self.remote, *arguments]
+            return subprocess.check_output(command, input=given, env=os.environ | env).decode().strip()
+
+        if kind == "blobs":
+            return run("hash-object", "-w", "--stdin", given=b64decode(body["content"]))
+        if kind == "trees":
+            run("read-tree", body["base_tree"])
+            for entry in body["tree"]:
+                record = f"{entry['mode']} {entry['sha']}" if entry["sha"] else f"0 {'0' * 40}"
+                run("update-index", "-z", "--index-info", given=f"{record}\t{entry['path']}\0".encode())
+            return run("write-tree")
+        assert body.keys() == {"message", "parents", "tree"}
+        self.signed.append(run("commit-tree", body["tree"], "-p", *body["parents"], given=body["message"].encode()))
+        return self.signed[-1]
 
     def _pull(self, pull):
         if pull["state"] == "open":
@@ -143,7 +168,8 @@ class _Api(BaseHTTPRequestHandler):
         github = self.server.github
         github.authorizations += self.headers.get_all("Authorization", [])
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
-        allowed = self.headers["Authorization"] == f"Bearer {TOKEN}" and self.command not in github.refuses
+        request = f"{self.command} {self.path.rpartition('/')[2]}"
+        allowed = self.headers["Authorization"] == f"Bearer {TOKEN}" and request not in github.refuses
         answer = github.answer(self.command, urlsplit(self.path), body) if allowed else {"message": "Not permitted"}
         self.send_response(200 if allowed else 403)
         self.end_headers()

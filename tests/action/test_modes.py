@@ -55,7 +55,7 @@ def test_an_open_pull_request_is_not_paid_for_again(github, run, model):
 
 @with_an_overview
 def test_pages_are_not_paid_for_again_after_github_refused_the_pull_request(github, run, model):
-    github.refuses = ["POST"]
+    github.refuses = ["POST pulls"]
     refused = run(**model.inputs)
     assert refused.status == 2
     assert "pull-requests: write" in refused.commands[-1]
@@ -249,3 +249,66 @@ def test_repository_text_gives_the_runner_no_orders(github, run):
     assert [line.split("::")[1].split()[0] for line in result.commands] == ["notice"]
     assert json.loads(result.outputs["files"]) == [f"{name}/README.md"]
     assert "````text" in github.pulls[0]["body"]
+
+
+@pytest.mark.parametrize("mode", ["commit", "pull-request"])
+def test_the_commit_is_one_that_github_signed(github, run, mode):
+    result = run(mode=mode)
+    assert (
+        github.signed == [result.outputs["commit"]] == [github.tip(github.pulls[0]["head"] if github.pulls else "main")]
+    )
+
+
+def test_where_github_will_not_sign_the_pages_still_arrive(github, run):
+    github.refuses = ["POST commits"]
+    assert "not signed" in run().summary
+    change_the_api(github)
+    assert "Updated the pull request" in run().summary
+
+
+def on_the_branch(github, *commands):
+    """Runs git commands, or functions, in a clone of the pull request's branch, and pushes the result."""
+    branch, clone = github.pulls[0]["head"], github.folder / f"clone-{github.tip()}"
+    git(github.folder, "clone", "-q", "-b", branch, github.remote, clone)
+    for command in commands:
+        command(clone) if callable(command) else git(clone, *command.split())
+    git(clone, "push", "-qf", "origin", f"HEAD:{branch}")
+    return github.tip(branch)
+
+
+@with_an_overview
+@pytest.mark.parametrize("update", ["merge --no-edit origin/main", "rebase origin/main"])
+def test_updates_go_on_after_update_branch(github, run, model, update):
+    run(**model.inputs)
+    paid = len(model.requests)
+    for old, new in (("Counts.", "Counts things."), ("# tally", "# Tally\n\nNew.")):
+        edit(github.author / "README.md", old, new)
+        github.push()
+        updated = on_the_branch(github, update)
+    for _ in range(3):
+        github.push()
+    assert "already holds" in run(**model.inputs).summary
+    assert (github.tip(github.pulls[0]["head"]), len(model.requests)) == (updated, paid)
+    change_the_api(github)
+    assert "Updated the pull request" in run(**model.inputs).summary
+
+
+def reword(clone):
+    edit(clone / "README.md", "Adds two", "Sums two")
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        [reword, "commit -a --amend --no-edit"],
+        ["merge --no-commit origin/main", reword, "commit -a --no-edit"],
+        [reword, "commit -am Reword", "merge --no-edit origin/main"],
+        ["switch -c side origin/main", "commit --allow-empty -m Side", "switch -", "merge --no-edit side"],
+    ],
+)
+def test_a_persons_work_in_an_amendment_or_a_merge_is_kept(github, run, work):
+    run()
+    change_the_api(github)
+    theirs = on_the_branch(github, *work)
+    assert "a person has pushed" in run().summary
+    assert github.tip(github.pulls[0]["head"]) == theirs
