@@ -37,21 +37,25 @@ _KEY_MATERIAL = re.compile(r"(\\[rn])|[A-Za-z0-9+/][A-Za-z0-9+/=]+")
 # The patterns below are matched against the text in lower case. Each starts with fixed letters, which makes it quick.
 _QUOTED = r"""[bru]?(?P<quote>["'`])(?P<quoted>(?:(?!(?P=quote))[^\n]){6,4096}+)(?P=quote)"""
 _BARE = r"""(?P<bare>[\w+/!@%^*~$#-](?:[\w+/=!@%^*~$#?-]|&(?!\w+=)|\.(?=[\w-])){5,4096}+)(?![(\[{]|<(?!/))"""
-_ASSIGNED = rf"""(?P<suffix>\w{{0,30}}+)
+_ASSIGNED = rf"""(?P<suffix>[\w-]{{0,30}}+)
     (?P<operator>
         (?:\\?["'])?\]?(?::\ ?[\w.|&\[\]]{{1,30}}\ (?==))?[ \t]{{0,40}}(?:=>|:=|\?=|==|[:=,])[ \t]{{0,40}}\\?
       | ["']?\s{{1,40}}value[:=]\ ?  # A name and a value, in Kubernetes or XML.
+      | (?:["'][\])])?\ (?:\|\||\?\?|or)\   # The default for a variable that is not set.
       | [>(] | \ {{1,40}}
     )
     (?:(?:(?:\w{{0,20}}\(\s{{0,40}})?{_QUOTED})|{_BARE})"""
 _PASSWORD_WORDS = ("password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "secret")
 _OTHER_WORDS = ("token", "key", "credential", "auth", "salt", "pepper", "cookie")
-_WORDS_BEFORE = re.compile(r"(?:api|app|access|secret|private|signing|encryption|master|account|auth|db|root|admin)$")
-_PLAIN_SUFFIX = re.compile(r"s?_?(?:\d*|base|value|key|prod(?:uction)?|live|staging|dev|test|default)")
+_WORDS_BEFORE = re.compile(
+    r"(?:api|app|access|secret|private|signing|encryption|master|account|auth|db|root|admin|require)$"
+)
+_PLAIN_SUFFIX = re.compile(r"s?[_-]?(?:\d*|base|value|data|key|prod(?:uction)?|live|staging|dev|test|default)")
 _PASSWORD_PLACES = (
     r"""://[^\s/:@"'`]{0,200}:([^\s/"'`]{1,200})(?=@[\w\[{$])""",  # scheme://user:password@host
     r""" -(?:u|-user) ["']?[\w.@-]{1,80}:([^\s"']{6,200})""",  # curl
     r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"']{6,200})""",
+    r"""sshpass -p ?["']?([^\s"']{6,200})""",
     r"""identified (?:with \w+ )?by '([^\s']{6,200})'""",  # SQL
     r"""auth(?: ?= ?|": )?[(\[]["'][^\s"']{1,80}["'], ?["']([^\s"']{6,200})["']""",  # auth=("user", "password")
     r"""login\((?:["'][^\s"']{1,80}["']|\w+), ?["']([^\s"']{6,200})["']""",
@@ -59,6 +63,7 @@ _PASSWORD_PLACES = (
 _RANDOM_PLACES = (
     r"bearer +([\w+/=.~-]{16,})",
     r"basic +([\w+/=]{16,})",
+    r"""fernet\(b?["']([\w+/=-]{44})""",
     r"://([\w-]{20,200})@",  # A token in the user's place, as in a Sentry address.
     r"sig=([\w%+/=-]{16,})",  # A signed address.
     r"signature=([\w%+/=-]{16,})",
@@ -72,7 +77,7 @@ _MESSAGE = re.compile(
 )
 _PLACEHOLDER = re.compile(
     rf"(?i:your|example|sample|dummy|placeholder|change.?(?:me|this)|replace|xxxxx|\.\.\.|{MASK})|://"
-    r"|^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\(.*\))|%[A-Z_]+%|[<\[].*[>\]]|\{.*\}|[x*-]+)$"
+    r"|^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\(.*\))|%[A-Z_]+%|[<\[].*[>\]]|\{.*\}|[x*-]+|\^\[.*)$"
 )
 _TEMPLATE = re.compile(r"\$?\{[\w.:-]*\}?|%\(\w+\)[sr]|%[sr]|\*{3}")
 _STAND_IN_PASSWORD = re.compile(
@@ -172,8 +177,12 @@ def _is_secret(text: str, assignment: re.Match[str], value: str) -> bool:
     is_password = word in _PASSWORD_WORDS
     if ends_another_word or _is_stand_in(value) or (operator == "(" and not (is_password or is_qualified)):
         return False
-    is_command = before.endswith("-") or (name.isupper() and not _MESSAGE.search(value))  # --password X, ENV PASSWORD X
-    is_assigned = "," not in operator and (is_command or not operator.isspace())
+    if not assignment["quote"] and ("," in operator or value.endswith("Key") or value.startswith("@")):
+        return False  # An item of a list, a class such as `Ed25519PrivateKey`, or the host after `<password>`.
+    # `--password X`, `ENV PASSWORD X`, Redis's `requirepass X`, and `getenv("PASSWORD", "X")`.
+    is_command = before.endswith(("-", "require")) or (name.isupper() and not _MESSAGE.search(value))
+    is_default = name.isupper() and operator[0] in "'\"" and bool(re.search(r"\d", value))
+    is_assigned = is_default if "," in operator else is_command or not operator.isspace()
     is_plain_name = _PLAIN_SUFFIX.fullmatch(assignment["suffix"]) and (word != "key" or is_qualified)
     if " " in value:
         return is_password and is_assigned and bool(is_plain_name) and len(value) >= 12 and not _MESSAGE.search(value)

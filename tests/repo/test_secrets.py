@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from benchmarks import masking
 from docagent.repo import Repo
 from docagent.repo.secrets import MASK, mask, secrets_in
 
@@ -123,3 +126,14 @@ def test_a_secret_that_is_added_or_removed_is_noticed(make_repo):
     for text, holders in [("", []), ("PASSWORD = 'Winter2025'", ["a.py"]), ("PASSWORD = 'Summer2025'", [])]:
         (root / "a.py").write_text(text)
         assert secrets_in(Repo(root), "Winter2025") == holders
+
+
+def test_nearly_every_made_up_secret_is_masked():
+    assert len(masking.missed(seed=0)) <= 4
+
+
+def test_every_generated_django_key_is_masked():
+    rng = random.Random(0)
+    for _ in range(2000):
+        key = "".join(rng.choices("abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)", k=50))
+        assert mask(f"SECRET_KEY = '{key}'") == f"SECRET_KEY = '{MASK}'"
