@@ -187,3 +187,9 @@ def test_a_line_of_a_section_is_found_on_the_page(ending):
     [section] = split(page, f"page{ending}")
     lines = [section.page_line(block.line) for block in parse(section.body).blocks]
     assert lines == [block.line for block in parse(page, ending).blocks]
+
+
+def test_spaces_at_the_ends_of_lines_change_nothing_in_restructuredtext():
+    form = format_of(".rst")
+    saved = form.from_markdown("## A\n\n1. x\n\n   ```python raises\n   y\n   ```\n\n> z\n\n![a](b.png)")
+    assert form.to_markdown(saved.replace("\n", " \r\n")) == form.to_markdown(saved)

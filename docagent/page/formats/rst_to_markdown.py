@@ -30,8 +30,9 @@ def pieces(text: str, depth: int = 0) -> Iterator[tuple[str, str]]:
     lines = [line.rstrip("\r\n") for line in lines_of(text)]
     for start, stop in pairwise([*_starts(lines), len(lines)]):
         spelled = trim("\n".join(lines[start:stop]))
-        markdown = _markdown(spelled, depth) if depth < MAX_NESTING // 4 else ""
-        yield markdown or fence(spelled, "{eval-rst}"), spelled
+        tidy = "\n".join(line.rstrip() for line in spelled.split("\n"))
+        markdown = _markdown(tidy, depth) if depth < MAX_NESTING // 4 else ""
+        yield markdown or fence(tidy, "{eval-rst}"), spelled
 
 
 def is_rule(line: str) -> bool:
@@ -49,7 +50,7 @@ def _starts(lines: Sequence[str]) -> Iterator[int]:
     """A piece takes all that is indented under it, and a list takes all its items."""
     kind = None
     for at, line in enumerate(lines):
-        follows_title = at > 1 and heading_level(lines[at - 2 : at])
+        follows_title = at > 1 and heading_level([each.rstrip() for each in lines[at - 2 : at]])
         is_apart = not at or not lines[at - 1].strip() or follows_title or (kind == ".." and line.startswith(".."))
         if line.strip() and (kind is None or (is_apart and line[0].strip())):
             bullet = _BULLET.match(line)
