@@ -1,7 +1,7 @@
 """`docagent plan`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, get_args
 
 from typer import Option
 
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from docagent.plan import Part, Reading
     from docagent.plan.estimate import Estimate
 
-_ORDER = ("readme", "index", "source", "usage")
 _NAMED = 3
 
 Print = Annotated[bool, Option("--print", help="Write the reading itself, as the model gets it.")]
@@ -65,20 +64,22 @@ def describe(reading: "Reading", expected: "Estimate") -> str:
 
 def _rows(reading: "Reading") -> list[str]:
     """One for each file of each kind."""
+    from docagent.plan.reading import PartKind
+
     groups: dict[tuple[str, str], list[Part]] = {}
     for part in reading.parts:
         groups.setdefault((part.kind, part.file), []).append(part)
     width = max((len(file) for _, file in groups), default=0)
     rows = []
-    for (kind, file), parts in sorted(groups.items(), key=lambda group: _ORDER.index(group[0][0])):
+    for (kind, file), parts in sorted(groups.items(), key=lambda group: get_args(PartKind).index(group[0][0])):
         about = [*dict.fromkeys((part.name or part.why).rpartition(".")[2] for part in parts)]
         more = f" and {len(about) - _NAMED} more" if len(about) > _NAMED else ""
         tokens = sum(part.tokens for part in parts)
-        rows.append(f"  {kind:<6} {tokens:>6,}  {file:<{width}}  {', '.join(about[:_NAMED])}{more}")
+        rows.append(f"  {kind:<9} {tokens:>6,}  {file:<{width}}  {', '.join(about[:_NAMED])}{more}")
     return rows
 
 
-def _as_json(reading: "Reading", expected: "Estimate") -> dict[str, Any]:
+def _as_json(reading: "Reading", expected: "Estimate") -> dict[str, object]:
     return {
         "name": reading.manifest.name,
         "version": reading.manifest.version,

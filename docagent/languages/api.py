@@ -47,6 +47,8 @@ class Definition(NamedTuple):
     exported: bool = False  # The author re-exported or listed it on purpose.
     opening: str = ""  # The first line of its body, which stands in where there is no doc.
     operators: tuple[str, ...] = ()  # The syntax that a class supports: "|", "[]", "with".
+    returns: str = ""  # The class that it gives, where the signature does not say; "Self" for its receiver.
+    deprecated: bool = False  # By a decorator. Its doc may say so too.
 
 
 def without_internal(found: Iterable[Definition]) -> tuple[tuple[Definition, ...], frozenset[str]]:

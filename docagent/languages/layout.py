@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 Role = Literal["test", "example", "doc", "other", "source"]
@@ -28,6 +29,7 @@ _HISTORY = re.compile(
 _ROLES: dict[str | None, Role] = {role: role for role in _FOLDERS}
 
 
+@lru_cache(maxsize=50_000)
 def role_of(file: str) -> Role:
     """The outermost folder that has a role decides, and then the file's name."""
     if folder := _FOLDER.search(file):
@@ -35,6 +37,11 @@ def role_of(file: str) -> Role:
     if _EXAMPLE_FILE.search(file):
         return "example"
     return "test" if _TEST_FILE.search(file) else "source"
+
+
+def holds_tests(file: str) -> bool:
+    """Other files in a folder of tests are what the tests run: models and views, as users write them."""
+    return bool(_TEST_FILE.search(file))
 
 
 def is_history(page: str) -> bool:

@@ -19,9 +19,12 @@ def quoted(file: str, text: str) -> str:
     return fence(f"[{mask(file)}]\n{text}")
 
 
-def by_file(parts: Iterable[Part]) -> list[str]:
-    ordered = sorted(parts, key=lambda part: (part.file, part.start))
-    return [quoted(file, "\n".join(part.text for part in same)) for file, same in groupby(ordered, lambda p: p.file)]
+def by_file(parts: Iterable[Part]) -> str:
+    """One fence, with each file's name above its passages."""
+    lines = []
+    for file, same in groupby(sorted(parts), lambda part: part.file):
+        lines += [f"[{mask(file)}]", *(part.text for part in same)]
+    return fence("\n".join(lines)) if lines else ""
 
 
 def may_fit(characters: int, limit: int) -> bool:
@@ -69,8 +72,7 @@ class Excerpts:
             return False
         heading = "[code cells]" if file.endswith(".ipynb") else f"[line {span.start}] {label}".rstrip()
         text = mask(f"{heading}\n{body}")
-        # The first excerpt of a file pays for its name and fence.
-        cost = tokens.count(f"{text if self._taken[file] else quoted(file, text)}\n")
+        cost = tokens.count(f"{text}\n" if self._taken[file] else f"[{file}]\n{text}\n")
         if cost > limit:
             return False
         self.parts.append(Part(file, span[0], span[-1], kind, cost, why, text, label.removesuffix(" …")))

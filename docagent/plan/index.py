@@ -9,22 +9,24 @@ from docagent.model import tokens
 from docagent.plan.reading import Part
 from docagent.plan.signatures import shortened
 from docagent.repo.secrets import mask
-from docagent.survey import Survey
 
 _BRIEF_SUMMARY, _FULL_SUMMARY = 44, 110
-_WELL_KNOWN = 60
+_LONG_PARAMETERS = re.compile(r"\([^()]{40,}\)")  # Sibling classes often inherit one constructor.
 _WORD = re.compile(r"\w+")
 
 
-def index(survey: Survey, definitions: Iterable[Definition], limit: int, detailed: int) -> Part | None:
+def index(definitions: Iterable[Definition], limit: int, detailed: int) -> Part | None:
     """As many definitions as fit, in order. The first `detailed` keep their types; if any do, files are named."""
     groups: dict[str, list[str]] = defaultdict(list)
-    heirs = _heirs(survey)
+    constructors: dict[str, str] = {}
     spent = listed = 0
     for definition in definitions:
         holder = definition.path.rpartition(".")[0]
-        heading = f"# {holder}{heirs.get(holder, '')}" + (f" [{definition.file}]" if detailed else "")
+        heading = f"# {holder}" + (f" [{definition.file}]" if detailed else "")
         line = entry(definition, full=listed < detailed)
+        if definition.kind == "class" and (parameters := _LONG_PARAMETERS.search(line)):
+            first = constructors.setdefault(parameters[0], definition.name)
+            line = line if first == definition.name else line.replace(parameters[0], f"(…as for {first})")
         spent += tokens.count(f"{line}\n" if heading in groups else f"{heading}\n{line}\n")
         if spent > limit:
             break
@@ -32,16 +34,6 @@ def index(survey: Survey, definitions: Iterable[Definition], limit: int, detaile
         listed += 1
     text = mask("\n".join(line for heading in sorted(groups) for line in (heading, *groups[heading])))
     return Part("", 0, 0, "index", tokens.count(text), f"{listed} public names", text) if listed else None
-
-
-def _heirs(survey: Survey) -> dict[str, str]:
-    """For a base class, a note of the better known classes through which users call its members."""
-    names: dict[str, list[str]] = defaultdict(list)
-    for heir in survey.ranked[:_WELL_KNOWN]:
-        for base in survey.lineage(heir):
-            if heir.kind == "class" and survey.score(base) < survey.score(heir):
-                names[base.path].append(heir.name)
-    return {path: f", base of {', '.join(heirs[:2])}" for path, heirs in names.items()}
 
 
 def entry(definition: Definition, *, full: bool) -> str:

@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from docagent import cache
 from docagent.languages.api import Definition, Manifest
-from docagent.repo import Repo
-from docagent.settings import Options
 
-PartKind = Literal["readme", "index", "source", "usage"]
+PartKind = Literal["readme", "files", "changes", "addresses", "index", "source", "usage"]
 
 
 class Part(NamedTuple):
-    file: str  # "" for the index.
+    file: str  # "" for a part that is not quoted from one file.
     start: int
     end: int
     kind: PartKind
@@ -37,23 +34,3 @@ class Reading:
     @property
     def files(self) -> list[str]:
         return list(dict.fromkeys(part.file for part in self.parts if part.file))
-
-
-def plan(repo: Repo, options: Options, budget: int | None = None) -> Reading:
-    tokens = options.budget if budget is None else budget
-    key = (repo.state(), tokens, options.teach, options.avoid)
-    return cache.remember(repo.root, "reading", key, lambda: _plan_afresh(repo, options, tokens))
-
-
-def _plan_afresh(repo: Repo, options: Options, budget: int) -> Reading:
-    from docagent.languages.background import in_background, without_collection
-
-    with without_collection():
-        from docagent.survey import prepare, survey
-
-        with in_background(lambda: prepare(repo)) as wait:
-            from docagent.plan.compose import compose, load_tables
-
-            load_tables()
-            wait()
-            return compose(repo, survey(repo, options), budget)

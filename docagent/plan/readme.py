@@ -24,7 +24,7 @@ _DECORATION = re.compile(
 )
 
 
-def readme_part(survey: Survey, limit: int) -> Part | None:
+def readme_part(survey: Survey, limit: int, *, with_prose: bool = True) -> Part | None:
     """The opening, then examples that use the API, then other prose, as far as they fit, in the page's order."""
     if survey.readme is None:
         return None
@@ -32,7 +32,7 @@ def readme_part(survey: Survey, limit: int) -> Part | None:
     lines = text.split("\n")
     room = limit - tokens.count(quoted(survey.readme, ""))
     kept: dict[range, str] = {}
-    for group in _passages(survey, survey.readme, text):
+    for group in _passages(survey, survey.readme, text, with_prose):
         bodies = {
             each: "\n".join(lines[each.start - 1 : each.stop - 1]).strip("\n") for each in group if each not in kept
         }
@@ -47,7 +47,7 @@ def readme_part(survey: Survey, limit: int) -> Part | None:
     return Part(survey.readme, order[0][0], order[-1][-1], "readme", cost, "purpose and first use", shown)
 
 
-def _passages(survey: Survey, file: str, text: str) -> list[list[range]]:
+def _passages(survey: Survey, file: str, text: str, with_prose: bool) -> list[list[range]]:
     """Blocks and paragraphs, each with its heading, as ranges of lines, most useful first."""
     page = read_page(file, text, prose=True)
     if page is None:
@@ -80,7 +80,7 @@ def _passages(survey: Survey, file: str, text: str) -> list[list[range]]:
     rest = sorted([*paragraphs, *(block.span for block in blocks)], key=lambda passage: passage.start)
     return [
         [*[heading for heading in headings if heading.start < passage.start][-1:], passage]
-        for passage in dict.fromkeys([*opening, *examples, *rest])
+        for passage in dict.fromkeys([*opening, *examples, *(rest if with_prose else ())])
         if passage not in headings or _has_text(passage, lines)
     ]
 

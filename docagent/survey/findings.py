@@ -15,18 +15,20 @@ from docagent.languages.files import per_file, text_of
 from docagent.page.document import Block, Document
 from docagent.repo import Repo
 from docagent.settings import Options
-from docagent.survey import pages
+from docagent.survey import pages, preferences
+from docagent.survey.addresses import doc_addresses
+from docagent.survey.calls import Calls
 from docagent.survey.gather import Facts, gather
 from docagent.survey.names import Names, unique
-from docagent.survey.ranking import Standing, returned_by
+from docagent.survey.ranking import Standing, User
 from docagent.survey.usages import Usage, UsageFinder
-from docagent.survey.wishes import Wishes
 from docagent.wording import counted
 
 TAUGHT = 12
 _PAGES_PARSED = 30
 _POPULAR = 40
 _FILES_KEPT = 256
+_ASIDE = re.compile(r"(?:Error|Exception|Warning)$|[./]test(?:ing)?\.")  # Every test uses errors and test helpers.
 
 
 def survey(repo: Repo, options: Options) -> "Survey":
@@ -52,22 +54,23 @@ class Survey:
         self.library = facts.library
         self.language = language_of(facts.library)
         self.readme = facts.readme
-        self._root = repo.root
+        self.files = repo.files
+        self.topic = preferences.topic_words(options.topic, facts.library.manifest.name)
+        self._root, self._options = repo.root, options
         self._read = lru_cache(_FILES_KEPT)(partial(text_of, repo, quietly=True))  # Gathering gave the notes.
         self._facts = facts
-        self._wishes = Wishes(options, facts.library, self.resolve, self.nearest)
 
     @cached_property
     def ranked(self) -> list[Definition]:
         """Most used first, after those that the settings ask for and without those that they avoid."""
         by_path = {definition.path: definition for definition in self.library.definitions}
-        ranked = [by_path[path] for path in self._facts.standings]
-        return self._wishes.applied_to(ranked)
+        ranked = preferences.without(self, [by_path[path] for path in self._facts.standings], self._options.avoid)
+        return unique([*self._asked, *(preferences.for_topic(self, ranked) if self.topic else ranked)])
 
     @cached_property
     def taught(self) -> list[Definition]:
         """What a tutorial should cover: the README's names in its order, then by use, a class before its members."""
-        asked = self._wishes.asked
+        asked = self._asked
         chosen = unique([*asked, *islice(filter(self._is_teachable, self.ranked), TAUGHT)])[: max(TAUGHT, len(asked))]
         readme = self.text(self.readme) if self.readme else ""
 
@@ -78,6 +81,15 @@ class Survey:
         chosen.sort(key=first_use)
         by_path = {definition.path: definition for definition in chosen}
         return unique(each for member in chosen for each in (by_path.get(member.owner), member) if each)
+
+    @cached_property
+    def doc_addresses(self) -> list[str]:
+        """Pages of the library's documentation site: those on the topic first, then the introductory ones."""
+        docs = [file for file, origin in self._facts.teaching.items() if origin == "doc"]
+        texts = [*map(self._read, filter(None, [self.readme, *docs[:_PAGES_PARSED]]))]
+        texts += [each.doc for each in self.library.definitions if "://" in each.doc]
+        found = doc_addresses(self.library.manifest, docs, self._read, texts)
+        return sorted(found, key=lambda address: self.topic.isdisjoint(preferences.stems(address)))
 
     def require_source(self) -> None:
         """Pages can be checked with no library behind them, but there is then nothing to teach."""
@@ -114,10 +126,10 @@ class Survey:
         """
         code = "\n".join(block.code for block in document.blocks if block.tag in self.language.tags)
         quoted = [] if surely else [_dotted(mention.text) for mention in document.names]
-        meanings = list(self._names.meanings(self.language.names_used(code) | set(quoted)))
-        found = [each for meaning in meanings for each in meaning.certain if each.kind != "module"]
-        holders = [holder for each in (*found, *context) for holder in (each, *returned_by(each, self._names))]
-        members = {meaning.member for meaning in meanings if meaning.member}
+        reached, open_calls = self._calls.in_code(self.language.names_used(code) | set(quoted))
+        found = [each for each in reached if each.kind != "module"]
+        holders = [holder for each in (*found, *context) if (holder := self._calls.result_of(each))]
+        members = {call.member for call in open_calls}
         members |= {name for name in quoted if name.isidentifier() and not self._names.named(name, members=False)}
         settled = {each.name for each in found}
         for name in members:
@@ -137,7 +149,7 @@ class Survey:
 
     def usages_of(self, definition: Definition) -> list[Usage]:
         """Best first. Lines are those of `text(file)`."""
-        return self._usages.find(definition, self._standing(definition).users)
+        return self._usages.find(definition, self.users(definition))
 
     def text(self, file: str) -> str:
         """A file without docagent's own sections; of a notebook, its code."""
@@ -146,12 +158,15 @@ class Survey:
     def score(self, definition: Definition) -> float:
         return self._standing(definition).score
 
+    def users(self, definition: Definition) -> tuple[User, ...]:
+        return self._standing(definition).users
+
     def uses(self, definition: Definition) -> Counter[Origin]:
         """How many files of each origin use the definition."""
-        return Counter(origin for origin, _ in self._standing(definition).users)
+        return Counter(origin for origin, _ in self.users(definition))
 
     def why(self, definition: Definition) -> str:
-        if definition in self._wishes.asked:
+        if definition in self._asked:
             return "named in the settings"
         uses = self.uses(definition)
         nouns: dict[Origin, str] = {"doc": "page", "example": "example", "test": "test file"}
@@ -160,19 +175,29 @@ class Survey:
         return f"used in {', '.join(places)}" if places else "exported" if definition.exported else "public"
 
     @cached_property
+    def _asked(self) -> list[Definition]:
+        return preferences.asked_for(self, self._options.teach)
+
+    @cached_property
     def _names(self) -> Names:
         return Names(self.library)
 
     @cached_property
+    def _calls(self) -> Calls:
+        return Calls(self.library, self._names)
+
+    @cached_property
     def _usages(self) -> UsageFinder:
-        return UsageFinder(self._read, self.language, self.ranked[:_POPULAR])
+        return UsageFinder(self._read, self.language, self.ranked[:_POPULAR], self.topic)
 
     def _standing(self, definition: Definition) -> Standing:
         return self._facts.standings.get(definition.path, Standing(0))
 
     def _is_teachable(self, definition: Definition) -> bool:
-        """A value or a type is worth a step only where it is seen in use."""
-        return definition.kind in CALLABLE or (not definition.owner and bool(self.uses(definition)))
+        """Whatever the README uses; otherwise what can be called, and a module's values that are seen in use."""
+        uses = self.uses(definition)
+        is_substantial = definition.kind in CALLABLE or (not definition.owner and bool(uses))
+        return "readme" in uses or (is_substantial and not _ASIDE.search(definition.owner or definition.path))
 
 
 def _dotted(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,12 +10,15 @@ from typing import NamedTuple
 from docagent.languages import detect
 from docagent.languages.api import Definition, Library, Origin
 from docagent.languages.files import per_file
+from docagent.languages.layout import holds_tests
 from docagent.languages.protocol import Language
 from docagent.repo import Repo
 from docagent.survey import pages
 from docagent.survey.names import Names
-from docagent.survey.ranking import Standing, User, rank
+from docagent.survey.ranking import Standing, User, place_of, rank
 
+# Uses are counted by file, so among this many files a sample, and the opening of each, give much the same order.
+_MANY_FILES, _FILES_OF_A_FEATURE, _OPENING = 500, 8, 10_000
 _QUOTED = re.compile(r"`~?([\w.]+)(?:\(\))?`")
 
 
@@ -39,7 +42,7 @@ def gather(repo: Repo, earlier: Facts | None = None) -> Facts:
     teaching |= dict.fromkeys(pages.find_docs(repo, readme), "doc")
     teaching |= dict.fromkeys(pages.find_notebooks(repo), "example")
     origins: dict[str, Origin] = dict.fromkeys(library.tests, "test")
-    origins |= dict.fromkeys(library.examples, "example")
+    origins |= dict.fromkeys([*library.examples, *pages.find_templates(repo.files)], "example")
     origins |= teaching
     stamps: dict[User, object] = {(origin, file): repo.stamp(file) for file, origin in origins.items()}
     if earlier and earlier.stamps == stamps and _interface(earlier.library) == _interface(library):
@@ -57,11 +60,20 @@ def _interface(library: Library) -> object:
 def _uses_in_files(
     repo: Repo, language: Language, origins: dict[str, Origin], prose: Container[str]
 ) -> dict[User, set[str]]:
+    is_large = len(origins) > _MANY_FILES
+    taken: Counter[tuple[str, str]] = Counter()
+    files = []
+    for file, origin in origins.items():
+        taken[place := place_of(origin, file)] += 1
+        if not is_large or taken[place] <= _FILES_OF_A_FEATURE:
+            files.append(file)
+
     def names_in(file: str, text: str) -> set[str]:
-        text = pages.authored(file, text)
+        is_bulk = holds_tests(file) or (file in prose and not pages.is_introductory(file))
+        text = pages.authored(file, text)[: _OPENING if is_large and is_bulk else None]
         return _names_in_prose(language, text) if file in prose else language.names_used(text)
 
-    found = per_file(repo, f"{language.name}-uses", origins, names_in)
+    found = per_file(repo, f"{language.name}-{'openings' if is_large else 'uses'}", files, names_in)
     return {(origins[file], file): used for file, used in found.items()}
 
 

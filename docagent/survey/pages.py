@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from docagent.errors import InputError
@@ -18,6 +19,10 @@ _ABOUT_THE_PROJECT = re.compile(
     r"(?:^|/)(?:contribut(?:e|ing|ors)|licen[cs]es?|copying|code.of.conduct|internals|requirements)[./]"
     r"|^(?:security|notice|authors|agents|claude)\.",
     re.I,
+)
+_TEMPLATE = re.compile(
+    r"(.*(?:template|scaffold)[^/]*)/.*"
+    r"(?:(?<!__init__)\.(?:py|[jt]sx?|toml)[-._](?:tm?pl|template|j2|jinja|mako|hbs|ejs)|package\.json)$"
 )
 _INTRODUCTORY = re.compile(r"quick.?start|get(?:ting)?.?started|tutorial|intro|usage|basics|overview|first.steps", re.I)
 
@@ -41,6 +46,12 @@ def find_docs(repo: Repo, readme: str | None) -> list[str]:
 
 def find_notebooks(repo: Repo) -> list[str]:
     return [file for file in repo.files if file.endswith(".ipynb") and role_of(file) in ("doc", "example")]
+
+
+def find_templates(files: Iterable[str]) -> dict[str, str]:
+    """The files from which a library's command starts a new project, each with its template's folder."""
+    found = (_TEMPLATE.match(file) for file in files if "template" in file or "scaffold" in file)
+    return {each.string: each[1] for each in found if each and role_of(each.string) == "source"}
 
 
 def is_introductory(file: str) -> bool:

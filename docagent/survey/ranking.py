@@ -7,29 +7,36 @@ from math import log1p
 from typing import NamedTuple
 
 from docagent.languages.api import Definition, Library, Origin
+from docagent.languages.layout import holds_tests
 from docagent.survey.names import Names
 from docagent.survey.pages import is_introductory
+from docagent.survey.receivers import Receivers
 
-# Each origin's count of files is damped and then weighted, so that thousands of tests do not drown one README.
-WEIGHTS: dict[Origin, float] = {"readme": 2.0, "example": 1.0, "doc": 1.0, "docstring": 0.5, "test": 1.0}
-INTRODUCTORY = 4.0  # What a quickstart counts for, in ordinary pages.
-EXPORTED = 0.5
+# What use in each kind of place is worth. Its count of files is damped first, so no test suite drowns the README.
+PLACES = {
+    "readme": 2.0,
+    "example": 1.0,
+    "doc": 1.0,
+    "docstring": 0.75,
+    "test": 1.0,
+    "program under test": 1.0,  # A framework's users write views and models, as the apps in its test suite do.
+}
+INTRODUCTORY = 4  # What a quickstart counts for, in ordinary pages.
+EXPORTED = 0.25
 DOCUMENTED = 0.4
 MEMBER_OF_USED_CLASS = 0.6
-EVERYDAY = 0.25  # The share of calls like `.get(` or `.format(` that are taken to be the library's.
-BY_KIND = {"class": 1.0, "function": 1.0, "method": 1.0, "type": 0.6, "constant": 0.7, "property": 0.6}
-INCIDENTAL = 0.7  # For errors, test helpers and a class's constants, which a newcomer seldom writes.
+BY_KIND = {"class": 1.0, "function": 1.0, "method": 1.0, "type": 0.6, "constant": 0.6, "property": 0.6}
 DEPRECATED = 0.4
-CROWDING = 0.08  # Each name chosen from a module or class makes the next from it less urgent.
+DEPTH = 0.25  # What people need first is imported from near the top: each further module costs this share.
+ENOUGH_SIBLINGS, FURTHER_SIBLING = 8, 0.85
+SAME_FEATURE = 0.5  # Files in one folder of tests count by their square root.
 
-_INCIDENTAL = re.compile(r"(?:Error|Exception|Warning)$|/(?:test|testing|exceptions|compat)[./]")
 # Sphinx's directive also marks a single parameter, which it then names.
 _DEPRECATED = re.compile(
-    r"\A\W*deprecated\b|^\.\. deprecated::(?!.*(?:\n+ .*)*?(?:``|\*|parameter|argument))", re.I | re.M
+    r"\A\W*deprecated\b|^@deprecated\b|^\.\. deprecated::(?!.*(?:\n+ .*)*?(?:``|\*|parameter|argument))", re.I | re.M
 )
 
 User = tuple[Origin, str]
-Users = Mapping[str, set[User]]
 
 
 class Standing(NamedTuple):
@@ -39,99 +46,52 @@ class Standing(NamedTuple):
 
 def rank(library: Library, names: Names, uses: Mapping[User, set[str]]) -> dict[str, Standing]:
     """Each definition that can be taught, by path, most used first."""
-    certain: dict[str, set[User]] = defaultdict(set)
-    loose: dict[str, set[User]] = defaultdict(set)
-    for user, used in uses.items():
-        for meaning in names.meanings(used):
-            for definition in meaning.certain:
-                certain[definition.path].add(user)
-            if meaning.member:
-                loose[meaning.member].add(user)
-    reach = _reach(names, certain, loose)
-    likely = _likely_users(names, loose, reach)
-    widest = log1p(max(map(len, reach.values()), default=1))
-    retired = {each.file for each in library.definitions if each.kind == "module" and _is_deprecated(each)}
-    scored = []
-    for definition in library.definitions:
-        if definition.kind != "module":
-            share = EVERYDAY if definition.name in library.everyday else 1.0
-            users = dict.fromkeys(likely.get(definition.path, ()), share)
-            users |= dict.fromkeys(certain.get(definition.path, ()), 1.0)
-            prominence = log1p(len(reach.get(definition.owner, ()))) / widest
-            score = _score(definition, users, prominence)
-            score *= DEPRECATED if definition.file in retired or _is_deprecated(definition) else 1
-            scored.append((score, definition, tuple(sorted(users))))
-    return _spread(scored)
-
-
-def _score(definition: Definition, users: dict[User, float], prominence: float) -> float:
-    score = EXPORTED * definition.exported + DOCUMENTED * bool(definition.doc)
-    if users:
-        totals = dict.fromkeys(WEIGHTS, 0.0)
-        for (origin, file), share in users.items():
-            totals[origin] += share * (INTRODUCTORY if origin == "doc" and is_introductory(file) else 1)
-        score += sum(WEIGHTS[origin] * log1p(total) for origin, total in totals.items())
-    score += MEMBER_OF_USED_CLASS * prominence * (1 if users else 0.3)
-    is_class_constant = definition.owner and definition.kind == "constant"
-    if is_class_constant or (users and any(map(_INCIDENTAL.search, (definition.path, definition.file)))):
-        score *= INCIDENTAL
-    return score * BY_KIND[definition.kind]
-
-
-def _is_deprecated(definition: Definition) -> bool:
-    return "eprecated" in definition.doc and bool(_DEPRECATED.search(definition.doc))
-
-
-def _spread(scored: list[tuple[float, Definition, tuple[User, ...]]]) -> dict[str, Standing]:
-    """Twenty kinds of field teach less than five of them and fifteen other things."""
-    chosen: Counter[tuple[str, str]] = Counter()
+    found = Receivers(library, names, uses)
+    places = {user: place_of(*user) for user in uses}
+    widest = log1p(max(map(len, found.holders.values()), default=1))
+    retired = {each.file for each in library.definitions if each.kind == "module" and is_deprecated(each)}
     standings = {}
-    for score, definition, users in sorted(scored, key=lambda item: -item[0]):
-        family = (definition.path.rpartition(".")[0], definition.kind)
-        standings[definition.path] = Standing(round(score / (1 + CROWDING * log1p(chosen[family])), 6), users)
-        chosen[family] += 1
+    for definition in (each for each in library.definitions if each.kind != "module"):
+        users = tuple(sorted(found.users.get(definition.path, ())))
+        score = _use([places[user] for user in users]) if users else 0
+        score += EXPORTED * definition.exported + DOCUMENTED * bool(definition.doc)
+        score += MEMBER_OF_USED_CLASS * log1p(len(found.holders.get(definition.owner, ()))) / widest
+        score *= BY_KIND[definition.kind] / (1 + DEPTH * (definition.owner or definition.path).count("."))
+        if definition.file in retired or is_deprecated(definition):
+            score *= DEPRECATED
+        standings[definition.path] = Standing(round(score, 6), users)
+    return _in_order(_varied(_in_order(standings), names))
+
+
+def _in_order(standings: dict[str, Standing]) -> dict[str, Standing]:
     return dict(sorted(standings.items(), key=lambda item: -item[1].score))
 
 
-def _reach(names: Names, certain: Users, loose: Users) -> dict[str, set[User]]:
-    """The files that probably hold an instance of each class.
-
-    They use it, a subclass, a function that returns it, or a method that no other class has.
-    """
-    reach: dict[str, set[User]] = defaultdict(set)
-    for path, users in certain.items():
-        definition = names.by_path[path]
-        for holder in (definition, *returned_by(definition, names)):
-            if holder.kind in ("class", "type", "constant"):
-                for each in names.lineage(holder):
-                    reach[each.path] |= users
-    for name, users in loose.items():
-        if len(members := _callable_members(names, name)) == 1 and "_" in name:
-            reach[members[0].owner] |= users
-    return reach
+def _varied(standings: dict[str, Standing], names: Names) -> dict[str, Standing]:
+    """Twenty kinds of field teach less than eight of them and twelve other things."""
+    siblings: Counter[str] = Counter()
+    for path, (score, users) in standings.items():
+        if (definition := names.by_path[path]).kind == "class" and definition.bases:
+            *_, root = names.lineage(definition)
+            siblings[root.path] += 1
+            if siblings[root.path] > ENOUGH_SIBLINGS:
+                standings[path] = Standing(score * FURTHER_SIBLING, users)
+    return standings
 
 
-def _likely_users(names: Names, loose: Users, reach: Users) -> dict[str, set[User]]:
-    """`thing.save()` names no class. It goes to the class that most callers hold, unless a file holds another."""
-    likely: dict[str, set[User]] = defaultdict(set)
-    for name, users in loose.items():
-        members = _callable_members(names, name)
-        holding = {member.path: users.intersection(reach.get(member.owner, ())) for member in members}
-        members.sort(key=lambda each: -(len(holding[each.path]) + 1) * (2 if each.doc else 1))
-        unexplained = set(users)
-        for member in members:
-            likely[member.path] |= holding[member.path] & unexplained
-            unexplained -= holding[member.path]
-        if members:
-            likely[members[0].path] |= unexplained
-    return likely
+def is_deprecated(definition: Definition) -> bool:
+    return definition.deprecated or ("eprecated" in definition.doc and bool(_DEPRECATED.search(definition.doc)))
 
 
-def _callable_members(names: Names, name: str) -> list[Definition]:
-    return [member for member in names.named(name, members=True) if member.kind != "constant"]
+def place_of(origin: Origin, file: str) -> tuple[str, str]:
+    """The kind of place, and the part of it: the hundred tests of one feature say less than tests of ten others."""
+    if origin != "test":
+        return origin, file
+    return origin if holds_tests(file) else "program under test", "/".join(file.split("/")[:2])
 
 
-def returned_by(definition: Definition, names: Names) -> list[Definition]:
-    result = definition.signature.rpartition(")")[2] if definition.kind in ("function", "method") else ""
-    found = (each for word in re.findall(r"\w+", result) for each in names.named(word, members=False))
-    return [each for each in found if each.kind in ("class", "type")]
+def _use(places: list[tuple[str, str]]) -> float:
+    totals: dict[str, float] = defaultdict(float)
+    for (place, part), files in Counter(places).items():
+        totals[place] += INTRODUCTORY if place == "doc" and is_introductory(part) else files**SAME_FEATURE
+    return sum(PLACES[place] * log1p(total) for place, total in totals.items())

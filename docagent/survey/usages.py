@@ -9,11 +9,13 @@ from typing import NamedTuple
 from docagent.languages.api import Definition, Origin
 from docagent.languages.protocol import Language
 from docagent.survey import pages
+from docagent.survey.preferences import stems
 
 _FILES_SEARCHED = 4
 _PASSAGES_JUDGED = 10  # In each file: the first are the plain cases.
 _GOOD_LENGTH = range(4, 19)
 _PREFERENCE: dict[Origin, float] = {"readme": 4, "doc": 3, "example": 3, "test": 0}
+_ON_TOPIC = 3
 _DISTRACTION = re.compile(
     r"\._\w|[mM]ock|patch|[rR]aises|[wW]arn|[dD]eprecat|regress|issue|invalid|[eE]rror|fail|empty|_not_|_no_|repr\b|pickle|#\d\d"
 )
@@ -26,7 +28,10 @@ class Usage(NamedTuple):
 
 
 class UsageFinder:
-    def __init__(self, read: Callable[[str], str], language: Language, popular: Sequence[Definition]) -> None:
+    def __init__(
+        self, read: Callable[[str], str], language: Language, popular: Sequence[Definition], topic: frozenset[str]
+    ) -> None:
+        self._topic = topic
         self._read = read
         self._language = language
         self._popular = {definition.name for definition in popular}
@@ -40,13 +45,16 @@ class UsageFinder:
         mention = re.compile(rf"(?:{names})(?:[(.\[)<{{!:]| \{{|$)", re.M)
         topics = (definition.name, definition.owner.rpartition(".")[2], PurePosixPath(definition.file).stem)
         users = [user for user in users if user[0] in _PREFERENCE]
-        users.sort(key=lambda user: (-_PREFERENCE[user[0]] - _relevance(user[1], topics), len(user[1])))
-        merits = {}
+        users.sort(key=lambda user: (-self._worth(*user) - _relevance(user[1], topics), len(user[1])))
+        scores = {}
         for origin, file in users[:_FILES_SEARCHED]:
             passages = (each for each in self._passages_in(origin, file) if mention.search(each[1]))
             for usage, code in islice(passages, _PASSAGES_JUDGED):
-                merits[usage] = _PREFERENCE[origin] + self._merit(code, definition)
-        return sorted(merits, key=lambda usage: -merits[usage])
+                scores[usage] = self._worth(origin, file) + self._score(code, definition)
+        return sorted(scores, key=lambda usage: -scores[usage])
+
+    def _worth(self, origin: Origin, file: str) -> float:
+        return _PREFERENCE[origin] + (0 if self._topic.isdisjoint(stems(file)) else _ON_TOPIC)
 
     def _passages_in(self, origin: Origin, file: str) -> list[tuple[Usage, str]]:
         if file not in self._passages:
@@ -62,7 +70,7 @@ class UsageFinder:
             ]
         return self._passages[file]
 
-    def _merit(self, code: str, definition: Definition) -> float:
+    def _score(self, code: str, definition: Definition) -> float:
         """A good use is short but whole, is about the definition, and shows other common names around it."""
         length = code.count("\n") + 1
         misfit = max(_GOOD_LENGTH.start - length, (length - _GOOD_LENGTH.stop) / 3, 0)

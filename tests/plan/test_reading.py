@@ -183,3 +183,59 @@ def test_a_folder_with_no_visible_source_is_refused(tmp_path, files):
 def test_a_skipped_file_is_noted_once(tmp_path):
     root = write_files(tmp_path, {"shop/__init__.py": function("buy"), "shop/data.py": f"x = '{'a' * 600_000}'\n"})
     assert docagent("plan", cwd=root).stderr.count("Skipped") == 1
+
+
+def section(reading, kind):
+    (part,) = (part for part in reading.parts if part.kind == kind)
+    assert part.text in reading.text
+    return part.text
+
+
+def test_the_map_names_commands_templates_and_folders(tmp_path):
+    files = dict.fromkeys(("shop/commands/serve.py", "shop/app_template/views.py-tpl", "examples/first.py"), "")
+    files |= {
+        "pyproject.toml": '[project]\nname = "shop"\nscripts.shop = "shop.cli:main"',
+        "shop/__init__.py": function("buy"),
+        "shop/cli.py": 'def main():\n    commands.add_parser("new")\n',
+        "shop/private.py": "",
+        ".gitignore": "private.py",
+    }
+    assert section(reading_of(write_files(tmp_path, files)), "files").split("\n") == [
+        "Command shop, in shop/cli.py: new",
+        "Subcommands in shop/commands/: serve",
+        "Template shop/app_template/: views.py-tpl",
+        "./: examples/ pyproject.toml shop/",
+        "shop/: app_template/ cli.py commands/",
+        "examples/: first.py",
+    ]
+
+
+CHANGELOGS = {
+    "CHANGELOG.md": "## 1.0.0\n### Removed\n* `sell` ([#3](https://example.org/3))\n## [2.0.0]\n"
+    "- Add `buy`.\n- Fix `buy`, which no longer hangs.\n- `buy` now requires a size.\n",
+    "docs/changes.rst": "Version 2.0.0\n-------------\n\n-   Add ``buy``.\n-   :func:`~buy` now requires\n"
+    "    a size. :pr:`9`\n\n1.0.0\n-----\n\nRemoved:\n\n- ``sell``\n",
+}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("file", CHANGELOGS)
+def test_recent_breaking_changes_and_deprecations(tmp_path, file, newline):
+    source = function("buy") + '@deprecated("Use buy.")\n' + function("order")
+    files = {"shop.py": source, file: CHANGELOGS[file].replace("\n", newline).encode()}
+    changes = section(reading_of(write_files(tmp_path, files)), "changes")
+    assert changes == "Deprecated: shop.order\n2.0.0: `buy` now requires a size.\n1.0.0: `sell`"
+
+
+def test_the_addresses_of_neighbouring_pages_share_a_line(tmp_path):
+    files = {"shop.py": "", "mkdocs.yml": "site_url: https://example.org", "docs/cart.md": "", "docs/till.md": ""}
+    reading = reading_of(write_files(tmp_path, files | {"shop.py": function("buy")}))
+    assert section(reading, "addresses") == "https://example.org/{cart,till}/"
+
+
+def test_a_topic_gets_its_own_reading(large):
+    assert reading_of(large, budget=2000, topic="steps").taught != reading_of(large, budget=2000, topic="buying").taught
+
+
+def test_the_default_reading_leaves_two_fifths_to_the_model(large):
+    assert 13_000 < reading_of(large).tokens <= 14_400

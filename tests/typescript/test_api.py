@@ -204,8 +204,14 @@ def test_names_used_follow_imports_and_skip_comments():
         lib.reset(add(1)); cart.total()
     """
     used = TypeScript().names_used(code)
-    assert {"my-lib.Store", "my-lib.Options", "my-lib.reset", "add", ".open", ".close", "cart.total"} <= used
-    assert not {"unused", "nor", "Shop", "require"} & used
+    assert {
+        "my-lib.Store().open().close()",
+        "my-lib.Options",
+        "my-lib.default.reset()",
+        "add()",
+        "cart.total()",
+    } <= used
+    assert not {"unused()", "nor()", "Shop()", "require()"} & used
 
 
 def test_each_innermost_test_is_one_usage():

@@ -171,7 +171,10 @@ def _members(entry: Entry, owner: str, file: str) -> Iterator[Definition]:
 
 
 def _definition(entry: Entry, path: str, file: str, owner: str = "", aliases: tuple[str, ...] = ()) -> Definition:
-    name, kind, start, end, signature, doc, opening = entry[:7]
     return Definition(
-        name, path, kind, file, start, end, signature, doc, owner, aliases, (), False, opening, entry.operators
+        *(entry.name, path, entry.kind, file, entry.start, entry.end, entry.signature, entry.doc, owner, aliases),
+        opening=entry.opening,
+        operators=entry.operators,
+        returns=entry.returns,
+        deprecated=entry.deprecated,
     )

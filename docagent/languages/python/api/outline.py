@@ -17,7 +17,9 @@ _COMPOUND = {
 _NOT_FOR_IMPORTERS = re.compile(r"__name__\s*==|==\s*__name__")
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
 _QUOTED_NAME = re.compile(r"""["']([^\W\d]\w*)["']""")
-_INSTANCE_ATTRIBUTE = re.compile(r"self\.([^\W\d_]\w*)(?:: \S| ?=(?!=))")
+_INSTANCE_ATTRIBUTE = re.compile(r"self\.([^\W\d_]\w*)(?:: \S| ?=(?!=)(?: (?:\w+\.)*([A-Z]\w*)\()?)")
+_RETURNED = re.compile(r"\s*return (?:(?:\w+\.)*([A-Z]\w*)\((?!.*\)\.)|self$|cls\()")
+_DEPRECATED = re.compile(r"@(?:\w+\.)*_?deprecated\b")
 _PROPERTY = re.compile(r"property\b")
 _RECORD = re.compile(r"dataclass|define|frozen|mutable|attrs?\b|NamedTuple|TypedDict|BaseModel|Struct")
 _OPERATORS = {
@@ -42,6 +44,8 @@ class Entry(NamedTuple):
     members: tuple["Entry", ...] = ()
     overload: bool = False
     operators: tuple[str, ...] = ()
+    returns: str = ""
+    deprecated: bool = False
 
 
 @dataclass
@@ -153,20 +157,28 @@ def _defined(whole: Node, lines: list[str], in_class: bool) -> Entry | None:
         return None
     start, end = whole.start_point[0] + 1, whole.end_point[0] + 1
     decorators = "\n".join(lines[start - 1 : node.start_point[0]])
+    deprecated = bool(decorators and _DEPRECATED.search(decorators))
     body = node.child_by_field_name("body")
     first = _first_child(body)
     doc = syntax.docstring(first)
     opening = "" if doc or first is None else _opening(first, lines)
     generics = syntax.normalized(syntax.field(node, "type_parameters"))
     if node.type == "class_definition":
-        entry = Entry(name, "class", start, end, f"class {name}{generics}", doc, opening)
+        entry = Entry(name, "class", start, end, f"class {name}{generics}", doc, opening, deprecated=deprecated)
         return _with_body(entry, node, decorators, lines)
     parameters = syntax.normalized(syntax.field(node, "parameters"))
     returns = syntax.expression(syntax.field(node, "return_type"))
     keyword = "async def" if lines[node.start_point[0]].lstrip().startswith("async") else "def"
     signature = f"{keyword} {name}{generics}{parameters}" + (f" -> {returns}" if returns else "")
     kind: Kind = "function" if not in_class else "property" if _PROPERTY.search(decorators) else "method"
-    return Entry(name, kind, start, end, signature, doc, opening, (), "", parameters, (), "overload" in decorators)
+    made = _RETURNED.match(lines[end - 1])
+    return Entry(
+        *(name, kind, start, end, signature, doc, opening),
+        parameters=parameters,
+        overload="overload" in decorators,
+        returns=(made[1] or "Self") if made else "",
+        deprecated=deprecated,
+    )
 
 
 def _opening(statement: Node, lines: list[str]) -> str:
@@ -189,7 +201,8 @@ def _with_body(entry: Entry, node: Node, decorators: str, lines: list[str]) -> E
         doc = doc or constructor.doc
         for number in range(constructor.start, constructor.end):
             if (assigned := _INSTANCE_ATTRIBUTE.search(lines[number])) and assigned[1] not in members:
-                members[assigned[1]] = Entry(assigned[1], "property", number + 1, number + 1, assigned[1])
+                name, made = assigned.groups("")
+                members[name] = Entry(name, "property", number + 1, number + 1, name, returns=made)
     elif _RECORD.search(" ".join((decorators, *bases))):
         fields = (m.parameters for m in members.values() if m.kind == "constant" and m.parameters)
         parameters = f"({', '.join(text for text in fields if 'ClassVar' not in text and 'init=False' not in text)})"
@@ -216,10 +229,23 @@ def _assigned(statement: Node, lines: list[str], in_class: bool) -> Iterator[Ent
     same_as = value if node and node.type in ("identifier", "attribute") and _DOTTED.fullmatch(value) else ""
     start, end = statement.start_point[0] + 1, statement.end_point[0] + 1
     doc = syntax.docstring(statement.next_named_sibling) or _comment_above(lines, start - 1)
+    kind: Kind = "function" if called in ("partial", "functools.partial") and not in_class else "constant"
     for name in filter(str.isidentifier, targets):
         signature = name + (f": {annotation}" if annotation else "") + (f" = {value}" if value else "")
         as_field = signature if in_class and annotation else ""
-        yield Entry(name, "constant", start, end, signature, doc, "", types, same_as, as_field)
+        yield Entry(
+            name,
+            kind,
+            start,
+            end,
+            signature,
+            doc,
+            "",
+            types,
+            same_as,
+            as_field,
+            returns=called.rpartition(".")[2],
+        )
 
 
 def _short_value(node: Node | None) -> str:

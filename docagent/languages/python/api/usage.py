@@ -1,66 +1,57 @@
-"""How Python code uses names. Patterns do this, as they read fragments too and are many times quicker than a parse."""
+"""How Python code uses names."""
 
 import builtins
 import re
-import sys
-from collections.abc import Iterator
 
+from docagent.languages.chains import CALL, CHAIN, chains, first_values, flattened
+
+_NOT_CODE = re.compile(r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|\#.*""")
+_PROMPT = re.compile(r"\n[ \t]*+(?:>>>|\.\.\.) ")
 _FROM_IMPORT = re.compile(r"from ([\w.]+) import +(?:\(([^)]*)\)|(.*))")
-_IMPORT = re.compile(r"\n[ \t>.]*import +([\w., ]+)")
+_IMPORT = re.compile(r"\n[ \t]*+import +([\w., ]+)")
 _IMPORTED = re.compile(r"([\w.]+)(?: +as +(\w+))?")
-_ATTRIBUTE = re.compile(r"(?<![\w.])\w+\.\w+")
-_DECORATOR = re.compile(r"@([\w.]+)")
+_DECORATOR = re.compile(r"@([^\W\d][\w.]*\w)")
 _CLASS = re.compile(r"class (\w+)(?:\(([^()]*)\))?")
+_BASE = re.compile(r"(?<![=\w.\[])[^\W\d]\w*+(?:\.\w+)*+(?!=)")
 _FUNCTION = re.compile(r"def (\w+)")
-# Matched against reversed text, where the engine can skip from one bracket to the next.
-_REVERSED_CALL = re.compile(r"\(([\w.]++)(?! fed| ssalc)")
+_ASSIGNED = re.compile(rf"\n[ \t]*+((?:self\.)?\w++)(?:: [^=\n]++| )= (?:await )?({CHAIN})")
+_ENTERED = re.compile(rf"with ({CHAIN}) as (\w+)")
+_ANNOTATED = re.compile(r"[\n,] *+([a-z_]\w*+): ((?:\w+\.)*[A-Z]\w*)")
 _TEST = re.compile(r"\n([ \t]*+)(?P<code>(?:async )?def test\w*\(.*(?:\n(?:\1[ \t)].*|[ \t]*(?=\n)))*+)")
 _BUILTIN = frozenset(dir(builtins))
+_MOST_BASES = 4  # `self` may be an instance of any base class in the file.
 
 
 def names_used(code: str) -> set[str]:
-    """Imported names come with their full path and their top package. `.name` is a member of an unnamed object."""
-    imported = _imports(code)
-    classes = _CLASS.findall(code)
-    written = {call[::-1] for call in set(_REVERSED_CALL.findall(code[::-1]))}
-    written.update(_DECORATOR.findall(code))
-    written.update(base for _, bases in classes for base in re.findall(r"(?<![=\w.])[\w.]++(?!=)", bases))
-    for name, path in imported.items():
-        # `package.constant` is a use, though nothing calls it.
-        if "." not in path and path not in sys.stdlib_module_names:
-            written.update(_attributes(name, code))
-    own = {*_FUNCTION.findall(code), *(name for name, _ in classes)}
-    used = {*imported.values(), *(path.partition(".")[0] for path in imported.values())}
-    for name in written:
-        head, dot, rest = name.partition(".")
-        if head in imported:
-            used.add(imported[head] + dot + rest)
-        elif dot:
-            receiver, _, member = name.rpartition(".")
-            receiver = receiver.rpartition(".")[2]
-            used.add(f".{member}" if receiver in own or receiver in used else f"{receiver}.{member}")
-        elif name not in own and name not in _BUILTIN and f"{name} = " not in code:
-            used.add(name)
-    return used - {""}
+    code = _NOT_CODE.sub(" ", _PROMPT.sub("\n", f"\n{code}"))
+    imported, neighbours = _imports(code)
+    bases = {name: _BASE.findall(written) for name, written in _CLASS.findall(code)}
+    inherited = list(dict.fromkeys(base for each in bases.values() for base in each if base not in bases))
+    flat = flattened(code)
+    entered = ((name, value) for value, name in _ENTERED.findall(flat))
+    values = first_values([*_ASSIGNED.findall(flat), *entered, *_ANNOTATED.findall(flat)])
+    values |= {name: each for name, each in bases.items() if each}
+    values["self"] = [base + CALL for base in inherited[:_MOST_BASES]]
+    values["super"] = []  # It says nothing new about a class that the code is known to extend.
+    own = {*_FUNCTION.findall(code), *bases, *neighbours, *_BUILTIN}
+    packages = {f"import {path.partition('.')[0]}" for path in imported.values()}
+    return chains(flat, [*inherited, *_DECORATOR.findall(code)], imported, values, own) | packages
 
 
-def _attributes(name: str, code: str) -> Iterator[str]:
-    at = -1
-    while (at := code.find(f"{name}.", at + 1)) >= 0:
-        if attribute := _ATTRIBUTE.match(code, at):
-            yield attribute[0]
-
-
-def _imports(code: str) -> dict[str, str]:
-    imported = {}
+def _imports(code: str) -> tuple[dict[str, str], set[str]]:
+    """Each imported name's path, and the names that come from a file beside this one, such as a test's models."""
+    imported, neighbours = {}, set()
     for module, wrapped, inline in _FROM_IMPORT.findall(code):
-        for name, alias in _IMPORTED.findall(re.sub(r"[#;].*", "", wrapped or inline)):
-            imported[alias or name] = name if module[0] == "." else f"{module}.{name}"
-    for names in _IMPORT.findall(f"\n{code}"):
+        for name, alias in _IMPORTED.findall(wrapped or inline.partition(";")[0]):
+            if module[0] != ".":
+                imported[alias or name] = f"{module}.{name}"
+            elif not module.startswith(".."):
+                neighbours.add(alias or name)
+    for names in _IMPORT.findall(code):
         for name, alias in _IMPORTED.findall(names):
             top = name.partition(".")[0]
             imported[alias or top] = name if alias else top
-    return {name: path for name, path in imported.items() if name.isidentifier()}
+    return {name: path for name, path in imported.items() if name.isidentifier()}, neighbours
 
 
 def usages(text: str) -> list[range]:

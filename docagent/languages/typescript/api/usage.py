@@ -5,44 +5,40 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from docagent.languages.chains import CHAIN, chains, first_values, flattened
 from docagent.languages.typescript import syntax
 from docagent.languages.typescript.api.files import package_of
-from docagent.languages.typescript.api.names import BUILTINS
+from docagent.languages.typescript.api.names import GLOBALS
 from docagent.languages.typescript.syntax import FUNCTIONS, arguments, callee, field, parts, walk
 
 _NOT_CODE = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*[\s\S]*?\*/""")
-_DOTTED = r"[A-Za-z_$][\w$]*+(?:\??\.[A-Za-z_$][\w$]*+)*+"
-_CALLED = re.compile(rf"(?<![\w$.])(?<!function )(\.?{_DOTTED})(?:<[^()\n]{{1,200}}>)?[(`]")
-_CHAINED = re.compile(r"[)\]]\??(\.[\w$]+)(?:<[^()\n]{1,200}>)?\(")
-_NAMED = re.compile(rf"(?:\b(?:new|extends|implements|instanceof) +|@)({_DOTTED})")
+_TYPE_ARGUMENTS = re.compile(r"<(?<=\w<)[^()\n]{1,200}>(?=\()|[?!](?=\.\w)")
+_TAG = re.compile(r"(?<=[ (])(\w++)`")  # A tagged template is a call.
+_NAMED = re.compile(rf"(?:\b(?:new|extends|implements|instanceof) +|@(?=[\w.]+\n))({CHAIN})")
+_ASSIGNED = re.compile(
+    rf"(?:const |let |var |(?=this\.))((?:this\.)?[\w$]+)(?:: [^=\n]++| )= (?:await |new )*({CHAIN})"
+)
+_ANNOTATED = re.compile(r"(?:^|, |let )([a-z]\w*+): ([A-Z]\w*)", re.M)
 _OWN = re.compile(r"\b(?:function|class) ([\w$]+)")
 _IMPORT = re.compile(
     r"""\b(?:import|const|let|var)\s+([\w$\s,:{}*]{1,4000}?)\s*(?:\bfrom|=\s*require\()\s*["']([^"'\n]+)["']"""
 )
-_KEYWORDS = frozenset({"if", "for", "while", "switch", "function", "super", "constructor"})
+_KEYWORDS = frozenset(
+    {"if", "for", "while", "switch", "function", "super", "constructor", "require", "import", "async"}
+)
 _TEST = re.compile(r"(\w+\.)?(it|test|specify)(\.(only|concurrent|serial))?")
 _LONGEST_USE = 40
 
 
 def names_used(code: str) -> set[str]:
-    """Imported names come with their full path and their package. `.name` is a member of an unnamed object.
-
-    Patterns do this, as they read fragments too and are several times quicker than a parse.
-    """
     code = _NOT_CODE.sub(r"\1", code)
     imported = dict(pair for clause, specifier in _IMPORT.findall(code) for pair in _imported(clause, specifier))
-    code = _NOT_CODE.sub('""', code)
-    used = {path.lstrip(".") for path in imported.values()}
-    used.update(package_of(path.rpartition(".")[0]).partition(".")[0] for path in imported.values())
-    own = set(_OWN.findall(code)) | BUILTINS | _KEYWORDS
-    for name in {*_CALLED.findall(code), *_CHAINED.findall(code), *_NAMED.findall(code)}:
-        head, dot, rest = name.replace("?", "").partition(".")
-        if head in imported:
-            holder = imported[head].removesuffix(".default") if dot else imported[head]
-            used.add((holder + dot + rest).lstrip(".") or head)
-        elif head not in own:
-            used.add(".".join((head + dot + rest).split(".")[-2:]))
-    return used - {""}
+    flat = flattened(_TYPE_ARGUMENTS.sub("", _TAG.sub(r"\1()", _NOT_CODE.sub('""', code))))
+    values = first_values([*_ASSIGNED.findall(flat), *_ANNOTATED.findall(flat)])
+    own = {*_OWN.findall(flat), *_KEYWORDS}
+    imported = {name: f"globalThis.{name}" for name in GLOBALS if name in flat and name not in values} | imported
+    packages = {f"import {path.partition('.')[0]}" for path in imported.values()}
+    return chains(flat, _NAMED.findall(flat), imported, values, own) | packages
 
 
 def _imported(clause: str, specifier: str) -> Iterator[tuple[str, str]]:
