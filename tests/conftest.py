@@ -3,7 +3,18 @@ import shutil
 
 import pytest
 
-from tests.support import PROJECT, commit_all, write_files
+from docagent import sandbox
+from tests.support import PROJECT, commit_all, require_sandbox, write_files
+
+# These import modules that Windows lacks, or stand in for a runner's bash.
+collect_ignore = ["sandbox", "action"] if os.name == "nt" else []
+
+
+@pytest.fixture(autouse=True)
+def skipped_without_a_sandbox(monkeypatch):
+    """Where there is no sandbox, a test is skipped at the moment that it opens one."""
+    if not sandbox.available():
+        monkeypatch.setattr(sandbox.Sandbox, "__enter__", lambda _: require_sandbox())
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -5,6 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from docagent import sandbox
+
 PROJECT = Path(__file__).parent.parent
 
 
@@ -34,7 +38,14 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
+def require_sandbox():
+    if reason := sandbox.why_unavailable():
+        pytest.skip(f"There is no sandbox: {reason}")
+
+
 def docagent(*arguments, cwd=None, env=None, stdin=""):
+    if {"tutorial", "check", "refresh", "fix"} & set(arguments[:1]) and "--no-run" not in arguments:
+        require_sandbox()
     return subprocess.run(
         [sys.executable, "-m", "docagent", *map(str, arguments)],
         cwd=cwd,

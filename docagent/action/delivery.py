@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from docagent.action.checkout import Change, Checkout
 from docagent.action.github import Pull, Pulls, signed_commit
@@ -12,6 +11,7 @@ from docagent.cache import digest
 from docagent.errors import InputError
 from docagent.page.markdown import fence
 from docagent.repo.git import GitError
+from docagent.update import pictures
 
 BRANCH_PREFIX = "docagent-update/"
 SUBJECT = "Update the generated docs"
@@ -36,7 +36,7 @@ class Delivery:
         self._tip = tip  # Of the checked-out branch, on the remote.
         self._library = checkout.path_of(job.options.root)
         # Each page with its folder of pictures, since one is of no use without the other.
-        self._groups = [(checkout.path_of(page), checkout.path_of(pictures_of(page))) for page in job.pages]
+        self._groups = [(checkout.path_of(page), checkout.path_of(pictures.folder_of(page))) for page in job.pages]
         self._pages = [path for group in self._groups for path in group]
 
     def catch_up(self) -> bool:
@@ -147,10 +147,6 @@ class Delivery:
     def _outcome(self, headline: str, work: Work, commit: str = "", pull: Pull | None = None) -> Outcome:
         files = self._checkout.changed(self._tip, commit, self._pages) if commit else []
         return Outcome(self._job.mode, headline, work, commit, files, pull.url if pull and pull.is_open else "")
-
-
-def pictures_of(page: Path) -> Path:
-    return page.with_name(f"{page.stem}-images")
 
 
 def _description(work: Work) -> str:

@@ -13,7 +13,7 @@ from docagent.update.tutorial import write_tutorial
 
 @dataclass
 class Work:
-    written: list[Path] = field(default_factory=list)
+    written: list[Path] = field(default_factory=list)  # Pages, and the pictures that were saved or removed.
     stale: list[Finding] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # Both name their files by absolute paths.
     summary: list[str] = field(default_factory=list)
@@ -36,8 +36,7 @@ def work_on(job: Job, *, check: bool) -> Work:
 
 def _tutorial(job: Job, work: Work, check: bool) -> None:
     result = write_tutorial(job.options, check_only=check)
-    if result.written:
-        work.written.append(result.path)
+    work.written += result.files
     if result.stale:
         reasons = "; ".join(result.outdated) or "its examples print something new"
         work.stale.append(Finding(1, f"Out of date: {reasons}. Run `docagent tutorial`.", str(result.path)))
@@ -52,7 +51,7 @@ def _sections(job: Job, work: Work, check: bool) -> None:
     options = replace(job.options, max_tokens=job.options.max_tokens - work.billed_tokens)
     result = refresh(options, job.files, check=check)
     updated = [f"{section} {'is out of date' if check else 'was updated'}." for section in result.updated]
-    work.written += result.written
+    work.written += result.files
     work.stale += map(_located, [*result.outdated, *(updated if check else ())])
     work.findings += [replace(finding, file=str(Path(finding.file).absolute())) for finding in result.findings]
     work.summary += [*updated, *result.outdated, *result.skipped, *result.notes, *map(str, result.spends)]

@@ -14,7 +14,7 @@ from docagent.update.locate import readme_in
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Choices:
     hook: bool = True
     workflow: bool = True
     offline: bool = False  # The workflow uses no model.
@@ -41,7 +41,7 @@ class Adoption:
     def propose(self, file: UserFile, text: str, *notes: str) -> None:
         if text != file.text:
             self.changes.append((file, text))
-            self.notes += filter(None, notes)
+            self.notes += notes
 
     def apply(self) -> None:
         for file, _ in self.changes:
@@ -50,22 +50,22 @@ class Adoption:
             file.replace(text)
 
 
-def adopt(root: Path, wishes: Wishes) -> Adoption:
+def adopt(root: Path, choices: Choices) -> Adoption:
     top = work_tree(root)
     adoption = Adoption(top or root)
     has_markers = _add_markers(adoption, root)
-    if not (wishes.hook or wishes.workflow):
+    if not (choices.hook or choices.workflow):
         return adoption
     if top is None:
         adoption.notes.append("Added no hook or workflow: this is not a git repository.")
-    elif (source := find_source(wishes.source, wishes.revision)) is None:
+    elif (source := find_source(choices.source, choices.revision)) is None:
         adoption.notes.append("Added no hook or workflow: docagent was not installed from git. Give --source URL.")
     else:
         library = root.relative_to(top).as_posix()
-        if wishes.hook:
+        if choices.hook:
             _add_hooks(adoption, source, library, has_markers)
-        if wishes.workflow and not has_workflow(top, library):
-            _add_workflow(adoption, source, library, wishes.offline)
+        if choices.workflow and not has_workflow(top, library):
+            _add_workflow(adoption, source, library, choices.offline)
     return adoption
 
 
@@ -83,22 +83,17 @@ def _add_markers(adoption: Adoption, root: Path) -> bool:
 def _add_hooks(adoption: Adoption, source: Source, library: str, has_markers: bool) -> None:
     config = UserFile(Path(CONFIG), adoption.top)
     hooks = ["docagent-readme", "docagent-check"] if has_markers else ["docagent-check"]
-    adoption.propose(
-        config,
-        with_hooks(config.text, source, hooks, library),
-        "Run `pre-commit install` to turn the hooks on.",
-        "The hooks name docagent by a path that only this machine has. Change `repo` before you share them."
-        * source.is_local,
-    )
+    notes = ["Run `pre-commit install` to turn the hooks on."]
+    if source.is_local:
+        notes.append("The hooks name docagent by a path that only this machine has. Change `repo` before sharing them.")
+    adoption.propose(config, with_hooks(config.text, source, hooks, library), *notes)
 
 
 def _add_workflow(adoption: Adoption, source: Source, library: str, offline: bool) -> None:
-    adoption.propose(
-        UserFile(workflow_path(library), adoption.top),
-        workflow_text(adoption.top, source, library, offline=offline),
-        "In the repository's settings on GitHub, let Actions create pull requests.",
-        "" if offline else "Add your key there as the secret OPENAI_API_KEY.",
-        ""
-        if source.github_repository
-        else f"The workflow waits for the variable {VARIABLE}: set it to the OWNER/NAME of docagent's copy on GitHub.",
-    )
+    notes = ["In the repository's settings on GitHub, let Actions create pull requests."]
+    if not offline:
+        notes.append("Add your key there as the secret OPENAI_API_KEY.")
+    if not source.github_repository:
+        notes.append(f"The workflow waits for the variable {VARIABLE}: set it to the OWNER/NAME of docagent on GitHub.")
+    file = UserFile(workflow_path(library), adoption.top)
+    adoption.propose(file, workflow_text(adoption.top, source, library, offline=offline), *notes)

@@ -1,12 +1,19 @@
 """Adds docagent's entry to a pre-commit configuration by inserting text, since dumping it again would lose comments."""
 
 import json
+import os
 import posixpath
 import re
+import shutil
+import sys
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
 from textwrap import indent
 from typing import Any
 
 import yaml
+from packaging.specifiers import SpecifierSet
 
 from docagent.adopt.source import Source
 from docagent.adopt.yaml_text import scalar
@@ -24,7 +31,8 @@ def with_hooks(text: str, source: Source, ids: list[str], library: str) -> str:
     if any(_serves(hook, library) for repo in repos for hook in repo.get("hooks") or ()):
         return text
     arguments = {} if library == "." else {"args": [f"./{library}" if library.startswith("-") else library]}
-    entry = {"repo": source.url, "rev": source.revision, "hooks": [{"id": name, **arguments} for name in ids]}
+    python = {} if _suits_docagent() else {"language_version": "python{}.{}".format(*sys.version_info)}
+    entry = {"repo": source.url, "rev": source.revision, "hooks": [{"id": name} | arguments | python for name in ids]}
     changed = _inserted(text, entry)
     try:
         if _loaded(changed) == config | {"repos": [entry, *repos]}:
@@ -34,6 +42,15 @@ def with_hooks(text: str, source: Source, ids: list[str], library: str) -> str:
     raise InputError(
         f"Cannot add to {CONFIG} as it is laid out. Use --no-hook, and add to `repos`:\n{json.dumps(entry)}"
     )
+
+
+def _suits_docagent() -> bool:
+    """Whether docagent installs on pre-commit's own Python, which builds each hook that names no other."""
+    with suppress(OSError, IndexError), Path(shutil.which("pre-commit") or "").open("rb") as script:
+        python = os.path.realpath(re.findall(rb"/[^\s\"']*/python[\d.]*", script.read(1000))[0])
+        release = re.findall(rb"python(3\.\d+)$", python)[0].decode()
+        return release in SpecifierSet(metadata.metadata("docagent")["Requires-Python"])
+    return True
 
 
 def _loaded(text: str) -> dict[str, Any]:
@@ -70,7 +87,8 @@ def _inserted(text: str, entry: Entry) -> str:
     start, end = repos.start_mark.index, repos.end_mark.index
     is_flow = isinstance(repos, yaml.SequenceNode) and repos.flow_style
     if is_flow and (repos.value or in_braces):
-        return text[: start + 1] + json.dumps(entry) + ", " * bool(repos.value) + text[start + 1 :]
+        comma = ", " if repos.value else ""
+        return text[: start + 1] + json.dumps(entry) + comma + text[start + 1 :]
     if isinstance(repos, yaml.SequenceNode) and repos.value:
         dash = len(re.findall(r"\n( *)-", text[key.end_mark.index :])[0])
         block = _block(entry, dash, max(repos.value[0].start_mark.column, dash + 2))
@@ -88,6 +106,8 @@ def _block(entry: Entry, dash: int, column: int) -> str:
     for hook in entry["hooks"]:
         lines.append(f"{' ' * dash}{bullet}id: {hook['id']}")
         lines += [f"{' ' * column}args: [{scalar(argument)}]" for argument in hook.get("args", ())]
+        if "language_version" in hook:
+            lines.append(f"{' ' * column}language_version: {hook['language_version']}")
     return " " * dash + bullet + indent("\n".join(lines), " " * column).lstrip() + "\n"
 
 

@@ -29,7 +29,8 @@ def with_markers(text: str, name: str, *, title: str) -> str:
     at = closing.line - 1 if closing else len(lines)
     before, after = "".join(lines[:at]), "".join(lines[at:])
     gap = "\n" * max(0, 2 - (len(before) - len(before.rstrip("\n"))))
-    marked = before + gap + _new_sections(headings, closing.level if closing else 2) + "\n" * bool(after) + after
+    sections = _new_sections(headings, closing.level if closing else 2)
+    marked = before + gap + sections + (f"\n{after}" if after else "")
     if not _has_sections(marked, name):
         raise InputError(f"{name} ends inside a code fence or HTML block. Close it, and run again.")
     return marked

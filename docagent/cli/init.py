@@ -19,10 +19,10 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Add README markers, the pre-commit hooks and a GitHub workflow."""
-    from docagent.adopt import Wishes, adopt
+    from docagent.adopt import Choices, adopt
     from docagent.settings import load_options
 
-    adoption = adopt(load_options(path).root, Wishes(not no_hook, not no_workflow, offline, source, revision))
+    adoption = adopt(load_options(path).root, Choices(not no_hook, not no_workflow, offline, source, revision))
     if not dry_run:
         adoption.apply()
     if as_json:

@@ -79,7 +79,7 @@ _PLACEHOLDER = re.compile(
     rf"(?i:your|example|sample|dummy|placeholder|change.?(?:me|this)|replace|xxxxx|\.\.\.|{MASK})|://"
     r"|^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\(.*\))|%[A-Z_]+%|[<\[].*[>\]]|\{.*\}|[x*-]+|\^\[.*)$"
 )
-_TEMPLATE = re.compile(r"\$?\{[\w.:-]*\}?|%\(\w+\)[sr]|%[sr]|\*{3}")
+_TEMPLATE = re.compile(r"\$?\{[\w.:-]*\}?|%\(\w+\)[sr]|%[sr]\b|\*{3}")
 _STAND_IN_PASSWORD = re.compile(
     r"(?i)(?:my|db|new|old|top|super|test|some|fake|bad|wrong)?[_-]?"
     r"(?:p|pwd?|pass(?:wd|word|phrase)?|s[e3]cr[e3]t|token|(?:foo)?bar|test(?:ing)?|abc(?:def)?|hunter2)?"
@@ -181,7 +181,7 @@ def _is_secret(text: str, assignment: re.Match[str], value: str) -> bool:
         return False  # An item of a list, a class such as `Ed25519PrivateKey`, or the host after `<password>`.
     # `--password X`, `ENV PASSWORD X`, Redis's `requirepass X`, and `getenv("PASSWORD", "X")`.
     is_command = before.endswith(("-", "require")) or (name.isupper() and not _MESSAGE.search(value))
-    is_default = name.isupper() and operator[0] in "'\"" and bool(re.search(r"\d", value))
+    is_default = name.isupper() and operator[0] in "'\"" and (bool(re.search(r"\d", value)) or _is_jumbled(value))
     is_assigned = is_default if "," in operator else is_command or not operator.isspace()
     is_plain_name = _PLAIN_SUFFIX.fullmatch(assignment["suffix"]) and (word != "key" or is_qualified)
     if " " in value:
@@ -190,13 +190,20 @@ def _is_secret(text: str, assignment: re.Match[str], value: str) -> bool:
         return len(value) >= 32 and looks_random(value)
     if not (is_plain_name and is_assigned):
         return len(value) >= (8 if is_plain_name else 20) and looks_random(value)
+    if is_password and _is_jumbled(value):
+        return True
     if not assignment["quote"]:
-        if _CODE.fullmatch(value):
-            return len(value) >= 20 and looks_random(value)
-        if not re.search(r"[\d!@#$%^]", value):  # A plain word counts only as the whole value of a setting.
-            is_setting = name.isupper() and operator.rstrip() in ("=", ":") and value.islower()
-            rest = text[assignment.end("bare") : assignment.end("bare") + 1]
-            return looks_random(value) or (is_password and is_setting and not rest.strip() and _is_word(value))
+        ends_line = not text[assignment.end("bare") : assignment.end("bare") + 1].strip()
+        is_setting = name.isupper() and operator.rstrip() in ("=", ":") and ends_line
+        return _is_bare_secret(value, is_password=is_password, is_setting=is_setting)
+    return _looks_chosen(value, is_password=is_password)
+
+
+def _is_bare_secret(value: str, *, is_password: bool, is_setting: bool) -> bool:
+    if _CODE.fullmatch(value):
+        return len(value) >= 20 and looks_random(value)
+    if not re.search(r"[\d!@#$%^]", value):  # A plain word counts only as the whole value of a setting.
+        return looks_random(value) or (is_password and is_setting and value.islower() and _is_word(value))
     return _looks_chosen(value, is_password=is_password)
 
 
@@ -204,6 +211,12 @@ def _looks_chosen(value: str, *, is_password: bool) -> bool:
     if re.search(r"\d", value) and re.search(r"[A-Za-z]", value):
         return is_password or len(value) >= 12 or looks_random(value)
     return looks_random(value) or (is_password and _is_word(value))
+
+
+def _is_jumbled(value: str) -> bool:
+    """A generated password need not hold a digit. Unlike a name, it has hardly a run of small letters."""
+    in_words = sum(map(len, re.findall(r"[a-z]{4,}", value)))
+    return len(value) >= 10 and len(_CASE_CHANGE.findall(value)) >= 3 and in_words < len(value) / 3
 
 
 def _is_word(value: str) -> bool:

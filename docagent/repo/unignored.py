@@ -90,7 +90,7 @@ def _walk(root: Path, top: Path | None) -> Iterator[str]:
         folder = folders.pop()
         for entry in _entries(root / folder):
             is_folder = entry.is_dir(follow_symlinks=False)
-            path = folder + entry.name + "/" * is_folder
+            path = f"{folder}{entry.name}/" if is_folder else folder + entry.name
             if entry.name == ".git" or rules.hides(prefix + path):
                 continue
             if not is_folder or is_checkout(Path(entry.path)):

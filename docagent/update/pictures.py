@@ -13,13 +13,17 @@ from docagent.page.checksum import short_hash
 from docagent.repo.atomic import write_atomically
 
 
+def folder_of(page: Path) -> Path:
+    return page.with_name(f"{page.stem}-images")
+
+
 def digests(paths: Iterable[str]) -> frozenset[str]:
     return frozenset(short_hash([posixpath.basename(path)]) for path in paths)
 
 
 class Pictures:
     def __init__(self, page: Path, ours: Collection[str]) -> None:
-        self._folder = page.with_name(f"{page.stem}-images")
+        self._folder = folder_of(page)
         names = sorted(os.listdir(self._folder)) if self._folder.is_dir() else []  # noqa: PTH208
         self._ours = [name for name in names if digests([name]) <= set(ours)]
 

@@ -1,4 +1,4 @@
-"""actionlint and zizmor, where installed, on the Action and on every workflow that docagent writes or documents."""
+"""actionlint and zizmor, where installed, on the Action and on every workflow that docagent has or offers."""
 
 import re
 import shutil
@@ -23,6 +23,7 @@ def workflows(tmp_path_factory):
         workflow_text(root, Source("https://github.com/OWNER/docagent", COMMIT), ".", offline=False),
         workflow_text(root, Source("/home/me/docagent", COMMIT), "libs/core", offline=True),
     ]
+    texts += [file.read_text("utf-8") for file in (PROJECT / ".github/workflows").iterdir()]
     documented = re.findall(r"(?s)```yaml\n(name:.*?)```", (PROJECT / "docs/action.md").read_text("utf-8"))
     assert documented
     texts += [text.replace("@COMMIT", f"@{COMMIT}") for text in documented]

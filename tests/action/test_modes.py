@@ -3,6 +3,9 @@ from base64 import b64encode
 
 import pytest
 
+from docagent.action import pages
+from docagent.update import pictures
+from docagent.update.refresh import refresh
 from tests.action.conftest import LIBRARY
 from tests.action.runner import TOKEN
 from tests.scripted import KEY, ScriptedModel, failure
@@ -312,3 +315,39 @@ def test_a_persons_work_in_an_amendment_or_a_merge_is_kept(github, run, work):
     theirs = on_the_branch(github, *work)
     assert "a person has pushed" in run().summary
     assert github.tip(github.pulls[0]["head"]) == theirs
+
+
+def test_a_pages_pictures_are_added_replaced_and_removed_and_no_other_file(github, run, monkeypatch):
+    def drawing(**wanted):
+        """The real refresh, after which the pictures change as if its examples had drawn them."""
+
+        def refreshed(options, files, *, check):
+            summary = refresh(options, files, check=check)
+            if not check:
+                folder = pictures.folder_of(files[0])
+                changes = {folder / f"{name}.png": data for name, data in wanted.items()}
+                pictures.save(changes)
+                write_files(folder, {"sketch.png": "Not docagent's"})
+                summary.files += changes
+            return summary
+
+        monkeypatch.setattr(pages, "refresh", refreshed)
+
+    write_files(github.author, {"README-images/logo.png": "Theirs", ".gitignore": "b.png"})
+    github.push()
+    drawing(a=b"\0a\n", b=b"\0b")
+    assert len(json.loads(run(mode="commit").outputs["files"])) == 3
+    git(github.author, "pull", "-q", "origin", "main")
+    change_the_api(github)
+    drawing(a=b"\0new\n", b=None, c=b"\0c")
+    run()
+    change_the_api(github, "c=0", "c=1")
+    drawing()  # The pull request's pictures are carried over.
+    assert "Updated the pull request" in run().summary
+    branch = github.pulls[0]["head"]
+    assert git(github.remote, "ls-tree", "--name-only", f"{branch}:README-images").split() == [
+        "a.png",
+        "c.png",
+        "logo.png",
+    ]
+    assert (github.show(branch, "README-images/a.png"), github.signed[-1]) == ("\0new\n", github.tip(branch))

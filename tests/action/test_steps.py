@@ -33,7 +33,7 @@ def test_all_three_modes_and_its_own_commit(splitbill, tmp_path):
         committed = github.run(execute=in_bash, mode="commit", offline="true")
         assert (committed.status, committed.outputs["commit"]) == (0, github.tip())
         assert "tutorial.md" in json.loads(committed.outputs["files"])
-        assert "+<!-- docagent:begin intro -->" in committed.summary
+        assert "+<!-- docagent:step " in committed.summary
 
         with ScriptedModel() as model:
             again = github.run(execute=in_bash, mode="commit", base_url=model.url, api_key=KEY)

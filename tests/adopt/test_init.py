@@ -1,12 +1,14 @@
 import json
+import os
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
 import yaml
 from pre_commit.clientlib import load_config
 
-from docagent.adopt import Wishes, adopt
+from docagent.adopt import Choices, adopt
 from docagent.adopt import source as source_module
 from docagent.adopt.source import Source, find_source
 from docagent.errors import InputError
@@ -14,14 +16,14 @@ from docagent.page.sections import Section, split
 from tests.support import PROJECT, commit_all, docagent, git, write_files
 
 URL, REVISION = "https://github.com/OWNER/docagent", "0123456789abcdef0123456789abcdef01234567"
-WISHES = Wishes(source=URL, revision=REVISION)
+CHOICES = Choices(source=URL, revision=REVISION)
 CONFIG, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/docagent.yml"
 README = "# Café\n\nSplits a bill, naïvely.\n\n## Usage\n\nCall it.\n\n## Licence\n\nMIT\n"
 THEIRS = "# Our hooks\nrepos:  # in order\n  # Formatting\n  - repo: meta\n    hooks:\n      - id: identity\n# End\n"
 
 
-def init(root, wishes=WISHES):
-    adoption = adopt(root, wishes)
+def init(root, choices=CHOICES):
+    adoption = adopt(root, choices)
     adoption.apply()
     return adoption
 
@@ -113,7 +115,7 @@ def test_the_hooks_fit_into_any_layout(make_repo, theirs):
 
 def test_the_entry_takes_the_files_own_indentation(make_repo):
     root = make_repo({CONFIG: "repos:\n-   repo: meta\n    hooks:\n    -   id: identity\n"})
-    init(root, Wishes(source=URL, revision="1234567"))
+    init(root, Choices(source=URL, revision="1234567"))
     assert (
         f'-   repo: {URL}\n    rev: "1234567"\n    hooks:\n    -   id: docagent-readme\n' in (root / CONFIG).read_text()
     )
@@ -194,7 +196,7 @@ def test_a_clone_names_its_origin_only_while_that_has_the_commit(tmp_path, insta
 
 def test_a_source_that_is_not_on_github_gives_a_workflow_that_waits(make_repo, tmp_path):
     root, local = make_repo({"cafe.py": ""}), commit_all(write_files(tmp_path / "docagent", {"a": ""}))
-    notes = "\n".join(init(root, Wishes(source=str(local), offline=True)).notes)
+    notes = "\n".join(init(root, Choices(source=str(local), offline=True)).notes)
     job = yaml.safe_load((root / WORKFLOW).read_text())["jobs"]["docs"]
     assert "only this machine" in notes
     assert "DOCAGENT_REPOSITORY" in notes
@@ -204,7 +206,7 @@ def test_a_source_that_is_not_on_github_gives_a_workflow_that_waits(make_repo, t
 
 def test_an_install_from_a_wheel_asks_for_the_source(make_repo, installed_from):
     installed_from(None)
-    adoption = init(make_repo({"cafe.py": ""}), Wishes())
+    adoption = init(make_repo({"cafe.py": ""}), Choices())
     assert adoption.files == ["README.md"]
     assert "--source" in adoption.notes[-1]
 
@@ -219,3 +221,16 @@ def test_one_file_that_cannot_be_written_leaves_them_all(make_repo):
     with pytest.raises(InputError, match=r"\.github is not a folder"):
         init(root)
     assert git(root, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(("release", "is_named"), [("3.10", True), ("3.12", False)])
+def test_the_hooks_name_a_python_when_pre_commits_own_will_not_do(make_repo, tmp_path, monkeypatch, release, is_named):
+    tools = write_files(tmp_path / "tools", {"pre-commit": f"#!{tmp_path}/tools/python\n", f"python{release}": ""})
+    (tools / "python").symlink_to(f"python{release}")
+    (tools / "pre-commit").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tools), prepend=os.pathsep)
+    root = make_repo({"cafe.py": ""})
+    init(root)
+    expected = "python{}.{}".format(*sys.version_info) if is_named else None
+    hooks = yaml.safe_load((root / CONFIG).read_text())["repos"][0]["hooks"]
+    assert [hook.get("language_version") for hook in hooks] == [expected] * 2
