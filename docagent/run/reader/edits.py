@@ -1,0 +1,87 @@
+"""Changes to a file, made as a person makes them: by finding the lines, whatever their numbers."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_HEADER = re.compile(r"(?:---|\+\+\+) \S|diff |index \w+\.\.|\\ No newline")
+_GAP = re.compile(r"@@.*|\s*(?:(?:#|//) *)?(?:\.\.\.|…)\s*")
+
+
+class EditError(Exception):
+    pass
+
+
+class Edited(NamedTuple):
+    text: str
+    origins: dict[int, int]  # The file's new lines, each with the line of the block that gave it.
+
+
+class _Line(NamedTuple):
+    number: int
+    sign: str
+    text: str
+
+
+def edited(old: str | None, change: str, how: str) -> Edited:
+    """`old` is None if there is no such file."""
+    if how == "diff":
+        return _patched(old, change)
+    if how == "append" and old is None:
+        raise EditError("there is no such file to add to")
+    kept = (old or "").splitlines() if how == "append" else []
+    origins = {len(kept) + number: number for number in range(1, change.count("\n") + 2)}
+    return Edited("".join(f"{line}\n" for line in kept) + change, origins)
+
+
+def _patched(old: str | None, diff: str) -> Edited:
+    hunks = list(_hunks(diff))
+    if not hunks:
+        raise EditError("no line of the diff starts with + or -")
+    if old is None and any(line.sign != "+" for hunk in hunks for line in hunk):
+        raise EditError("there is no such file to change")
+    lines = [_Line(0, " ", text) for text in (old or "").splitlines()]
+    start = 0
+    for hunk in hunks:
+        wanted = [line.text for line in hunk if line.sign != "+"]
+        at = _position(wanted, [line.text for line in lines], start) if wanted else len(lines)
+        replaced, new = iter(lines[at : at + len(wanted)]), []
+        for line in hunk:
+            kept = line if line.sign == "+" else next(replaced)
+            if line.sign != "-":
+                new.append(kept)
+        lines[at : at + len(wanted)] = new
+        start = at + len(new)
+    origins = {number: line.number for number, line in enumerate(lines, 1) if line.number}
+    return Edited("".join(f"{line.text}\n" for line in lines), origins)
+
+
+def _hunks(diff: str) -> Iterator[list[_Line]]:
+    hunk: list[_Line] = []
+    for number, text in enumerate([*diff.rstrip().split("\n"), "@@"], 1):
+        if _GAP.fullmatch(text):
+            if any(line.sign != " " for line in hunk):
+                yield hunk
+            hunk = []
+        elif text[:1] not in ("", " ", "+", "-") and not _HEADER.match(text):
+            hunk.append(_Line(number, " ", text))  # People leave out the space before an unindented line.
+        elif hunk or not _HEADER.match(text):
+            hunk.append(_Line(number, text[:1] or " ", text[1:]))
+
+
+def _position(wanted: list[str], lines: list[str], start: int) -> int:
+    """The one place where the lines stand. Hunks usually come in order, so those after `start` are tried first."""
+    wanted, lines = [text.rstrip() for text in wanted], [text.rstrip() for text in lines]
+    places = [at for at in range(len(lines)) if lines[at : at + len(wanted)] == wanted]
+    places = [at for at in places if at >= start] or places
+    if len(places) > 1:
+        raise EditError(f"`{wanted[0].strip()}` stands in {len(places)} places: show more of the lines around it")
+    if not places:
+        absent = next((text for text in wanted if text not in lines), None)
+        near = next((f", only `{text}`" for text in lines if absent and _bare(text) == _bare(absent)), "")
+        raise EditError(f"it has no line `{absent}`{near}" if absent else "its lines do not stand in that order")
+    return places[0]
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s'\"]", "", text)

@@ -1,0 +1,120 @@
+"""Waits for a program, as a person at its terminal does."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+
+from .actions import AT_PROMPT, FINISHED, SERVING, STOPPED, Code, Command
+from .keyboard import Answers, Keyboard
+from .network import Network
+from .processes import Growing, Process
+
+PROMPT = re.compile(r"(?:>>> |\.\.\.:? |In \[\d+\]: |^[\w-]*> |^\| )$")
+
+_MOST_BYTES = 1_000_000
+_DONE = '{"event": "done"'
+# How long a program that listens must be quiet to count as a server. It may also be about to call itself and end.
+_QUIET_IF_CALLED, _QUIET_OTHERWISE = 0.3, 2.0
+_PATIENCE_WITHOUT_NETWORK = 2.0  # Clients go on trying for minutes.
+_PATIENCE_IN_BACKGROUND = 5.0
+_RELOADER_PERIOD = 1.3  # Reloaders look at files once a second.
+_RESTART_SECONDS = 20
+
+
+class Watcher:
+    def __init__(self, events: Growing) -> None:
+        self.keyboard = Keyboard()
+        self.network = Network()
+        self.had_server = False
+        self.why_stopped = ""
+        self.done: str = ""  # The line with which an interpreter ended its last request.
+        self._event_file = events
+        self._events: list[str] = []
+
+    def take_events(self) -> list[str]:
+        self._read_events()
+        events, self._events = self._events, []
+        return events
+
+    def wait(self, process: Process, action: Command | Code, *, for_prompt: bool = False) -> str:
+        """Returns how the action ended. A program that is `STOPPED` is still running."""
+        self.done, self.why_stopped, start = "", "", time.monotonic()
+        answers, deadline = Answers(self.keyboard, process, action.typing), start + action.seconds
+        for now in _moments():
+            self._read_events()
+            has_ended = bool(self.done) or process.status is not None
+            process.read()
+            self.network.read()
+            listens = self.network.listened.get(process.group, 0) > start
+            if has_ended:
+                answers.settle()
+                return FINISHED
+            if for_prompt and PROMPT.search(process.last_line) and now - process.last_printed > 0.01:
+                answers.settle()
+                return AT_PROMPT
+            if self._is_serving(process, action, start, listens):
+                return SERVING
+            if self.network.went_outside or (self.network.closed_ports and not self.had_server):
+                deadline = min(deadline, now + _PATIENCE_WITHOUT_NETWORK) if not listens else deadline
+            if process.untaken > _MOST_BYTES or now > deadline:
+                too_long = f"it ran for more than {action.seconds:g} seconds"
+                self.why_stopped = too_long if now > deadline else "it printed more than a megabyte"
+                return STOPPED
+            answers.attend(may_end=not listens and not (for_prompt and isinstance(action, Command)))
+        raise AssertionError
+
+    def interrupt(self, interpreter: Process) -> bool:
+        """Whether it gave up its request, and can take another."""
+        self.done = ""
+        interpreter.signal("SIGINT")
+        _until(lambda: self._read_events() or bool(self.done) or interpreter.status is not None, 2)
+        return bool(self.done) and interpreter.status is None
+
+    def let_reloaders_start(self, servers: list[Process]) -> None:
+        """Nobody edits a file within a second of starting a server, and a reloader would miss it."""
+        newest = max((self.network.listened.get(server.group, 0) for server in servers), default=0)
+        time.sleep(max(0.0, newest + _RELOADER_PERIOD - time.monotonic()))
+
+    def let_reloaders_finish(self, servers: list[Process], edited_at: float) -> None:
+        """A server that says something after an edit is reloading, and listens again when it is ready."""
+
+        def has_spoken(server: Process) -> bool:
+            server.read()
+            return server.last_printed > edited_at or is_back(server)
+
+        def is_back(server: Process) -> bool:
+            self.network.read()
+            return self.network.listened.get(server.group, 0) > edited_at or server.status is not None
+
+        _until(lambda: all(map(has_spoken, servers)), edited_at + 2 * _RELOADER_PERIOD - time.monotonic())
+        _until(lambda: all(is_back(server) for server in servers if has_spoken(server)), _RESTART_SECONDS)
+
+    def _is_serving(self, process: Process, action: Command | Code, start: float, listens: bool) -> bool:
+        now = time.monotonic()
+        if not listens:
+            return isinstance(action, Command) and action.in_background and now - start > _PATIENCE_IN_BACKGROUND
+        quiet = now - max(process.last_printed, self.network.listened[process.group])
+        return quiet > (_QUIET_IF_CALLED if action.is_called_later else _QUIET_OTHERWISE)
+
+    def _read_events(self) -> None:
+        for line in self._event_file.lines():
+            if line.replace('":"', '": "', 1).startswith(_DONE):
+                self.done = line
+            elif len(self._events) < 5000:
+                self._events.append(line)
+
+
+def _moments() -> Iterator[float]:
+    """Most statements end at once, so the first looks come quickly."""
+    pause = 0.0001
+    while True:
+        yield time.monotonic()
+        time.sleep(pause)
+        pause = min(pause * 1.2, 0.01)
+
+
+def _until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for now in _moments():
+        if condition() or now > deadline:
+            return
