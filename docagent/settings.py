@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from docagent.errors import InputError
 from docagent.repo import Repo, read_setting_file
-from docagent.repo.names import as_saved, is_markdown
+from docagent.repo.names import PAGES, as_saved
+from docagent.repo.surroundings import checkout_folders
 
 Wire = Literal["responses", "chat"]
 WriterName = Literal["agent", "guided"]
@@ -27,6 +28,7 @@ class Options:
     instructions: str = ""
     topic: str = ""  # The one subject that the reading is ranked for.
     translates: str = ""  # The page that this one is a translation of.
+    revise: str = ""  # One change to make to the page. It is not remembered.
     teach: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()  # Declared extras that examples need.
@@ -77,6 +79,9 @@ _PLAIN_ITEMS = {
     "extras": (_NAME, "the name of an extra"),
     "packages": (rf"(?!{_ARCHIVE})(?:{_PYTHON_PACKAGE}|{_NPM_PACKAGE})", "a package's name with an optional version"),
 }
+# In the root, or under a docs folder, which may be above the package. No part of the path is hidden.
+_PART = r"[^./\\:][^/\\:]*"
+_SETTABLE_PAGE = re.compile(rf"(?:(?:\.\./)*(?:{_PART}/)*(?:docs?|documentation|guides?)/(?:{_PART}/)*)?{_PART}", re.I)
 
 
 def load_options(path: Path, **given: Any) -> Options:
@@ -87,7 +92,9 @@ def load_options(path: Path, **given: Any) -> Options:
     chosen = {name: value for name, value in given.items() if value is not None}
     configured = _repository_settings(root)
     settings = configured | chosen
-    settings["output"] = _inside(root, settings.get("output", Options.output))
+    settings["output"] = page_path(root, settings.get("output", Options.output))
+    if "translates" in settings:
+        settings["translates"] = page_path(root, settings["translates"])
     options = Options(root, given=tuple(chosen), configured=tuple(configured), **settings)
     if options.budget < SMALLEST_BUDGET:
         raise InputError(f"A budget of {options.budget} tokens holds no source. Use {SMALLEST_BUDGET} or more.")
@@ -96,13 +103,18 @@ def load_options(path: Path, **given: Any) -> Options:
     return options
 
 
-def _inside(root: Path, output: str) -> str:
-    path = Path(os.path.normpath(root / output))
+def page_path(root: Path, name: str) -> str:
+    """The page's path from the root. It may lie anywhere in the root's git repository, as in a monorepo's docs."""
+    path = Path(os.path.normpath(root / name))
+    if path.suffix.lower() not in PAGES:
+        raise InputError(f"{name} cannot be a page. Name a file that ends in {', '.join(PAGES)}.")
     # The root may be named through a link, as /tmp is on macOS.
-    top = next((folder for folder in reversed(path.parents) if os.path.realpath(folder) == str(root)), None)
-    if top is None or not is_markdown(path):
-        raise InputError(f"--output {output} is not a Markdown file inside {root}. Name one, such as docs/tutorial.md.")
-    return as_saved(path).relative_to(top).as_posix()
+    if top := next((folder for folder in reversed(path.parents) if os.path.realpath(folder) == str(root)), None):
+        return as_saved(path).relative_to(top).as_posix()
+    checkout = checkout_folders(root)[-1]
+    if not path.is_relative_to(checkout) or os.path.realpath(path) != str(path):
+        raise InputError(f"{name} is outside {checkout}, or behind a link. Name a page such as docs/tutorial.md.")
+    return Path(os.path.relpath(as_saved(path), root)).as_posix()
 
 
 def _repository_settings(root: Path) -> dict[str, Any]:
@@ -154,8 +166,8 @@ def _checked(file: str, key: str, value: Any) -> tuple[str, Any]:
                 raise InputError(
                     f"{file}: {item!r} in `{key}` is not {wanted}. Addresses, paths and options are refused."
                 )
-    if name == "output" and (set(value) & set("/\\:") or not is_markdown(value)):
-        raise InputError(f"{file}: `output` must name a Markdown file in the root. Use --output for another place.")
+    if name == "output" and not _SETTABLE_PAGE.fullmatch(value):
+        raise InputError(f"{file}: `output` must name a page in the root or a docs folder. Use --output for others.")
     if name == "max_tokens":
         value = min(value, Options.max_tokens)
     return name, tuple(value) if kind is list else value

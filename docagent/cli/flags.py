@@ -16,7 +16,9 @@ Wire = Annotated[
 ]
 NoReview = Annotated[bool, Option("--no-review", help="Skip the review and revision of a new page.")]
 Offline = Annotated[bool, Option("--offline", help="Use no model.")]
-Output = Annotated[str | None, Option(help="The page, relative to PATH.  [default: tutorial.md]")]
+Output = Annotated[
+    str | None, Option(help="The page, relative to PATH: .md, .mdx, .rst or .ipynb.  [default: tutorial.md]")
+]
 Language = Annotated[str | None, Option(help="The language of the prose, such as Japanese.  [default: English]")]
 Instructions = Annotated[str | None, Option(help="Audience, tone or focus, in your own words.")]
 Python = Annotated[str | None, Option(help="The interpreter that runs Python examples.")]

@@ -1,5 +1,6 @@
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,9 @@ def command(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help="Pages, or folders.  [default: README.md]")
     ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every tutorial and marked page, here or in the folders named.")
+    ] = False,
     check: Annotated[bool, typer.Option("--check", help="Show the diff, call no model, and exit 1 if stale.")] = False,
     dry_run: flags.DryRun = False,
     force: flags.Force = False,
@@ -40,15 +44,21 @@ def command(
     unsandboxed: flags.Unsandboxed = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Fill and update the marked sections of a README."""
+    """Fill and update the marked sections of a README, or all of docagent's pages."""
     from docagent.settings import load_options
-    from docagent.update.locate import by_package
+    from docagent.update.locate import by_package, kept_pages
     from docagent.update.refresh import refresh
     from docagent.update.summary import RefreshSummary
 
     hook = hook or any(os.environ.get(name) for name in _HOOK_VARIABLES)
     result = RefreshSummary()
-    for root, pages in by_package(files or [Path()]).items():
+    paths = files or [Path()]
+    if everything:
+        paths = [page for path in paths for page in (kept_pages(path, tracked_only=hook) if path.is_dir() else [path])]
+        if not paths:
+            result.notes.append("docagent keeps no page here. Run `docagent tutorial` or `docagent init`.")
+    for root, pages in by_package(paths).items():
+        billed = sum(spend.usage.input + spend.usage.output for spend in result.spends)
         options = load_options(
             root,
             model=model,
@@ -66,6 +76,7 @@ def command(
             force=force,
             dry_run=dry_run,
         )
+        options = replace(options, max_tokens=options.max_tokens - billed)
         result += refresh(options, pages, check=check, tracked_only=hook)
     if as_json:
         terminal.show_json(result.as_json())

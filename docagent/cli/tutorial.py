@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 def command(
     path: flags.Root = Path(),
     output: flags.Output = None,
+    topic: Annotated[str | None, typer.Option(help="Write a further page, on this subject. Needs --output.")] = None,
+    revise: Annotated[str | None, typer.Option(help="Make this one change to the page.")] = None,
+    translate: Annotated[
+        str | None, typer.Option(metavar="PAGE", help="Keep a translation of PAGE. Needs --language and --output.")
+    ] = None,
     model: flags.Model = None,
     base_url: flags.BaseUrl = None,
     wire: flags.Wire = None,
@@ -37,6 +42,12 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Write PATH/tutorial.md, or bring it up to date."""
+    if (topic or translate) and not output:
+        raise InputError(f"--{'topic' if topic else 'translate'} writes a further page. Name it with --output.")
+    if translate and (topic or not language):
+        raise InputError("--translate needs --language, and takes no --topic.")
+    if revise is not None and not revise.strip():
+        raise InputError("--revise is empty. Say what is to change.")
     from docagent import sandbox
 
     sandbox.start()
@@ -47,6 +58,9 @@ def command(
     options = load_options(
         path,
         output=output,
+        topic=topic,
+        revise=revise,
+        translates=translate,
         model=model,
         base_url=base_url,
         wire=wire,

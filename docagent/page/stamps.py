@@ -15,7 +15,7 @@ KNOWN_LENGTH = 2
 REMEMBERED = ("language", "instructions", "topic", "translates")
 
 _SETS = {"known": KNOWN_LENGTH, "pictures": CHECKSUM_LENGTH}
-_TEXTS = ("writer", "follows", "recipe", "instruction", "runtime", "source", "twin", "original", "due")
+_TEXTS = ("library", "writer", "follows", "recipe", "instruction", "runtime", "source", "twin", "original", "due")
 _CHECKSUMS = re.compile(rf"([\w/]{{{CHECKSUM_LENGTH}}})" * 2 + rf"((?:[\w/]{{{FINGERPRINT_LENGTH}}})*)", re.ASCII)
 _DAMAGED = "this stamp is damaged. Restore it from git, or delete its line."
 
@@ -42,6 +42,7 @@ class Stamp:
     twin: str = ""  # The checksum of the code and output as another runtime gave them.
     # The rest speaks of the whole page, and stands only in a tutorial's first stamp, or in a README section's.
     is_first: bool = False
+    library: str = ""  # The way from the page to its package, if it lies outside that.
     writer: str = ""  # "offline", or "" for a model.
     asked: dict[str, str] = field(default_factory=dict)  # The REMEMBERED options.
     follows: str = ""  # Those of them that came from the settings, joined by commas.
@@ -67,7 +68,7 @@ class Stamp:
         return Author.PERSON if now.code == checksums("").code else Author.BOTH
 
     def with_page_of(self, other: "Stamp") -> "Stamp":
-        whole_page = ("is_first", "writer", "asked", "follows", "recipe", "known", "pictures")
+        whole_page = ("is_first", "library", "writer", "asked", "follows", "recipe", "known", "pictures")
         return replace(self, **{name: getattr(other, name) for name in whole_page})
 
     def encode(self) -> str:

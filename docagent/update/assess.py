@@ -9,7 +9,7 @@ from docagent.page.document import Author
 from docagent.page.sections import Section, as_markdown
 from docagent.page.stamps import Stamp
 from docagent.settings import Options
-from docagent.update import format_1, names, recipe, runtime
+from docagent.update import format_1, names, recipe, runtime, translation
 from docagent.update.context import RunContext
 from docagent.update.draft import Draft
 from docagent.update.kinds import COMPUTED, instruction_of, is_of_a_tutorial
@@ -37,7 +37,7 @@ def assess_tutorial(parts: list[Section | str], record: Stamp, context: RunConte
     """The draft is empty when all of the page is to be written. Any model outranks the offline writer."""
     options = context.options
     other_writer = by_model if record.writer == OFFLINE else options.offline and options.force
-    again = other_writer or recipe.has_changed(options, record)
+    again = (other_writer and not options.revise) or recipe.has_changed(options, record)
     steps = [_step(part, context, again=again, in_tutorial=True) for part in parts]
     steps = [step for step in steps if step.text or step.theirs]  # Emptying a section deletes it.
     if parts:
@@ -47,9 +47,19 @@ def assess_tutorial(parts: list[Section | str], record: Stamp, context: RunConte
     if draft.updating:
         _assess(draft)
     # A new step could not be judged after a person's code that fails.
-    if draft.updating and record.known and not any(step.theirs and step.broken for step in steps):
+    if draft.updating and record.known and not (options.revise or any(step.theirs and step.broken for step in steps)):
         taught = context.named_in("\n\n".join(step.text for step in steps))
         draft.wanted = names.new_names(context.survey, record.known, taught)
+    return draft
+
+
+def assess_translation(parts: list[Section | str], originals: list[str], record: Stamp, context: RunContext) -> Draft:
+    again = recipe.has_changed(context.options, record)
+    steps = [_step(part, context, again=again, in_tutorial=True) for part in parts]
+    draft = Draft(context, translation.in_step_with(originals, steps))
+    draft.record = record
+    draft.touched = any(step not in draft.steps for step in steps)  # The original has lost a step.
+    draft.judge()
     return draft
 
 
@@ -77,8 +87,8 @@ def instruction_digest(section: Section) -> str:
 
 
 def names_used(step: Step, draft: Draft) -> list[Definition]:
-    if isinstance(step.origin, Section) and step.origin.kind in COMPUTED:
-        return []  # It is worked out anew on each run.
+    if step.original or (isinstance(step.origin, Section) and step.origin.kind in COMPUTED):
+        return []  # It follows its original, or is worked out anew on each run.
     called = step.verdict.called if step.verdict else ()
     return names.used_by(step.true_text, draft.above(step), called, draft.context.survey)
 

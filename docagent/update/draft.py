@@ -28,6 +28,7 @@ class Draft:
         self.updating = bool(self.steps)  # Then only outstanding steps may change.
         self.wanted: list[Definition] = []  # New names that the page has yet to teach.
         self.left_out: list[Step] = []  # New steps that `proven` dropped.
+        self.deleted: list[Step] = []  # Steps of the old page that their writer asked to delete.
         self.repairs = 0
         self.noticed: list[str] = []  # What its writer found wrong in the README or the library.
         self.review = ""  # What came of its review, if it had one.
@@ -63,7 +64,8 @@ class Draft:
 
     @property
     def settled(self) -> bool:
-        return not (self.outstanding or self.wanted or self.unseen)
+        is_unanswered = self.options.revise and not self.touched
+        return not (self.outstanding or self.wanted or self.unseen or is_unanswered)
 
     def stock_text(self, step: Step, *, offline: bool = False) -> str | None:
         """docagent's own words for the page's opening or close. None for any other step."""
@@ -97,8 +99,9 @@ class Draft:
             for step in placed:
                 self._replace(step, "\n\n".join(texts))
         for step in placed:
-            if "\n" not in step.text and not step.is_intro and step.author is Author.DOCAGENT:
+            if "\n" not in step.text and not (step.is_intro or step.original) and step.author is Author.DOCAGENT:
                 self._remove(step)  # A heading sent alone deletes its step.
+                self.deleted = [*self.deleted, step.before] if step.before else self.deleted
         self.judge()
         for step in placed:
             step.predicted = not step.output_changed
@@ -154,7 +157,7 @@ class Draft:
         if all(not step.text or (step.computed and step.author is Author.DOCAGENT) for step in self.steps):
             return  # Most runs of the hook need no gate.
         log.info("Running the examples")
-        authors = [Author.PERSON if step.computed else step.author for step in self.steps]
+        authors = [Author.PERSON if step.computed or step.original else step.author for step in self.steps]
         verdicts = self.context.gate.judge([step.text for step in self.steps], page=self.page, authors=authors)
         culprits: list[Step] = []
         for step, verdict in zip(self.steps, verdicts, strict=True):
@@ -176,6 +179,7 @@ class Draft:
         # A revised step may come back under a new heading, when a name in it changed or the page changed language.
         unclaimed = [step for step in due if self.updating and step not in claimed and not step.is_intro]
         placed: list[Step] = []
+        previous = None
         for piece, namesake in zip(pieces, claimed, strict=True):
             old = namesake if namesake not in placed else None
             if old is None and "\n" not in piece.text and not piece.is_intro:
@@ -183,26 +187,36 @@ class Draft:
             if old is None and unclaimed and not piece.is_intro:
                 old = unclaimed.pop(0)
             if old is None:
-                placed += self._add(piece)
-            elif not self.updating or old in due or old.rewritten:
+                placed += self._add(piece, previous)
+            elif not self.updating or old in due or old.rewritten or self._is_revised(old, piece):
                 self._replace(old, piece.text)
                 placed.append(old)
+            previous = old or (piece if piece in self.steps else previous)
         return placed
+
+    def _is_revised(self, step: Step, piece: Step) -> bool:
+        """On request, a step that is still true may change too."""
+        return bool(self.options.revise) and not (step.theirs or step.hold) and piece.text != step.text
 
     def _replace(self, step: Step, text: str) -> None:
         if step.origin and not step.before:
             step.before = copy(step)
+        if step.original:
+            text = prose.with_code_of(text, step.original)
         if step.author is Author.BOTH:
-            if not parse(text).blocks:  # A person's prose is never deleted, nor left without its code.
+            if not (
+                parse(text).blocks or step.original
+            ):  # A person's prose is never deleted, nor left without its code.
                 return
             text = prose.with_code_of(step.text, text)
         step.text, step.stale, step.rewritten = text, "", True
 
-    def _add(self, piece: Step) -> list[Step]:
+    def _add(self, piece: Step, previous: Step | None) -> list[Step]:
         if self.updating:
-            if piece.is_intro or not self.wanted:
+            if piece.is_intro or not (self.wanted or self.options.revise):
                 return []
-            self.steps.insert(self._start_of_finish(), piece)
+            place = self.steps.index(previous) + 1 if previous and self.options.revise else self._start_of_finish()
+            self.steps.insert(place, piece)
         elif piece.is_intro and self.steps and not piece.title:
             self.steps[-1].text += f"\n\n{piece.text}"  # The model split one step across two calls.
             return self.steps[-1:]

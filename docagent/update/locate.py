@@ -1,13 +1,19 @@
 """Which pages to refresh, and the package that each describes."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote_plus
 
 from docagent.errors import InputError
+from docagent.repo import Repo
 from docagent.repo.git import is_checkout
 from docagent.repo.names import MARKDOWN, PAGES, as_saved
+from docagent.repo.surroundings import checkout_folders
 from docagent.repo.userfile import UserFile
+
+_LIBRARY = re.compile(r"\bv\d+ [\w/]{8,} (?:\S+ )*?library=([\w.,/%+-]+)")
 
 
 def by_package(paths: Sequence[Path]) -> dict[Path, list[Path]]:
@@ -22,12 +28,46 @@ def by_package(paths: Sequence[Path]) -> dict[Path, list[Path]]:
     return packages
 
 
+def kept_pages(folder: Path, *, tracked_only: bool = False) -> list[Path]:
+    """Every tutorial and page with marked sections in the folder, and those elsewhere that describe a package in it."""
+    from docagent.languages.layout import role_of
+    from docagent.page.sections import Section, split
+
+    folder = folder.resolve()
+    repo = Repo(checkout_folders(folder)[-1], tracked_only=tracked_only)
+    pages = []
+    for name in sorted({*repo.files, *repo.own_pages}):
+        page = repo.root / name
+        if page.suffix.lower() not in PAGES or b"docagent" not in page.read_bytes().replace(b"\0", b"").lower():
+            continue
+        if page.is_relative_to(folder):
+            inside = page.relative_to(folder).as_posix()
+            is_wanted = role_of(inside) not in ("test", "other") or page == readme_in(folder)
+        else:
+            is_wanted = bool((library := _stamped_library(page)) and library.is_relative_to(folder))
+        text = UserFile(page, repo.root).text if is_wanted else ""
+        # A page with a conflict cannot be split yet.
+        if "<<<<<<< " in text or any(isinstance(part, Section) for part in split(text, name) if text):
+            pages.append(page)
+    return pages
+
+
 def _package_root(page: Path) -> Path:
+    if library := _stamped_library(page):
+        return library
     if is_checkout(page.parent):  # The usual case, answered without importing a parser.
         return page.parent
     from docagent.check.discovery import Packages
 
     return Packages(Path.cwd()).root_of(page)
+
+
+def _stamped_library(page: Path) -> Path | None:
+    """The package that a page outside it names in its stamp, if that is in the page's own repository."""
+    top = checkout_folders(page.parent)[-1]
+    named = _LIBRARY.search(UserFile(page, top).text)
+    library = (page.parent / unquote_plus(named[1])).resolve() if named else None
+    return library if library and library.is_relative_to(top) and library.is_dir() else None
 
 
 def readme_in(folder: Path) -> Path:
@@ -46,7 +86,7 @@ def open_page(file: Path, root: Path) -> UserFile:
 
 def _require_page(file: Path) -> Path:
     if not os.path.lexists(file):
-        raise InputError(f"{file} does not exist. Name a Markdown file, or run `docagent init`.")
+        raise InputError(f"{file} does not exist. Name a page, or run `docagent init`.")
     if file.suffix.lower() not in PAGES:
         raise InputError(f"{file} cannot hold sections. Name a file that ends in {', '.join(PAGES)}.")
     return file

@@ -5,7 +5,7 @@ from typing import Any
 
 from docagent.cache import digest
 from docagent.page.stamps import REMEMBERED, Stamp
-from docagent.settings import Options
+from docagent.settings import Options, load_options
 
 
 def remembered(options: Options, stamp: Stamp) -> Options:
@@ -13,6 +13,12 @@ def remembered(options: Options, stamp: Stamp) -> Options:
     newer = {*options.given, *(name for name in stamp.follows.split(",") if name in options.configured)}
     kept: dict[str, Any] = {name: value for name, value in stamp.asked.items() if name not in newer}
     return replace(options, **kept)
+
+
+def without_given(options: Options) -> Options:
+    """One --language among many pages must not turn a translation back, so only `tutorial` gives a tutorial's."""
+    settings = load_options(options.root)
+    return replace(options, given=(), **{name: getattr(settings, name) for name in REMEMBERED})
 
 
 def has_changed(options: Options, stamp: Stamp) -> bool:

@@ -48,7 +48,8 @@ def _update(
     from docagent.update.save import Page
     from docagent.update.updater import Update
 
-    pages = [Page(file, options) for file in files]
+    pages = sorted((Page(file, options) for file in files), key=lambda page: bool(page.options.translates))
+    unsaved: dict[str, str] = {}
     summary, updates = RefreshSummary(), []
     with ExitStack() as stack:
         shared = stack.enter_context(RunContext(repo, options, may_skip=True))
@@ -59,7 +60,8 @@ def _update(
                 own = replace(page.options, max_tokens=options.max_tokens - billed)
                 contexts.append(stack.enter_context(RunContext(repo, own, may_skip=True)))
             update = Update(page, contexts[-1] if page.is_tutorial else shared, check)
-            report = update.prepare(convert=convert)
+            report = update.prepare(convert=convert, unsaved=unsaved)
+            unsaved[page.path] = update.edition.text
             updates.append(update)
             summary.diff += update.diff
             summary.findings += report.findings

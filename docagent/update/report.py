@@ -12,6 +12,7 @@ from docagent.update.draft import Draft
 from docagent.update.kinds import COMPUTED, is_of_a_tutorial
 from docagent.update.save import Edition, Page
 from docagent.update.step import Hold, Step
+from docagent.update.translation import ORIGINAL_CHANGED
 
 if TYPE_CHECKING:
     from docagent.check import Finding
@@ -40,10 +41,8 @@ def report_on(page: Page, proposed: list[Draft], proven: list[Draft], edition: E
             _report_step(report, step, draft, attempt, edition)
         if not draft.touched:
             report.outdated += [Remark(1, f"{definition.path} is new") for definition in draft.wanted]
-        kept = [step.origin for step in draft.steps]
-        gone = [section for section in page.sections if section.body and section not in kept]
-        if page.is_tutorial and draft.updating:
-            report.notes += [Remark(each.line, f"{Step(each.body).title}: its writer deleted it") for each in gone]
+        gone = [step for step in draft.deleted if isinstance(step.origin, Section)]
+        report.notes += [Remark(1, f"{step.title}: its writer deleted it") for step in gone]
     if not page.is_tutorial and not page.sections:
         report.notes.append(Remark(1, "this page has no marked sections. Add some with `docagent init`."))
     report.findings = [replace(finding, file=page.name) for finding in report.findings]
@@ -90,6 +89,8 @@ def _doubt(step: Step, saved: Section) -> str:
     assert isinstance(step.origin, Section)
     if lost := prose.lost_quotes(saved.body, step.origin.body, saved.body):
         return f"it quotes {', '.join(lost)}, which the code and output no longer hold"
+    if step.original and saved.stamp and saved.stamp.original != step.stamp.original:
+        return ORIGINAL_CHANGED
     if step.changes and saved != step.origin:
         return f"{', '.join(step.changes)} changed"
     return "the output changed" if _outputs(saved.body) != _outputs(step.origin.body) else ""

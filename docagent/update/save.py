@@ -1,6 +1,7 @@
 """A page on disk: read into drafts, and written back from them with their stamps and pictures."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,8 +11,8 @@ from docagent.page.document import Author
 from docagent.page.sections import INTRO, STEP, Section, join, settled, split
 from docagent.page.stamps import Stamp
 from docagent.repo.userfile import UserFile
-from docagent.settings import Options
-from docagent.update import assess, format_1, names, pictures, recipe, runtime
+from docagent.settings import Options, page_path
+from docagent.update import assess, format_1, names, pictures, recipe, runtime, translation
 from docagent.update.conflicts import split_without_conflicts
 from docagent.update.context import RunContext
 from docagent.update.draft import Draft
@@ -37,6 +38,8 @@ class Page:
         self.sections = [part for part in self._parts if isinstance(part, Section)]
         steps = [section for section in self.sections if is_of_a_tutorial(section) and section.stamp]
         self.is_tutorial = as_tutorial or bool(steps)
+        if steps and not as_tutorial:
+            options = recipe.without_given(options)
         self.record = assess.record_in(steps, options)
         self.options = recipe.remembered(replace(options, output=self.path), self.record) if steps else options
         if as_tutorial and not steps:
@@ -60,8 +63,13 @@ class Page:
     def by_a_model(self) -> bool:
         return bool(self.sections) and self.record.writer != assess.OFFLINE
 
-    def drafts(self, context: RunContext, *, by_model: bool) -> list[Draft]:
-        """A tutorial's steps run together, so it is one draft. Each section of another page is its own."""
+    def drafts(self, context: RunContext, *, by_model: bool, unsaved: Mapping[str, str] | None = None) -> list[Draft]:
+        """A tutorial's steps run together, so it is one draft. Each section of another page is its own.
+
+        `unsaved` has the new text of pages that this run has updated, by their paths.
+        """
+        if self.is_tutorial and self.options.translates:
+            return [assess.assess_translation(self._parts, self._originals(unsaved or {}), self.record, context)]
         if self.is_tutorial:
             return [assess.assess_tutorial(self._parts, self.record, context, by_model=by_model)]
         return [assess.assess_section(section, self.path, context) for section in self.sections]
@@ -102,12 +110,21 @@ class Page:
         pictures.save({file: data for file, data in edition.pictures.items() if data is None})
         return [*written, *edition.pictures]
 
+    def _originals(self, unsaved: Mapping[str, str]) -> list[str]:
+        root = self.options.root
+        source = page_path(root, self.options.translates)
+        parts = split(unsaved.get(source) or UserFile(Path(source), root).text, source)
+        steps = [part for part in parts if isinstance(part, Section) and is_of_a_tutorial(part) and part.stamp]
+        if not steps or source == self.path or "translates" in assess.record_in(steps, self.options).asked:
+            raise InputError(f"{self.name} cannot translate {source}. Name a tutorial of docagent's, as first written.")
+        return translation.originals_in(parts, source, self.path)
+
     def _differs_from_disk(self) -> bool:
         """As it does once a conflict is taken out."""
         return bool(self._parts) and join(self._parts, self.name, self.file.text) != self.file.text
 
     def _sections(self, draft: Draft, ours: pictures.Pictures, by_model: bool) -> dict[Step, Section | str]:
-        sections = {step: self._section(step, draft) for step in draft.steps}
+        sections = {step: self._section(step, draft) for step in draft.steps if step.text or step.origin}
         stamped = [step for step, part in sections.items() if _takes_the_record(part, self.is_tutorial)]
         if stamped and isinstance(first := sections[stamped[0]], Section) and first.stamp:
             text = "\n".join(part.saved if isinstance(part, Section) else part for part in sections.values())
@@ -130,8 +147,12 @@ class Page:
             return record
         if draft.touched:
             record = replace(record, writer="" if by_model else assess.OFFLINE)
+        if self.path.startswith("../"):
+            record = replace(record, library=Path(os.path.relpath(self.options.root, self.file.path.parent)).as_posix())
         if not draft.updating:
-            return runtime.recorded(replace(record, known=names.known_names(survey)), Stamp(), draft.context)
+            # A page on one topic does not teach whatever name is new.
+            known = frozenset() if draft.options.topic else names.known_names(survey)
+            return runtime.recorded(replace(record, known=known), Stamp(), draft.context)
         if draft.touched and draft.wanted:  # The writer passed over the new names: do not pay to ask again.
             record = replace(record, known=record.known | names.known_names(survey))
         return record if record.runtime or not draft.touched else runtime.recorded(record, Stamp(), draft.context)
@@ -151,6 +172,7 @@ class Page:
             origin.settled(body) if origin else settled(body, self.name),
             names=frozenset(map(names.fingerprint, assess.names_used(step, draft))),
             instruction=assess.instruction_digest(origin) if origin else "",
+            original=checksums(step.original).prose if step.original else "",
         )
         if step.author is Author.BOTH:
             stamp = replace(stamp, prose=step.stamp.prose)  # It stays theirs for as long as it differs from this.
@@ -164,7 +186,7 @@ class Page:
 
     def _is_mended(self, step: Step, draft: Draft) -> bool:
         """Whether the step changes with no writer: it can run at last, or a person's prose has new output under it."""
-        if not isinstance(step.origin, Section) or not _is_current(step) or step.computed:
+        if not isinstance(step.origin, Section) or not _is_current(step) or step.computed or step.original:
             return False
         if format_1.has_dead_source_link(step.origin.body, self.path, draft.context.repo):
             return step.author is Author.DOCAGENT
@@ -191,7 +213,7 @@ def _is_current(step: Step) -> bool:
 
 
 def _pictures_of(step: Step) -> dict[str, bytes]:
-    return dict(step.verdict.pictures) if step.verdict and _is_current(step) else {}
+    return dict(step.verdict.pictures) if step.verdict and _is_current(step) and not step.original else {}
 
 
 def _takes_the_record(part: Section | str, in_tutorial: bool) -> bool:

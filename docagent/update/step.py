@@ -29,6 +29,7 @@ class Step:
     author: Author = Author.DOCAGENT
     stamp: Stamp = field(default_factory=Stamp)  # The origin's, in today's format.
     computed: bool = False  # Its code comes from the survey, and is nothing to run.
+    original: str = ""  # In a translation, the step whose code and output it must have.
     stale: str = ""  # Why it is to be written again, even if it passes.
     changes: list[str] = field(default_factory=list)  # Names that it uses, whose signature or docstring changed.
     hold: Hold | None = None
@@ -40,7 +41,7 @@ class Step:
 
     @property
     def title(self) -> str:
-        return next((heading.text for heading in parse(self.text).headings), "")
+        return next((heading.text for heading in parse(self.text or self.original).headings), "")
 
     @property
     def theirs(self) -> bool:
@@ -67,11 +68,13 @@ class Step:
 
     @property
     def persons_findings(self) -> list["Finding"]:
-        if not self.verdict or self.author is Author.DOCAGENT:
-            return []
-        if self.theirs or self.computed:
-            return list(self.verdict.findings)
-        return [each for each in self.verdict.findings if not self.is_code(each.line)]
+        findings = list(self.verdict.findings) if self.verdict else []
+        if self.author is Author.DOCAGENT:
+            # A translation's code is its original's to answer for.
+            return [each for each in findings if self.original and self.is_code(each.line)]
+        if self.theirs or self.computed or self.original:
+            return findings
+        return [each for each in findings if not self.is_code(each.line)]
 
     @property
     def output_changed(self) -> bool:
@@ -96,7 +99,7 @@ class Step:
             return self.computed
         if self.broken:
             return False
-        if self.author is Author.BOTH or self.output_removed or self.computed:
+        if self.author is Author.BOTH or self.output_removed or self.computed or self.original:
             return True
         # Old prose was not written for output that the step never had, unless it was written for code that had not run.
         prints_more = bool(self.origin) and not self.rewritten and self.output_changed and not self._was_not_run

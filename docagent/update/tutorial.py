@@ -1,7 +1,15 @@
 """`docagent tutorial`: writes one page, or brings it up to date."""
 
+import os
+from pathlib import Path
+
+from docagent.errors import InputError, RefusedError
+from docagent.page.site import site_of
+from docagent.repo import Repo
+from docagent.repo.surroundings import checkout_folders
 from docagent.settings import Options
-from docagent.update.context import open_context
+from docagent.update import recipe
+from docagent.update.context import RunContext, open_context
 from docagent.update.save import Page
 from docagent.update.summary import TutorialSummary
 from docagent.update.updater import Confirm, Update
@@ -10,10 +18,13 @@ from docagent.update.updater import Confirm, Update
 def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_only: bool = False) -> TutorialSummary:
     page = Page.tutorial(options)
     saving = not (options.dry_run or check_only)
+    is_new = not page.sections
     with open_context(page.options) as context:
+        _require_possible(page, context)
         update = Update(page, context, check_only, confirm)
         report = update.prepare(convert=saving)
         files = update.save() if saving else []
+        advice = _navigation_advice(page, update.drafts[0].steps[0].title) if is_new and files else []
         steps = [step for draft in update.drafts for step in draft.accepted if step.has_example]
         not_run = sum(bool(step.verdict and step.verdict.not_run) for step in steps)
         summary = TutorialSummary(
@@ -24,7 +35,7 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
             diff=update.diff,
             outdated=[remark.text for remark in report.outdated],
             findings=report.findings,
-            notes=[remark.text for remark in (*report.notes, *report.skipped)],
+            notes=[*(remark.text for remark in (*report.notes, *report.skipped)), *advice],
             left_out=[f"{step.title}: {step.reason}" for draft in update.drafts for step in draft.left_out],
             steps_run=len(steps) - not_run,
             steps_not_run=not_run,
@@ -38,3 +49,29 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
         )
         context.transcript.record("end", summary=summary.summary())
         return summary
+
+
+def _require_possible(page: Page, context: RunContext) -> None:
+    options = page.options
+    if options.revise and not page.sections:
+        raise InputError(f"{page.name} is no tutorial of docagent's yet. Write it first, without --revise.")
+    if options.revise and options.translates:
+        raise InputError(f"{page.name} follows {options.translates}. Revise that page, or edit this one's prose.")
+    if options.revise and (options.force or recipe.has_changed(options, page.record)):
+        raise InputError("--revise makes one change. Give --force, or a new language or instructions, in another run.")
+    if (options.revise or (not page.sections and (options.topic or options.translates))) and not context.meter:
+        raise InputError("--topic, --revise and --translate need a model. Set OPENAI_API_KEY or --base-url.")
+
+
+def _navigation_advice(page: Page, title: str) -> list[str]:
+    repo = Repo(checkout_folders(page.options.root)[-1])
+
+    def read(path: str) -> str | None:
+        try:
+            return repo.read(path)
+        except RefusedError:
+            return None
+
+    path = Path(os.path.relpath(page.file.path, repo.root)).as_posix()
+    site = site_of(path, read)
+    return [site.navigation_advice(path, title)] if site else []

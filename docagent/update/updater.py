@@ -1,6 +1,7 @@
 """The one way in which a page is brought up to date: assess, propose, judge, save."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -14,6 +15,7 @@ from docagent.update.kinds import COMPUTED, compute
 from docagent.update.report import Report, reasons, report_on
 from docagent.update.resume import SavedDraft
 from docagent.update.save import Page
+from docagent.update.translation import copy_code
 
 if TYPE_CHECKING:
     from docagent.update.writers.meter import Meter
@@ -43,12 +45,12 @@ class Update:
     drafts: list[Draft] = field(default_factory=list)  # Once it is prepared, these are proven.
     _paid_for: list[SavedDraft] = field(default_factory=list)
 
-    def prepare(self, *, convert: bool) -> Report:
+    def prepare(self, *, convert: bool, unsaved: Mapping[str, str] | None = None) -> Report:
         """Does all but save. `convert` makes an old stamp format reason enough to write."""
         page = self.page
         by_model = page.is_tutorial and bool(self.context.meter)
         self.writer = AGENT if by_model else OFFLINE
-        proposed = page.drafts(self.context, by_model=by_model)
+        proposed = page.drafts(self.context, by_model=by_model, unsaved=unsaved)
         for draft in proposed:
             self._propose(draft)
         # A tutorial that is to be written whole, and has not been, stays as it is.
@@ -67,24 +69,26 @@ class Update:
         return files
 
     def _propose(self, draft: Draft) -> None:
-        """Only who proposes differs between a tutorial and the kinds of section."""
-        options = self.context.options
-        section = None if self.page.is_tutorial else draft.steps[0].origin
+        """Only who proposes differs between a tutorial, a translation and the kinds of section."""
+        options, page = self.context.options, self.page
+        section = None if page.is_tutorial else draft.steps[0].origin
         if isinstance(section, Section) and section.kind in COMPUTED:
             try:
                 return compute(section, draft)
             except InputError as error:
-                raise InputError(f"{self.page.name}:{section.line}: {error}") from error
-        if self.check or (draft.updating and not draft.due and not draft.wanted):
+                raise InputError(f"{page.name}:{section.line}: {error}") from error
+        copy_code(draft)
+        if self.check or (draft.updating and not (draft.due or draft.wanted or options.revise)):
             return None
         meter = self.context.meter
-        if not meter and (section or (self.page.by_a_model and not (options.offline and options.force))):
+        needs_a_model = bool(section or options.topic or options.translates)
+        if not meter and (needs_a_model or (page.by_a_model and not (options.offline and options.force))):
             if not section:
-                log.warning("A model wrote this page, and none is configured. Set OPENAI_API_KEY or --base-url.")
+                log.warning("%s needs a model, and none is configured. Set OPENAI_API_KEY or --base-url.", page.name)
             return None
         if not options.dry_run:
-            self.page.file.require_writable()
-        self.context.start_log(self.page.path)
+            page.file.require_writable()
+        self.context.start_log(page.path)
         if meter:
             self._ask(meter, draft)
         else:
@@ -97,7 +101,9 @@ class Update:
 
     def _ask(self, meter: "Meter", draft: Draft) -> None:
         from docagent.update.writers.model_writer import write_with_model
+        from docagent.update.writers.revising import require_revised
         from docagent.update.writers.section import write_section
+        from docagent.update.writers.translator import translate
 
         saved = SavedDraft(draft, self.page.file.text, meter.model.name)
         self._paid_for.append(saved)
@@ -105,9 +111,12 @@ class Update:
             self.writer = writer
             return
         if self.confirm:
-            self.confirm.spending(self.context, meter.model.name, reasons(draft) if draft.updating else [])
-        if self.page.is_tutorial:
+            work = [*filter(None, [draft.options.revise]), *reasons(draft)]
+            self.confirm.spending(self.context, meter.model.name, work if draft.updating else [])
+        if self.page.is_tutorial and not draft.options.translates:
             self.writer = write_with_model(draft, meter, saved)
         else:
-            write_section(draft, meter)
+            (translate if self.page.is_tutorial else write_section)(draft, meter)
             saved.save(finished_by=AGENT)
+        if draft.options.revise:
+            require_revised(draft)

@@ -37,7 +37,7 @@ def test_the_output_may_be_named_through_a_link_to_the_root(tmp_path):
     (tmp_path / "real").mkdir()
     (tmp_path / "link").symlink_to("real")
     assert load_options(tmp_path / "link", output=str(tmp_path / "link/docs/a.md")).output == "docs/a.md"
-    with pytest.raises(InputError, match="not a Markdown file inside"):
+    with pytest.raises(InputError, match="is outside"):
         load_options(tmp_path / "link", output="../a.md")
 
 

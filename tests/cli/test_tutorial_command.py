@@ -62,10 +62,10 @@ def test_a_failing_server_is_exit_3(splitbill):
     ("files", "arguments", "cause"),
     [
         ({}, ["missing"], "not a folder"),
-        ({}, ["--output", "../elsewhere.md"], "not a Markdown file inside"),
+        ({}, ["--output", "../elsewhere.md"], "is outside"),
         ({}, ["--budget", "5"], "holds no source"),
         ({"docagent.toml": 'base-url = "http://127.0.0.1:1"'}, [], "may not set `base-url`"),
-        ({"docagent.toml": 'output = "setup.py"'}, [], "Markdown file in the root"),
+        ({"docagent.toml": 'output = "setup.py"'}, [], "cannot be a page"),
         ({"docagent.toml": "budgit = 9000"}, [], "Use budget"),
         ({"pyproject.toml": '[tool.docagent]\nbudget = "many"'}, [], "whole number"),
         ({"docagent.toml": "budget ="}, [], "not valid TOML"),

@@ -1,6 +1,6 @@
 import pytest
 
-from docagent.adopt import Wishes, adopt
+from docagent.adopt import Choices, adopt
 from docagent.errors import InputError
 from docagent.update.locate import by_package
 
@@ -9,7 +9,7 @@ from docagent.update.locate import by_package
 def test_the_readme_that_github_shows_is_used_and_never_shadowed(make_repo, name):
     root = make_repo({name: "# Shop\n", "pyproject.toml": '[project]\nname = "shop"\n'})
     assert by_package([root]) == by_package([root / name.upper()]) == {root: [root / name]}
-    assert adopt(root, Wishes(hook=False, workflow=False)).files == [name]
+    assert adopt(root, Choices(hook=False, workflow=False)).files == [name]
 
 
 @pytest.mark.parametrize(("given", "reason"), [(".", "README.adoc cannot hold"), ("no/such.md", "does not exist")])

@@ -195,7 +195,7 @@ def test_an_offline_page_updates_only_what_went_stale(splitbill):
 
 def test_an_edited_section_is_checked_and_kept_until_forced(root):
     edit(root / "tutorial.md", "print(trip.total())", "print(trip.totall())")
-    edit(root / "tutorial.md", "<!-- docagent:intro", "A note of mine.\n\n<!-- docagent:intro")
+    write_files(root, {"tutorial.md": f"A note of mine.\n\n{page_of(root)}"})
     before = page_of(root)
     [finding] = assert_settled(root).findings
     assert before.splitlines()[finding.line - 1] == "print(trip.totall())"

@@ -66,7 +66,9 @@ class Reader:
     def finish(self) -> None:
         for position, server in self._servers.items():
             server.read()
-            self.replies[position] = self.replies[position]._replace(text=_kept(server.printed.decode(errors="replace")))
+            self.replies[position] = self.replies[position]._replace(
+                text=_kept(server.printed.decode(errors="replace"))
+            )
 
     @property
     def _keyboard(self) -> Keyboard:
@@ -125,7 +127,9 @@ class Reader:
         Path(self._headers.path).write_bytes(b"")
         prompt, shell = self._prompt, self._shell
         try:
-            process = Process(shell.argv(action.text), shell.folder, shell.variables, self._keyboard.terminal, self._files)
+            process = Process(
+                shell.argv(action.text), shell.folder, shell.variables, self._keyboard.terminal, self._files
+            )
         except OSError:
             return Reply(actions.IMPOSSIBLE, why="system")
         if prompt:  # Or it would take the keys that are meant for the command.

@@ -2,6 +2,7 @@
 
 import re
 
+from docagent.errors import ModelError
 from docagent.model.protocol import Message
 from docagent.page import parse
 from docagent.page.markdown import fence
@@ -11,6 +12,7 @@ from docagent.update.assess import AGAIN, NAME_GONE, names_used
 from docagent.update.draft import Draft
 
 BRIEFING_TOKENS = 350
+MOST_BRIEFINGS = 3
 MOST_STAND_INS = 10
 
 
@@ -18,6 +20,12 @@ def revision_opening(draft: Draft, budget: int) -> list[Message]:
     context = draft.context
     whole = any(step.stale == AGAIN for step in draft.steps)  # The language or the audience changed.
     shared = {"options": context.options, "tag": context.survey.language.tags[0], "draft": draft, "whole": whole}
+    system = Message("system", render("agent/revise_system", **shared))
+    if request := context.options.revise:
+        words = re.findall(r"[\w.]*\w", request)
+        named = [each for word in words for each in context.survey.resolve(word)[:1]]
+        briefings = [context.brief(each, BRIEFING_TOKENS) for each in list(dict.fromkeys(named))[:MOST_BRIEFINGS]]
+        return [system, Message("user", render("agent/revise_request", briefings=briefings, quote=mask, **shared))]
     reading = context.read(budget).text if whole else ""
     changed = [each for step in draft.due for path in step.changes for each in context.survey.resolve(path)[:1]]
     task = render(
@@ -30,7 +38,18 @@ def revision_opening(draft: Draft, budget: int) -> list[Message]:
         quote=context.read_budget.take,
         **shared,
     )
-    return [Message("system", render("agent/revise_system", **shared)), Message("user", task)]
+    return [system, Message("user", task)]
+
+
+def require_revised(draft: Draft) -> None:
+    """Half of a requested change would leave the page at odds with itself."""
+    if failing := [*draft.outstanding, *draft.unseen]:
+        problem = f'The revision left "{failing[0].title}" unfinished'
+    elif not (draft.deleted or any(step.rewritten for step in draft.steps)):
+        problem = "The model changed no section that it may change (--revise needs one that can call tools)"
+    else:
+        return
+    raise ModelError(f"{problem}, so nothing was written.\nSee `docagent log`, or ask in other words.")
 
 
 def _stand_ins(draft: Draft) -> str:
