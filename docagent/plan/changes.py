@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from math import inf
 
 from docagent.languages.layout import is_history, with_role
+from docagent.repo.secrets import mask
 from docagent.survey import Survey
 from docagent.survey.ranking import is_deprecated
 
@@ -19,7 +21,9 @@ _VERSION = re.compile(r"\d+(?:\.\d+)+|[Uu]nreleased")
 _PASSAGE = re.compile(r"\n\s*\n|\n(?= *[-*+#]+ )|(?<=[=~^-]{3})\n")
 _HEADING = re.compile(r"#+ .*|.*\n[=~^-]{3,}|\*\*[^*\n]*\*\*:?|[\w .()-]{,30}:")
 _BREAKING = re.compile(
-    r"breaking|incompatib|deprecat|\bremov(?:ed?|als?)\b|renamed?\b|no longer|now (?:requir|default)", re.I
+    r"breaking|incompatib|deprecat|\bremov(?:ed?|als?)\b|renamed?\b|"
+    r"no longer (?:support|accept|allow|export|avail)|now (?:requir|default)",
+    re.I,
 )
 _MENDING = re.compile(r"\W*(?:bug ?)?fix", re.I)  # "Fixed: `load` no longer crashes" breaks nobody's code.
 _MARKUP = re.compile(
@@ -30,7 +34,8 @@ _MARKUP = re.compile(
 def recent_changes(survey: Survey) -> list[str]:
     """Lines, the most important first: deprecated names, then changes to well known names, then others."""
     pages = sorted(filter(is_history, with_role(filter(_PROSE.search, survey.files), "source", "doc")), key=_page_order)
-    items = [item for page in pages[:_PAGES_READ] for item in _breaking_items(page, survey.text(page))]
+    major = int(re.sub(r"\D.*", "", survey.library.manifest.version) or 0)
+    items = [item for page in pages[:_PAGES_READ] for item in _breaking_items(page, survey.text(page), major)]
     series = sorted({_numbers(version)[:2] for version, _ in items}, reverse=True)[:_SERIES_SHOWN]
     known = {definition.name for definition in survey.ranked[:_WELL_KNOWN]}
     items = [item for item in dict.fromkeys(items) if _numbers(item[0])[:2] in series]
@@ -48,16 +53,18 @@ def _page_order(page: str) -> tuple[int, list[int]]:
     return page.count("/") + len(numbers[2:]) - numbers[2:].count("0"), [-int(number) for number in numbers]
 
 
-def _breaking_items(page: str, text: str) -> Iterator[tuple[str, str]]:
+def _breaking_items(page: str, text: str, major: int) -> Iterator[tuple[str, str]]:
     """Each item that names some code and says, or stands under a heading that says, that it changed for the worse."""
     version, heading = "".join(_VERSION.findall(page)[:1]), ""
     for passage in map(str.strip, _PASSAGE.split(text)):
         if _HEADING.fullmatch(passage):
             heading = passage
-            if not _VERSION.search(page) and (found := _VERSION.search(passage)):
+            found = None if _VERSION.search(page) else _VERSION.search(passage)
+            # "Python 3.14" in a heading is no version of a library that is at 2.1.
+            if found and not (major and major < _numbers(found[0])[0] < inf):
                 version = found[0]
         elif version and "`" in passage and "```" not in passage and _BREAKING.search(f"{heading} {passage}"):
-            item = " ".join(_MARKUP.sub("", passage).replace("``", "`").split())
+            item = " ".join(_MARKUP.sub("", mask(passage)).replace("``", "`").split())
             if "`" in item and not (
                 _MENDING.match(heading) or _MENDING.match(item) or item.startswith("..") or item.endswith(":")
             ):
@@ -65,7 +72,7 @@ def _breaking_items(page: str, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _numbers(version: str) -> tuple[float, ...]:
-    return tuple(map(float, version.split("."))) if version[0].isdigit() else (float("inf"),)
+    return tuple(map(float, version.split("."))) if version[0].isdigit() else (inf,)
 
 
 def _code_words(item: str) -> list[str]:

@@ -9,6 +9,7 @@ from docagent.model import tokens
 from docagent.plan.reading import Part
 from docagent.plan.signatures import shortened
 from docagent.repo.secrets import mask
+from docagent.survey.ranking import is_deprecated
 
 _BRIEF_SUMMARY, _FULL_SUMMARY = 44, 110
 _LONG_PARAMETERS = re.compile(r"\([^()]{40,}\)")  # Sibling classes often inherit one constructor.
@@ -43,6 +44,7 @@ def entry(definition: Definition, *, full: bool) -> str:
     others = [name for name in dict.fromkeys(spellings) if name not in declared]
     summary = _opening(definition.doc or definition.opening, full=full)
     signature += f" supports {', '.join(definition.operators)}" if definition.operators else ""
+    signature += " (deprecated)" if is_deprecated(definition) else ""
     return signature + (f" as {', '.join(others)}" if others else "") + (f": {summary}" if summary else "")
 
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from docagent.languages.layout import role_of, with_role
 from docagent.model import tokens
@@ -34,7 +35,7 @@ def orientation(survey: Survey, each: int) -> list[Part]:
 
 def _fitted(kind: PartKind, why: str, lines: Iterable[str], limit: int) -> Part:
     kept, spent = [], 0
-    for line, _ in zip(map(mask, lines), range(_LINES_TRIED), strict=False):
+    for line in map(mask, islice(lines, _LINES_TRIED)):
         if spent + (cost := tokens.count(f"{line}\n")) <= limit:
             kept.append(line)
             spent += cost
@@ -82,7 +83,7 @@ def _commands(survey: Survey, children: dict[str, dict[str, None]]) -> Iterator[
 def _addresses(survey: Survey) -> Iterator[str]:
     """Neighbours share a line, as in `https://shop.dev/guide/{cart,till}.html`."""
     groups = defaultdict(list)
-    for address in survey.doc_addresses:
+    for address in mask("\n".join(survey.doc_addresses)).split():
         found = re.fullmatch(r"(.*//.*/)([^/]+?)(\.html|/|)", address)
         start, name, ending = found.groups() if found else (address, "", "")
         groups[start, ending].append(name)

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from docagent.languages.api import Manifest
+from docagent.languages.layout import is_history
 
 _ADDRESS = re.compile(r"https?://[\w.-]+(?:/[\w./~%+-]*[\w/])?")
 _NOT_A_DOCS_SITE = re.compile(r"//(?:[\w-]+\.)*(?:github(?:usercontent)?\.com|gitlab\.com|pypi\.org|npmjs\.com)")
-_NOT_A_PAGE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|webp|mp4|css|js|zip|gz)$|/badge/?$", re.I)
+_NOT_A_PAGE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|webp|mp4|css|js|zip|gz)$|/(?:badge|contributing)\b", re.I)
 _PAGE = re.compile(
     r"((?:[^/]+/)?(?:docs?|documentation)/(?:source/|src/|build/|en/|docs/)*)([^_.].*)\.(?:mdx?|rst|txt)"
 )
@@ -27,7 +28,7 @@ def doc_addresses(
         url
         for text in (*manifest.links.values(), *texts)
         for url in _ADDRESS.findall(text)
-        if not (_NOT_A_DOCS_SITE.search(url) or _NOT_A_PAGE.search(url))
+        if not (_NOT_A_DOCS_SITE.search(url) or _NOT_A_PAGE.search(url) or is_history(url))
     ]
     hosts = {url.split("/")[2] for url in cited}
     own = hosts & sites or {host for host in hosts if host in homes or name in host.replace("-", "").split(".")}

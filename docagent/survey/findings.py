@@ -20,7 +20,7 @@ from docagent.survey.addresses import doc_addresses
 from docagent.survey.calls import Calls
 from docagent.survey.gather import Facts, gather
 from docagent.survey.names import Names, unique
-from docagent.survey.ranking import Standing, User
+from docagent.survey.ranking import Standing, User, is_deprecated
 from docagent.survey.usages import Usage, UsageFinder
 from docagent.wording import counted
 
@@ -89,7 +89,7 @@ class Survey:
         texts = [*map(self._read, filter(None, [self.readme, *docs[:_PAGES_PARSED]]))]
         texts += [each.doc for each in self.library.definitions if "://" in each.doc]
         found = doc_addresses(self.library.manifest, docs, self._read, texts)
-        return sorted(found, key=lambda address: self.topic.isdisjoint(preferences.stems(address)))
+        return sorted(found, key=lambda address: not preferences.mentions(address, self.topic))
 
     def require_source(self) -> None:
         """Pages can be checked with no library behind them, but there is then nothing to teach."""
@@ -170,7 +170,7 @@ class Survey:
             return "named in the settings"
         uses = self.uses(definition)
         nouns: dict[Origin, str] = {"doc": "page", "example": "example", "test": "test file"}
-        places = ["the README"] * uses["readme"]
+        places = ["the README"] if uses["readme"] else []
         places += [counted(uses[key], noun) for key, noun in nouns.items() if uses[key]]
         return f"used in {', '.join(places)}" if places else "exported" if definition.exported else "public"
 
@@ -197,7 +197,10 @@ class Survey:
         """Whatever the README uses; otherwise what can be called, and a module's values that are seen in use."""
         uses = self.uses(definition)
         is_substantial = definition.kind in CALLABLE or (not definition.owner and bool(uses))
-        return "readme" in uses or (is_substantial and not _ASIDE.search(definition.owner or definition.path))
+        is_aside = _ASIDE.search(definition.owner or definition.path) and not preferences.mentions(
+            definition.path, self.topic
+        )
+        return not is_deprecated(definition) and ("readme" in uses or (is_substantial and not is_aside))
 
 
 def _dotted(name: str) -> str:

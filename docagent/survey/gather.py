@@ -54,7 +54,7 @@ def gather(repo: Repo, earlier: Facts | None = None) -> Facts:
 def _interface(library: Library) -> object:
     """All that a ranking can depend on: the library without its bodies and line numbers."""
     stable = attrgetter(*(field for field in Definition._fields if field not in ("start", "end", "opening")))
-    return library.language, library.manifest, list(map(stable, library.definitions))
+    return library.language, library.manifest, library.imports, list(map(stable, library.definitions))
 
 
 def _uses_in_files(

@@ -3,9 +3,10 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from math import log
+from math import log, sqrt
 from typing import TYPE_CHECKING
 
 from docagent.languages.api import Definition
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 # How surely a topic's word in each place marks a definition as part of that topic.
 _IN_NAME, _IN_PATH, _IN_SUMMARY, _IN_USERS = 1.0, 0.6, 0.4, 0.6
-_TOPIC_BOOST = 3.0  # At most four times its score: what every page needs to get started stays near the top.
+_TOPIC_BOOST = 2.0  # Small enough that what every page needs to get started stays near the top.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][a-z]*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ators?|at(?:e|es|ed|ing)|ings?|ers?|ies|e[ds]?|(?<!s)s|y)$")
 _FILLER = "a an and for from how in into of on or own the to use using with work working write writing your"
@@ -26,6 +27,11 @@ _FILLER = "a an and for from how in into of on or own the to use using with work
 def stems(text: str) -> frozenset[str]:
     """Words without their endings, so that "validating" finds `validate` and `Validator`."""
     return frozenset(re.sub(r"(.)\1$", r"\1", _ENDING.sub("", word.lower())) for word in _WORD.findall(text))
+
+
+def mentions(text: str, topic: Iterable[str]) -> bool:
+    """Whether the text has a word of the topic, or its short form, as `auth` is of "authentication"."""
+    return any(word == each or (len(each) > 3 and word.startswith(each)) for word in topic for each in stems(text))
 
 
 def topic_words(topic: str, library: str) -> frozenset[str]:
@@ -65,15 +71,15 @@ def for_topic(survey: "Survey", ranked: list[Definition]) -> list[Definition]:
     rarity = {word: log(1 + len(ranked) / count) for word, count in bearers.items()}
     fit = {path: sum(words[word] * rarity[word] for word in rarity) for path, words in closeness.items()}
     best = max(fit.values())
-    return sorted(ranked, key=lambda each: -survey.score(each) * (1 + _TOPIC_BOOST * fit[each.path] / best))
+    return sorted(ranked, key=lambda each: -sqrt(survey.score(each)) * (1 + _TOPIC_BOOST * fit[each.path] / best))
 
 
 def _closeness(survey: "Survey", definition: Definition, word: str) -> float:
-    users = [file for _, file in survey.users(definition)]
+    users = [re.sub(r"\btests?(?:\b|_)", "", file) for _, file in survey.users(definition)]
     places = {
         _IN_SUMMARY: definition.doc[:200].partition("\n\n")[0],
         _IN_PATH: f"{definition.owner} {definition.file}",
         _IN_NAME: definition.name,
     }
-    own = max((weight for weight, text in places.items() if word in stems(text)), default=0)
-    return own + _IN_USERS * sum(word in stems(file) for file in users) / max(len(users), 1)
+    own = max((weight for weight, text in places.items() if mentions(text, [word])), default=0)
+    return own + _IN_USERS * sum(mentions(file, [word]) for file in users) / max(len(users), 1)

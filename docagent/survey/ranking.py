@@ -26,14 +26,15 @@ EXPORTED = 0.25
 DOCUMENTED = 0.4
 MEMBER_OF_USED_CLASS = 0.6
 BY_KIND = {"class": 1.0, "function": 1.0, "method": 1.0, "type": 0.6, "constant": 0.6, "property": 0.6}
-DEPRECATED = 0.4
+DEPRECATED = 0.8  # It is never taught. But a model remembers a much used name, and must see that it is deprecated.
 DEPTH = 0.25  # What people need first is imported from near the top: each further module costs this share.
 ENOUGH_SIBLINGS, FURTHER_SIBLING = 8, 0.85
 SAME_FEATURE = 0.5  # Files in one folder of tests count by their square root.
 
-# Sphinx's directive also marks a single parameter, which it then names.
+# Sphinx's directive also marks a single parameter or behaviour, so it counts only alone or with words for the whole.
 _DEPRECATED = re.compile(
-    r"\A\W*deprecated\b|^@deprecated\b|^\.\. deprecated::(?!.*(?:\n+ .*)*?(?:``|\*|parameter|argument))", re.I | re.M
+    r"\A\W*deprecated\b|^@deprecated\b|^\.\. deprecated:: *\S*+(?:\s*+(?:\Z|^\S)|\s+(?:use|will|this \w+ (?:is|will)))",
+    re.I | re.M,
 )
 
 User = tuple[Origin, str]

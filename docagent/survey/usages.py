@@ -3,22 +3,33 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from docagent.languages.api import Definition, Origin
 from docagent.languages.protocol import Language
 from docagent.survey import pages
-from docagent.survey.preferences import stems
+from docagent.survey.preferences import mentions, stems
 
 _FILES_SEARCHED = 4
 _PASSAGES_JUDGED = 10  # In each file: the first are the plain cases.
-_GOOD_LENGTH = range(4, 19)
-_PREFERENCE: dict[Origin, float] = {"readme": 4, "doc": 3, "example": 3, "test": 0}
-_ON_TOPIC = 3
-_DISTRACTION = re.compile(
-    r"\._\w|[mM]ock|patch|[rR]aises|[wW]arn|[dD]eprecat|regress|issue|invalid|[eE]rror|fail|empty|_not_|_no_|repr\b|pickle|#\d\d"
-)
+_GOOD_LENGTH = range(4, 19)  # In lines.
+_ENOUGH_COMPANY = 4
+
+# Points, of which a line too few costs one.
+_WRITTEN_FOR_READERS: dict[Origin, float] = {"readme": 4, "doc": 3, "example": 3, "test": 0}
+_FILE_ON_TOPIC = 3
+_FILE_ON_DEFINITION = 1  # Or an introductory one.
+_COMPANION = 0.5  # For each other well known name around it.
+_LINE_TOO_MANY = -0.33
+_DISTRACTION = -1.5
+
+_DISTRACTIONS = {
+    "private names": r"\._\w|['\"]~\w",
+    "stand-ins": r"[mM]ock|patch",
+    "failures": r"[rR]aises|[wW]arn|[dD]eprecat|invalid|[eE]rror|fail",
+    "old bugs": r"regress|issue|#\d\d",
+    "edge cases": r"empty|_not_|_no_|repr\b|pickle",
+}
 
 
 class Usage(NamedTuple):
@@ -31,9 +42,7 @@ class UsageFinder:
     def __init__(
         self, read: Callable[[str], str], language: Language, popular: Sequence[Definition], topic: frozenset[str]
     ) -> None:
-        self._topic = topic
-        self._read = read
-        self._language = language
+        self._read, self._language, self._topic = read, language, topic
         self._popular = {definition.name for definition in popular}
         self._passages: dict[str, list[tuple[Usage, str]]] = {}
 
@@ -43,18 +52,13 @@ class UsageFinder:
         before = r"(?<=[.:>]{0})" if definition.owner else r"(?<!\w{0})"
         names = "|".join(name + before.format(name) for name in map(re.escape, spellings))
         mention = re.compile(rf"(?:{names})(?:[(.\[)<{{!:]| \{{|$)", re.M)
-        topics = (definition.name, definition.owner.rpartition(".")[2], PurePosixPath(definition.file).stem)
-        users = [user for user in users if user[0] in _PREFERENCE]
-        users.sort(key=lambda user: (-self._worth(*user) - _relevance(user[1], topics), len(user[1])))
-        scores = {}
-        for origin, file in users[:_FILES_SEARCHED]:
-            passages = (each for each in self._passages_in(origin, file) if mention.search(each[1]))
+        files = {user: self._file_points(definition, *user) for user in users if user[0] in _WRITTEN_FOR_READERS}
+        points = {}
+        for user in sorted(files, key=lambda user: (-files[user], len(user[1])))[:_FILES_SEARCHED]:
+            passages = (each for each in self._passages_in(*user) if mention.search(each[1]))
             for usage, code in islice(passages, _PASSAGES_JUDGED):
-                scores[usage] = self._worth(origin, file) + self._score(code, definition)
-        return sorted(scores, key=lambda usage: -scores[usage])
-
-    def _worth(self, origin: Origin, file: str) -> float:
-        return _PREFERENCE[origin] + (0 if self._topic.isdisjoint(stems(file)) else _ON_TOPIC)
+                points[usage] = files[user] + self._code_points(code)
+        return sorted(points, key=lambda usage: -points[usage])
 
     def _passages_in(self, origin: Origin, file: str) -> list[tuple[Usage, str]]:
         if file not in self._passages:
@@ -70,16 +74,18 @@ class UsageFinder:
             ]
         return self._passages[file]
 
-    def _score(self, code: str, definition: Definition) -> float:
-        """A good use is short but whole, is about the definition, and shows other common names around it."""
+    def _file_points(self, definition: Definition, origin: Origin, file: str) -> float:
+        is_about_it = pages.is_introductory(file) or bool(stems(file) & stems(".".join(definition.path.split(".")[1:])))
+        return (
+            _WRITTEN_FOR_READERS[origin]
+            + _FILE_ON_TOPIC * mentions(file, self._topic)
+            + _FILE_ON_DEFINITION * is_about_it
+        )
+
+    def _code_points(self, code: str) -> float:
+        """A good use is short but whole, and shows other common names around it."""
         length = code.count("\n") + 1
-        misfit = max(_GOOD_LENGTH.start - length, (length - _GOOD_LENGTH.stop) / 3, 0)
-        company = len(self._popular.intersection(re.findall(r"\w+", code)))
-        titled = definition.name.lower() in code.partition("\n")[0].lower()
-        return min(company, 4) / 2 + titled - misfit - 1.5 * len(set(_DISTRACTION.findall(code))) - len(code) / 500
-
-
-def _relevance(file: str, topics: Sequence[str]) -> float:
-    where = file.lower().replace("_", "")
-    named = sum(bool(topic) and topic.lower().replace("_", "") in where for topic in topics)
-    return named / 2 + (pages.is_introductory(file) or "basic" in where or "example" in where)
+        misfit = min(length - _GOOD_LENGTH.start, _LINE_TOO_MANY * (length - _GOOD_LENGTH.stop), 0)
+        company = min(len(self._popular.intersection(re.findall(r"\w+", code))), _ENOUGH_COMPANY)
+        distractions = sum(bool(re.search(pattern, code)) for pattern in _DISTRACTIONS.values())
+        return misfit + _COMPANION * company + _DISTRACTION * distractions

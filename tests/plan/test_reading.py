@@ -113,7 +113,8 @@ def test_secrets_are_masked_wherever_they_stand(tmp_path, padding):
         f'def buy(key="{token}"):\n    """Use this one, always: {token} please."""\n' + function("pad", 9) * padding
     )
     files = {"shop.py": source, "README.md": token, "tests/test_a.py": f'def test_a():\n    buy("{token}")\n'}
-    options = Options(write_files(tmp_path, files), budget=1500)
+    files["CHANGES.md"] = f"## 2.0\n- Removed `{token}`."
+    options = Options(write_files(tmp_path, files), budget=1500 if padding else 9000)
     repo = options.open_repo()
     found = survey(repo, options)
     for text in (plan(repo, options).text, brief(found, found.resolve("buy")[0], 300)):
@@ -239,3 +240,10 @@ def test_a_topic_gets_its_own_reading(large):
 
 def test_the_default_reading_leaves_two_fifths_to_the_model(large):
     assert 13_000 < reading_of(large).tokens <= 14_400
+
+
+def test_what_only_looks_like_a_recent_change_is_left_out(tmp_path):
+    doc = "Buys.\n\n    .. deprecated:: 2.0\n        The default size will change.\n    "
+    changelog = "# 2.0\n- `buy` no longer hangs.\n## On Python 3.14\n- Removed `sell`.\n"
+    files = {"shop.py": '__version__ = "2.0"\n' + function("buy", doc=doc), "CHANGES.md": changelog}
+    assert section(reading_of(write_files(tmp_path, files)), "changes") == "2.0: Removed `sell`."

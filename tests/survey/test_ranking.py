@@ -142,3 +142,4 @@ def test_deprecated_names_and_modules_come_last(surveyed):
         "shop/c.py": 'def kept():\n    """Kept.\n\n    .. deprecated:: 2.0\n        The ``size`` parameter.\n    """\n',
     }
     assert surveyed(files).ranked[0].name == "kept"
+    assert "shop.b.gone" not in paths(surveyed({"README.md": "gone()"}).taught)
