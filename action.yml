@@ -17,7 +17,7 @@ inputs:
   output:
     description: The tutorial's file, from `path`. By default `tutorial.md`.
   files:
-    description: Markdown files with marked sections, one a line, from `path`. By default the README.
+    description: Other pages to update, one a line, from `path`. By default all that docagent keeps for the library.
   api-key:
     description: The key for `base-url`, or for OpenAI. Pass a secret.
   base-url:

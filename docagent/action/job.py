@@ -9,7 +9,7 @@ from docagent.errors import InputError
 from docagent.model.endpoint import setting
 from docagent.repo.names import as_saved, is_markdown
 from docagent.settings import Options, load_options
-from docagent.update.locate import readme_in
+from docagent.update.locate import by_package, kept_pages, readme_in
 
 
 class Mode(StrEnum):
@@ -23,7 +23,7 @@ class Job:
     mode: Mode
     options: Options
     tutorial: Path | None
-    files: list[Path]  # Pages with marked sections.
+    files: list[Path]  # Pages with marked sections, further tutorials and translations.
 
     @property
     def pages(self) -> list[Path]:
@@ -47,9 +47,18 @@ def read_job() -> Job:
         max_tokens=_number("max-tokens"),
     )
     named = [as_saved(options.root / line.strip()) for line in (_input("files") or "").splitlines() if line.strip()]
-    files = named or [readme for readme in [readme_in(options.root)] if is_markdown(readme) and readme.exists()]
     tutorial = options.root / options.output if _switch("tutorial", default=True) else None
-    return Job(Mode(mode.lower()), options, tutorial, files)
+    return Job(Mode(mode.lower()), options, tutorial, named or _further_pages(options))
+
+
+def _further_pages(options: Options) -> list[Path]:
+    """The README, and the library's other pages that `refresh --all` updates. A package inside it has its own job."""
+    readme = readme_in(options.root)
+    pages = [readme] if is_markdown(readme) and readme.exists() else []
+    pages += by_package(kept_pages(options.root)).get(options.root, [])
+    by_target = {page.resolve(): page for page in reversed(pages)}
+    by_target.pop((options.root / options.output).resolve(), None)
+    return sorted(by_target.values())
 
 
 def is_from_a_fork() -> bool:

@@ -10,7 +10,7 @@ from docagent.adopt.workflow import VARIABLE, has_workflow, workflow_path, workf
 from docagent.repo.git import work_tree
 from docagent.repo.names import is_markdown
 from docagent.repo.userfile import UserFile
-from docagent.update.locate import readme_in
+from docagent.update.locate import kept_pages, readme_in
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,13 @@ def _add_markers(adoption: Adoption, root: Path) -> bool:
 
 def _add_hooks(adoption: Adoption, source: Source, library: str, has_markers: bool) -> None:
     config = UserFile(Path(CONFIG), adoption.top)
-    hooks = ["docagent-readme", "docagent-check"] if has_markers else ["docagent-check"]
+    root = adoption.top / library
+    hooks: dict[str, list[str]] = {}
+    if set(kept_pages(root)) - {readme_in(root)}:
+        hooks["docagent-readme"] = ["--all"]
+    elif has_markers:
+        hooks["docagent-readme"] = []
+    hooks["docagent-check"] = []
     notes = ["Run `pre-commit install` to turn the hooks on."]
     if source.is_local:
         notes.append("The hooks name docagent by a path that only this machine has. Change `repo` before sharing them.")

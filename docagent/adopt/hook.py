@@ -24,15 +24,16 @@ CONFIG = ".pre-commit-config.yaml"
 Entry = dict[str, Any]
 
 
-def with_hooks(text: str, source: Source, ids: list[str], library: str) -> str:
-    """The entry goes first, so that formatters further down see what docagent wrote."""
+def with_hooks(text: str, source: Source, options: dict[str, list[str]], library: str) -> str:
+    """`options` has each hook with its own. The entry goes first, so that formatters further down see what docagent wrote."""
     config = _loaded(text)
     repos = config.get("repos") or []
     if any(_serves(hook, library) for repo in repos for hook in repo.get("hooks") or ()):
         return text
-    arguments = {} if library == "." else {"args": [f"./{library}" if library.startswith("-") else library]}
+    folder = [] if library == "." else [f"./{library}" if library.startswith("-") else library]
     python = {} if _suits_docagent() else {"language_version": "python{}.{}".format(*sys.version_info)}
-    entry = {"repo": source.url, "rev": source.revision, "hooks": [{"id": name} | arguments | python for name in ids]}
+    hooks = [{"id": name} | ({"args": own + folder} if own or folder else {}) | python for name, own in options.items()]
+    entry = {"repo": source.url, "rev": source.revision, "hooks": hooks}
     changed = _inserted(text, entry)
     try:
         if _loaded(changed) == config | {"repos": [entry, *repos]}:
@@ -105,7 +106,8 @@ def _block(entry: Entry, dash: int, column: int) -> str:
     lines = [f"repo: {scalar(entry['repo'])}", f"rev: {scalar(entry['rev'])}", "hooks:"]
     for hook in entry["hooks"]:
         lines.append(f"{' ' * dash}{bullet}id: {hook['id']}")
-        lines += [f"{' ' * column}args: [{scalar(argument)}]" for argument in hook.get("args", ())]
+        if "args" in hook:
+            lines.append(f"{' ' * column}args: [{', '.join(map(scalar, hook['args']))}]")
         if "language_version" in hook:
             lines.append(f"{' ' * column}language_version: {hook['language_version']}")
     return " " * dash + bullet + indent("\n".join(lines), " " * column).lstrip() + "\n"

@@ -351,3 +351,8 @@ def test_a_pages_pictures_are_added_replaced_and_removed_and_no_other_file(githu
         "logo.png",
     ]
     assert (github.show(branch, "README-images/a.png"), github.signed[-1]) == ("\0new\n", github.tip(branch))
+
+
+@pytest.mark.parametrize("library", [LIBRARY | MONOREPO | {"docs/api.md": LIBRARY["README.md"], "docs/plain.md": "Hi"}])
+def test_every_page_of_the_library_is_updated_and_none_of_a_package_inside_it(github, run):
+    assert json.loads(run(mode="commit").outputs["files"]) == ["README.md", "docs/api.md"]

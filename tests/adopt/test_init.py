@@ -234,3 +234,11 @@ def test_the_hooks_name_a_python_when_pre_commits_own_will_not_do(make_repo, tmp
     expected = "python{}.{}".format(*sys.version_info) if is_named else None
     hooks = yaml.safe_load((root / CONFIG).read_text())["repos"][0]["hooks"]
     assert [hook.get("language_version") for hook in hooks] == [expected] * 2
+
+
+@pytest.mark.parametrize(("library", "arguments"), [(".", ["--all"]), ("libs/core", ["--all", "libs/core"])])
+def test_the_hook_covers_every_page_that_docagent_keeps(make_repo, library, arguments):
+    root = make_repo({f"{library}/docs/api.md": "<!-- docagent:begin api -->\n<!-- docagent:end -->\n"})
+    init(root / library)
+    assert load_config(root / CONFIG)["repos"][0]["hooks"][0]["args"] == arguments
+    assert init(root / library).changes == []
