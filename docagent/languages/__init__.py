@@ -25,6 +25,10 @@ def _parsed() -> Iterator["Language"]:
     yield TypeScript()
     yield JavaScript()
 
+    from docagent.languages.go import Go
+
+    yield Go()
+
 
 def detect(repo: "Repo") -> tuple["Language", "Manifest"]:
     """The package at the root. A declared package outranks a workspace, which outranks loose source files."""

@@ -6,27 +6,6 @@ from docagent.plan import plan
 from docagent.settings import Options
 from tests.support import write_files
 
-GO = {
-    "go.mod": "module example.com/shop/v2\n\ngo 1.22\n",
-    "README.md": "```go\ncart := shop.NewCart()\ncart.Add(3)\n```\n",
-    "cart.go": """package shop
-
-type Cart struct {
-\tsum int
-}
-
-// NewCart makes an empty cart.
-func NewCart() *Cart { return &Cart{} }
-
-func (c *Cart) Add(
-\tprice int,
-) {
-\tc.sum += price
-}
-
-func hidden() {}
-""",
-}
 RUST = {
     "Cargo.toml": '[package]\nname = "shop"\nversion.workspace = true\n',
     "README.md": "```rust\nlet mut cart = shop::Cart::new();\ncart.add(3);\n```\n",
@@ -74,6 +53,7 @@ JAVA = {
     "<artifactId>shop</artifactId><version>1.0</version></project>",
     "README.md": "```java\nnew Cart().add(3);\n```\n",
     "src/main/java/Cart.java": """public final class Cart {
+  /** Adds a price. */
   public void add(int price) {
     sum += price;
   }
@@ -87,7 +67,6 @@ JAVA = {
 @pytest.mark.parametrize(
     ("files", "install"),
     [
-        (GO, "go get example.com/shop/v2"),
         (RUST, "cargo add shop"),
         (RUBY, "gem install shop"),
         (JAVA, "mvn dependency:get -Dartifact=org.shop:shop:1.0"),
@@ -105,13 +84,13 @@ def test_the_reading_holds_the_source_that_the_readme_teaches(tmp_path, files, i
 
 
 def test_a_declaration_has_its_signature_and_comment(api):
-    found = api(GO)
-    assert found["shop.NewCart"].doc == "NewCart makes an empty cart."
-    assert found["shop.Cart.Add"].signature == "func (c *Cart) Add(price int)"
+    found = api(JAVA)
+    assert found["shop.Cart.add"].doc == "Adds a price."
+    assert found["shop.Cart.add"].signature == "public void add(int price)"
 
 
 def test_examples_are_reported_as_not_run(surveyed, tmp_path):
-    found, options = surveyed(GO), Options(tmp_path / "shop")
-    blocks = parse("```go\nshop.NewCart()\n```\n\n```toml\na = 1\n```\n").blocks
+    found, options = surveyed(RUBY), Options(tmp_path / "shop")
+    blocks = parse("```ruby\nShop::Cart.new\n```\n\n```toml\na = 1\n```\n").blocks
     with found.language.runner(options.open_repo(), found.library, options) as runner:
         assert [outcome.status for outcome in runner.run(blocks)] == [Status.NOT_RUN, Status.IGNORED]

@@ -18,7 +18,11 @@ from docagent.settings import Options
 
 __all__ = ["Block", "General", "Origin", "Snippet", "commonest", "source_count"]
 
-_PARSED_SUFFIXES = {"python": (".py",), "typescript": (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts")}
+_PARSED_SUFFIXES = {
+    "go": (".go",),
+    "python": (".py",),
+    "typescript": (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts"),
+}
 _USE = re.compile(r"(?<![\w.:])(?:[\w.]|::|->)++(?:(?=[(!<]| ?\{)|(?<=\w))")
 _INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/|^build\.rs$")
 _EVERYDAY = frozenset(
@@ -111,8 +115,6 @@ class General:
         return list(declarations(text, self._ecosystem))
 
     def _definitions(self, module: str, file: str, found: list[Declaration]) -> Iterator[Definition]:
-        if self.name == "go" and "/" in file:  # Each folder is a package of its own.
-            module = file.split("/")[-2]
         for name, kind, owner, start, end, signature, doc in found:
             holder = f"{module}.{owner}" if owner else module
             yield Definition(

@@ -34,15 +34,6 @@ _OTHER_SUFFIXES = (
 )
 
 ECOSYSTEMS = {
-    "go": Ecosystem(
-        "Go",
-        (".go",),
-        ("go.mod",),
-        "go get {name}",
-        type=r"type (?P<name>[A-Z]\w*)",
-        function=r"func (?:\((?:\w+ )?\*?(?P<owner>\w+)[^)]*\) )?(?P<name>[A-Z]\w*)",
-        test=r"^func (?:Test|Example)",
-    ),
     "rust": Ecosystem(
         "Rust",
         (".rs",),

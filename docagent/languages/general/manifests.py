@@ -39,7 +39,7 @@ def read_manifest(repo: Repo, ecosystem: Ecosystem) -> Manifest:
         install=re.sub(r":[^:]*SNAPSHOT$", ":RELEASE", ecosystem.install.format(**usable)) if complete else "",
         runtime=f"{ecosystem.title} {usable['runtime']} or newer" if "runtime" in usable else ecosystem.title,
         source_roots=("",),
-        modules=(re.sub(r"\W", "_", re.sub(r"^.*/(?:go-)?", "", re.sub(r"[/.]v\d+$", "", name))),),
+        modules=(re.sub(r"\W", "_", name.rpartition("/")[2]),),
     )
 
 
@@ -51,8 +51,6 @@ def _facts(file: str, text: str) -> dict[str, str] | None:
     """None for a manifest that only gathers other packages."""
     if file == "Cargo.toml":
         return _cargo(text)
-    if file == "go.mod":
-        return _search(text, name=r'^module\s+"?([^\s"]+)', runtime=r"^go\s+(\S+)")
     if text.lstrip().startswith("<"):
         if "<modules>" in text and "<packaging>pom<" in text:
             return None

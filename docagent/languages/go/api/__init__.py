@@ -1,0 +1,1 @@
+"""What a Go module offers and how it is used, found without the toolchain."""

@@ -1,0 +1,45 @@
+"""Code that may be less than a file: some declarations, some statements, or both."""
+
+from functools import cached_property
+
+from tree_sitter import Node
+
+from docagent.languages.api import Library
+from docagent.languages.go import tree
+from docagent.languages.go.api.library import import_paths
+from docagent.languages.go.names import STANDARD
+
+_HEAD = ("package_clause", "import_declaration")
+_DECLARATIONS = ("function_declaration", "method_declaration", "type_declaration", "const_declaration")
+
+
+def known_imports(library: Library) -> dict[str, str]:
+    """The packages that a fragment may mean by each name. The library's own name outranks the standard library's."""
+    own = import_paths(library.definitions)
+    return own | STANDARD | {name: path for name, path in own.items() if path == library.manifest.name}
+
+
+class Fragment:
+    def __init__(self, code: str) -> None:
+        self.root = tree.parse(code)
+        self.head: list[Node] = []
+        self.declarations: list[Node] = []
+        self.statements: list[Node] = []
+        for node in tree.parts(self.root):
+            if node.type in _HEAD:
+                self.head.append(node)
+            elif node.type in _DECLARATIONS or (node.type == "var_declaration" and not self.statements):
+                self.declarations.append(node)
+            else:
+                self.statements.append(node)
+        self.functions = [tree.name_of(node) for node in self.declarations if node.type == "function_declaration"]
+
+    @property
+    def is_test(self) -> bool:
+        return "main" not in self.functions and any(name.startswith(("Test", "Benchmark")) for name in self.functions)
+
+    @cached_property
+    def qualifiers(self) -> set[str]:
+        """Names that it does not declare, and that stand before a dot as those of packages do."""
+        free = tree.free_names(self.root)
+        return {tree.text(name) for name in free if name.next_sibling and name.next_sibling.type == "."}

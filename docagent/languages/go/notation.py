@@ -1,0 +1,81 @@
+"""How the authors of Go write examples: mostly as the inside of a function, with no imports."""
+
+import re
+import textwrap
+
+from tree_sitter import Node
+
+from docagent.languages.api import Library
+from docagent.languages.go import tree
+from docagent.languages.go.fragments import Fragment, known_imports
+from docagent.languages.go.names import is_standard, usual_name
+from docagent.languages.notation import Notation, Statement
+
+_SHOWN_OUTPUT = re.compile(r"\s*^[ \t]*// *(?:unordered )?output:.*(?:\n[ \t]*//.*)*", re.I | re.M)
+_RESULT_BESIDE = re.compile(
+    r"^([ \t]*(?:fmt\.Print.*\)|[\w.]+\(.*\)))[ \t]*// *(?:=>|->|[-\d\"\[{]|true|false).*", re.M
+)
+
+
+class GoNotation(Notation):
+    print_call = "fmt.Println"
+
+    def __init__(self, library: Library) -> None:
+        super().__init__(library)
+        self._known = known_imports(library)
+
+    def statements(self, code: str) -> list[Statement]:
+        root = tree.parse(code)
+        if root.has_error or not code.startswith("package "):
+            return []
+        head, _, body = code.partition("\n)\n\n")
+        start = head.count("\n") + 4
+        nothing: frozenset[str] = frozenset()
+        return [
+            Statement(1, f"{head}\n)", nothing, nothing, True, False),
+            Statement(start, body.rstrip(), nothing, nothing, False, False),
+        ]
+
+    def plain(self, code: str) -> str:
+        """A whole program that prints its results, with the imports that it uses and no others."""
+        code = _RESULT_BESIDE.sub(_printed, _SHOWN_OUTPUT.sub("", textwrap.dedent(code)))
+        fragment = Fragment(code)
+        if fragment.root.has_error or fragment.is_test:
+            return code
+        lines, done = code.split("\n"), 0
+        declarations, body = [], ""
+        for node in tree.parts(fragment.root):
+            written = "\n".join(lines[done : tree.lines(node)[-1]])
+            done = tree.lines(node)[-1]
+            if node in fragment.statements:
+                body += f"{written}\n{_uses_for(node, fragment)}"
+            elif node in fragment.declarations:
+                declarations.append(re.sub(r"(?m)^func Example\w*\(\)", "func main()", written.strip("\n")))
+        if body:
+            declarations.append(f"func main() {{\n{textwrap.indent(body.strip(), chr(9))}\n}}")
+        program = "\n\n".join(declarations)
+        paths = self._known | {name: path for name, path, _ in tree.imports(fragment.root)}
+        used = {name: paths[name] for name in Fragment(program).qualifiers if name in paths}
+        blank = [("_", path) for name, path, _ in tree.imports(fragment.root) if name == "_"]
+        return f"package main\n\nimport (\n{self._import_lines([*used.items(), *blank])})\n\n{program}"
+
+    def _import_lines(self, imports: list[tuple[str, str]]) -> str:
+        """In two groups, as goimports leaves them."""
+        groups = {True: "", False: ""}
+        for name, path in sorted(imports, key=lambda each: each[1]):
+            alias = "" if name == usual_name(path) or self._known.get(name) == path else f"{name} "
+            groups[is_standard(path)] += f'\t{alias}"{path}"\n'
+        return "\n".join(filter(None, groups.values()))
+
+
+def _printed(found: re.Match[str]) -> str:
+    call = found[1].lstrip()
+    return found[1] if call.startswith("fmt.") else found[1].replace(call, f"fmt.Println({call})")
+
+
+def _uses_for(statement: Node, fragment: Fragment) -> str:
+    """Go refuses a variable that nothing uses."""
+    written = [tree.text(node) for node in tree.walk(fragment.root, "identifier")]
+    unused = [name for name in map(tree.text, tree.declared(statement)) if name != "_" and written.count(name) == 1]
+    check = "if err != nil {\n\tlog.Fatal(err)\n}\n" if "err" in unused else ""
+    return check + "".join(f"fmt.Println({name})\n" for name in unused if name != "err")
