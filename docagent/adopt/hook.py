@@ -25,7 +25,7 @@ Entry = dict[str, Any]
 
 
 def with_hooks(text: str, source: Source, options: dict[str, list[str]], library: str) -> str:
-    """`options` has each hook with its own. The entry goes first, so that formatters further down see what docagent wrote."""
+    """`options` are by hook. The entry goes first, so that formatters further down see what docagent wrote."""
     config = _loaded(text)
     repos = config.get("repos") or []
     if any(_serves(hook, library) for repo in repos for hook in repo.get("hooks") or ()):
