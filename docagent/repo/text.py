@@ -56,7 +56,9 @@ def decode(data: bytes, name: str) -> Decoded:
 def decode_remembered(data: bytes, name: str) -> Decoded:
     """For the few files that even an idle run reads, as loading chardet would make it half as long again."""
     key = cache.digest(data)
-    return cache.remember(Path(__file__), f"text-{key[:2]}", key, lambda: decode(data, name))
+    return cache.remember(
+        Path(__file__), f"text-{cache.digest(Path(name).name)[:4]}-{key[0]}", key, lambda: decode(data, name)
+    )
 
 
 def unix_newlines(text: str) -> str:

@@ -42,7 +42,8 @@ def assess_tutorial(parts: list[Section | str], record: Stamp, context: RunConte
     steps = [step for step in steps if step.text or step.theirs]  # Emptying a section deletes it.
     if parts:
         context.survey.require_intact()
-    draft = Draft(context, [] if all(step.stale for step in steps if step.text.strip()) else steps)
+    afresh = all(step.stale or not str(step.origin).strip() for step in steps)
+    draft = Draft(context, [] if afresh else steps)
     draft.record = record
     if draft.updating:
         _assess(draft)
@@ -119,7 +120,7 @@ def _assess(draft: Draft) -> None:
             step.changes = [each.path for each in used if names.fingerprint(each) not in step.stamp.names]
             if step.author is Author.DOCAGENT:
                 step.stale = f"{', '.join(step.changes)} changed" if step.changes else NAME_GONE
-        if (step.output_removed and step.stale != AGAIN) or (step.broken and _lacks_a_download(step, context)):
+        if _lacks_a_download(step, context) if step.broken else step.output_removed and step.stale != AGAIN:
             step.hold = Hold.CANNOT_RUN
         elif step.output_changed and not (step.stale or step.broken) and runtime.explains(step, draft):
             step.hold = Hold.OTHER_RUNTIME

@@ -1,6 +1,5 @@
 """The few sentences that docagent itself puts on a page."""
 
-import posixpath
 import re
 from urllib.parse import quote
 
@@ -8,6 +7,7 @@ from docagent.check.labels import language_key
 from docagent.page.markdown import escape, fence, inline_code
 from docagent.repo.secrets import mask
 from docagent.update.context import RunContext
+from docagent.update.links import Links
 
 PHRASES = {
     "english": {
@@ -66,11 +66,8 @@ def stock_finish(context: RunContext) -> str:
         for label, url in context.survey.library.manifest.links.items()
         if re.match(r"doc|home", label, re.IGNORECASE) and url.startswith("https://")
     ][:2]
-    if readme := context.survey.readme:
-        links.append(f"[README]({link_from(options.output, readme)})")
+    files, readme = Links(options.output, context), context.survey.readme
+    if readme and files.can_reach(readme):
+        links.append(f"[README]({files.to(readme)})")
     bullets = "\n".join(f"- {link}" for link in links)
     return f"## {phrase('finish', options.language)}\n\n{bullets}" if links else ""
-
-
-def link_from(page: str, file: str) -> str:
-    return quote(posixpath.relpath(file, posixpath.dirname(page) or "."))

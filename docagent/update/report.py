@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import starmap
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from docagent.page import parse
@@ -62,7 +63,7 @@ def _report_step(report: Report, step: Step, draft: Draft, attempt: Draft, editi
     subject = f"{label} " if in_readme else f"{label}: it "
     kind = COMPUTED.get(section.kind) if section else None
     saved = edition.sections.get(step)
-    if saved != step.origin or _redrawn(step, edition):
+    if saved != step.origin or any(file.name == Path(path).name for file in edition.pictures for path in step.pictures):
         report.updated.append(Remark(line, label))
     report.findings += [_on_page(finding, step, edition) for finding in _persons_faults(step, draft)]
     if step.theirs and in_readme:
@@ -100,11 +101,6 @@ def _outputs(text: str) -> list[str]:
     blocks = parse(text, prose=False).blocks
     sessions = [block.code for block in blocks if block.code.startswith(("$ ", ">>> "))]
     return [*sessions, *(block.shown.text for block in blocks if block.shown)]
-
-
-def _redrawn(step: Step, edition: Edition) -> bool:
-    names = {file.name for file in edition.pictures}
-    return bool(step.verdict and names & {path.rpartition("/")[2] for path in step.verdict.pictures})
 
 
 def _persons_faults(step: Step, draft: Draft) -> list["Finding"]:

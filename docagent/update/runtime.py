@@ -14,9 +14,14 @@ from docagent.update.step import Step
 _OLD_OPTIONS_HEADING = "optional arguments:"
 
 
+def maker_of(step: Step, draft: Draft) -> Stamp:
+    """The stamp that names the runtime which made the step: its own, or else its page's."""
+    return step.stamp if step.stamp.runtime else draft.record
+
+
 def explains(step: Step, draft: Draft) -> bool:
     """Whether the step's output differs only because the page was made with another runtime."""
-    made = step.stamp if step.stamp.runtime else draft.record
+    made = maker_of(step, draft)
     if made.runtime in ("", draft.context.runtime):
         return False
     is_help = "--help" in step.text and _words(step.text) == _words(step.true_text)

@@ -6,17 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from docagent.errors import InputError
-from docagent.page.checksum import checksums
 from docagent.page.document import Author
-from docagent.page.sections import INTRO, STEP, Section, join, settled, split
-from docagent.page.stamps import Stamp
+from docagent.page.sections import Section, join, split
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options, page_path
-from docagent.update import assess, format_1, names, pictures, recipe, runtime, translation
+from docagent.update import assess, pictures, recipe, stamping, translation
 from docagent.update.conflicts import split_without_conflicts
 from docagent.update.context import RunContext
 from docagent.update.draft import Draft
-from docagent.update.kinds import COMPUTED, is_of_a_tutorial, require_known
+from docagent.update.kinds import is_of_a_tutorial, require_known
 from docagent.update.step import Step
 
 
@@ -33,7 +31,7 @@ class Page:
     def __init__(self, file: UserFile, options: Options, *, as_tutorial: bool = False) -> None:
         self.file = file
         self.path = os.path.relpath(file.path, options.root).replace(os.sep, "/")  # For links.
-        self.name = short_name(file.path)  # For messages.
+        self.name = _short_name(file.path)  # For messages.
         self._parts = split_without_conflicts(file.text, self.name) if file.text.strip() else []
         self.sections = [part for part in self._parts if isinstance(part, Section)]
         steps = [section for section in self.sections if is_of_a_tutorial(section) and section.stamp]
@@ -77,10 +75,10 @@ class Page:
     def edition(self, drafts: list[Draft], *, by_model: bool, convert: bool = False) -> Edition:
         """From proven drafts. Stamps of format 1 are converted if anything else changes, or with `convert`."""
         steps = [step for draft in drafts for step in draft.steps]
-        made = {path: data for step in steps if _is_current(step) for path, data in _pictures_of(step).items()}
+        made = {path: data for step in steps for path, data in step.pictures.items()}
         ours = pictures.Pictures(self.file.path, {name for draft in drafts for name in draft.record.pictures})
         force = self.options.force
-        is_new = any(draft.touched for draft in drafts) or any(map(self._is_mended, steps, _owners(drafts)))
+        is_new = any(draft.touched or stamping.is_mended(step, draft) for draft in drafts for step in draft.steps)
         if not (is_new or convert or ours.changes(made, self.file.text, force=force) or self._differs_from_disk()):
             return Edition(self.file.text, {step: step.origin for step in steps if step.origin})
         edition = Edition("")
@@ -99,8 +97,7 @@ class Page:
 
     def diff(self, edition: Edition) -> str:
         name = self.path if self.is_tutorial else self.name
-        folder = os.path.dirname(name)  # noqa: PTH120
-        changed = [Path(folder, file.parent.name, file.name).as_posix() for file in edition.pictures]
+        changed = [Path(name).with_name(file.parent.name).joinpath(file.name).as_posix() for file in edition.pictures]
         return self.file.diff(edition.text, name) + "".join(f"Binary files a/{n} and b/{n} differ\n" for n in changed)
 
     def save(self, edition: Edition) -> list[Path]:
@@ -124,99 +121,25 @@ class Page:
         return bool(self._parts) and join(self._parts, self.name, self.file.text) != self.file.text
 
     def _sections(self, draft: Draft, ours: pictures.Pictures, by_model: bool) -> dict[Step, Section | str]:
-        sections = {step: self._section(step, draft) for step in draft.steps if step.text or step.origin}
-        stamped = [step for step, part in sections.items() if _takes_the_record(part, self.is_tutorial)]
-        if stamped and isinstance(first := sections[stamped[0]], Section) and first.stamp:
-            text = "\n".join(part.saved if isinstance(part, Section) else part for part in sections.values())
-            linked = [*ours.linked_from(text), *(path for step in draft.steps for path in _pictures_of(step))]
-            record = replace(self._record(draft, by_model), pictures=pictures.digests(linked))
-            stamp = first.stamp.with_page_of(record)
-            if self.is_tutorial:
-                stamp = replace(stamp, runtime=record.runtime, source=record.source)
-            sections[stamped[0]] = first if stamp == first.stamp else first.restamped(stamp)
+        sections = {
+            step: stamping.section_for(step, draft, self.file) for step in draft.steps if step.text or step.origin
+        }
+        text = "\n".join(part.saved if isinstance(part, Section) else part for part in sections.values())
+        linked = pictures.digests([*ours.linked_from(text), *(path for step in draft.steps for path in step.pictures)])
+        for step, first in sections.items():
+            if not isinstance(first, Section) or not first.stamp or first.stamp.format_1:
+                continue
+            if is_of_a_tutorial(first):
+                record = stamping.tutorial_record(draft, self.file, by_model=by_model)
+                stamp = replace(first.stamp.with_page_of(record), runtime=record.runtime, source=record.source)
+            elif first.author is not Author.PERSON and not self.is_tutorial:
+                stamp = first.stamp.with_page_of(stamping.section_record(first, draft))
+            else:
+                continue
+            stamp = replace(stamp, pictures=linked)
+            return sections if stamp == first.stamp else sections | {step: first.restamped(stamp)}
         return sections
 
-    def _record(self, draft: Draft, by_model: bool) -> Stamp:
-        record, survey = replace(draft.record, is_first=True), draft.context.survey
-        is_computed = not self.is_tutorial and getattr(draft.steps[0].origin, "kind", "") in COMPUTED
-        if is_computed:
-            return Stamp(is_first=True)
-        if not draft.record.is_first or (draft.touched and recipe.has_changed(draft.options, draft.record)):
-            record = recipe.recorded(draft.options, record)
-        if not self.is_tutorial:
-            return record
-        if draft.touched:
-            record = replace(record, writer="" if by_model else assess.OFFLINE)
-        if self.path.startswith("../"):
-            record = replace(record, library=Path(os.path.relpath(self.options.root, self.file.path.parent)).as_posix())
-        if not draft.updating:
-            # A page on one topic does not teach whatever name is new.
-            known = frozenset() if draft.options.topic else names.known_names(survey)
-            return runtime.recorded(replace(record, known=known), Stamp(), draft.context)
-        if draft.touched and draft.wanted:  # The writer passed over the new names: do not pay to ask again.
-            record = replace(record, known=record.known | names.known_names(survey))
-        return record if record.runtime or not draft.touched else runtime.recorded(record, Stamp(), draft.context)
 
-    def _section(self, step: Step, draft: Draft) -> Section | str:
-        origin = step.origin
-        if isinstance(origin, str) or (origin and (step.theirs or step.stamp.format_1) and not step.rewritten):
-            return origin
-        if origin and (step.hold or not (step.rewritten or self._is_mended(step, draft))):
-            # A step that its writer failed to bring to a new language must not pass for done.
-            stamp = replace(step.stamp, due="yes") if draft.touched and step.stale == assess.AGAIN else step.stamp
-            if not origin.stamp or stamp == origin.stamp or (origin.edited and origin.stamp.format_1):
-                return origin
-            return origin.rewritten(origin.body, stamp) if origin.stamp.format_1 else origin.restamped(stamp)
-        body = self._storable(step.true_text if step.verdict and not step.computed else step.text)
-        stamp = Stamp.of(
-            origin.settled(body) if origin else settled(body, self.name),
-            names=frozenset(map(names.fingerprint, assess.names_used(step, draft))),
-            instruction=assess.instruction_digest(origin) if origin else "",
-            original=checksums(step.original).prose if step.original else "",
-        )
-        if step.author is Author.BOTH:
-            stamp = replace(stamp, prose=step.stamp.prose)  # It stays theirs for as long as it differs from this.
-        made = step.stamp if step.stamp.runtime else replace(draft.record, code=step.stamp.code)
-        is_the_pages = self.is_tutorial and (not draft.updating or draft.record.runtime in ("", draft.context.runtime))
-        if step.verdict and step.verdict.ran and not step.computed and not (is_the_pages and not step.stamp.runtime):
-            stamp = runtime.recorded(stamp, made, draft.context)
-        if origin:
-            return origin.rewritten(body, stamp)
-        return Section.new(INTRO if step.is_intro else STEP, body, stamp, self.name)
-
-    def _is_mended(self, step: Step, draft: Draft) -> bool:
-        """Whether the step changes with no writer: it can run at last, or a person's prose has new output under it."""
-        if not isinstance(step.origin, Section) or not _is_current(step) or step.computed or step.original:
-            return False
-        if format_1.has_dead_source_link(step.origin.body, self.path, draft.context.repo):
-            return step.author is Author.DOCAGENT
-        ran = bool(step.verdict and step.verdict.ran)
-        return bool(step.changes) or (ran and checksums(step.true_text) != checksums(step.text))
-
-    def _storable(self, body: str) -> str:
-        """`&#N;` stands for a character that the file's encoding lacks, but not in code: saving then refuses."""
-        escaped = self.file.escaped(body)
-        return escaped if escaped == body or checksums(escaped) == checksums(body) else body
-
-
-def short_name(path: Path) -> str:
+def _short_name(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def _owners(drafts: list[Draft]) -> list[Draft]:
-    return [draft for draft in drafts for _ in draft.steps]
-
-
-def _is_current(step: Step) -> bool:
-    """Whether what the gate made of the step is what the page is to show."""
-    return not (step.theirs or step.hold or step.outstanding or (step.blocked and not step.rewritten))
-
-
-def _pictures_of(step: Step) -> dict[str, bytes]:
-    return dict(step.verdict.pictures) if step.verdict and _is_current(step) and not step.original else {}
-
-
-def _takes_the_record(part: Section | str, in_tutorial: bool) -> bool:
-    if not isinstance(part, Section) or not part.stamp or part.stamp.format_1:
-        return False
-    return is_of_a_tutorial(part) if in_tutorial else part.author is not Author.PERSON

@@ -1,5 +1,6 @@
 """One section of a page in progress, with the gate's last verdict on it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -61,6 +62,10 @@ class Step:
         return bool(self.verdict and self.verdict.ran + self.verdict.not_run)
 
     @property
+    def ran(self) -> bool:
+        return bool(self.verdict and self.verdict.ran)
+
+    @property
     def findings(self) -> list["Finding"]:
         """Those that a writer can mend."""
         theirs = self.persons_findings
@@ -108,6 +113,16 @@ class Step:
     @property
     def outstanding(self) -> bool:
         return not (self.theirs or self.hold) and (bool(self.stale) or not self.passed)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether what the gate made of the step is what the page is to show."""
+        return not (self.theirs or self.hold or self.outstanding or (self.blocked and not self.rewritten))
+
+    @property
+    def pictures(self) -> Mapping[str, bytes]:
+        """Those to keep beside the page. A translation links its original's."""
+        return self.verdict.pictures if self.verdict and self.is_current and not self.original else {}
 
     @property
     def reason(self) -> str:

@@ -1,15 +1,10 @@
 """`docagent tutorial`: writes one page, or brings it up to date."""
 
-import os
-from pathlib import Path
-
-from docagent.errors import InputError, RefusedError
-from docagent.page.site import site_of
-from docagent.repo import Repo
-from docagent.repo.surroundings import checkout_folders
+from docagent.errors import InputError
 from docagent.settings import Options
 from docagent.update import recipe
 from docagent.update.context import RunContext, open_context
+from docagent.update.links import Links
 from docagent.update.save import Page
 from docagent.update.summary import TutorialSummary
 from docagent.update.updater import Confirm, Update
@@ -24,7 +19,9 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
         update = Update(page, context, check_only, confirm)
         report = update.prepare(convert=saving)
         files = update.save() if saving else []
-        advice = _navigation_advice(page, update.drafts[0].steps[0].title) if is_new and files else []
+        advice = (
+            Links(page.path, context).navigation_advice(update.drafts[0].steps[0].title) if is_new and files else []
+        )
         steps = [step for draft in update.drafts for step in draft.accepted if step.has_example]
         not_run = sum(bool(step.verdict and step.verdict.not_run) for step in steps)
         summary = TutorialSummary(
@@ -61,17 +58,3 @@ def _require_possible(page: Page, context: RunContext) -> None:
         raise InputError("--revise makes one change. Give --force, or a new language or instructions, in another run.")
     if (options.revise or (not page.sections and (options.topic or options.translates))) and not context.meter:
         raise InputError("--topic, --revise and --translate need a model. Set OPENAI_API_KEY or --base-url.")
-
-
-def _navigation_advice(page: Page, title: str) -> list[str]:
-    repo = Repo(checkout_folders(page.options.root)[-1])
-
-    def read(path: str) -> str | None:
-        try:
-            return repo.read(path)
-        except RefusedError:
-            return None
-
-    path = Path(os.path.relpath(page.file.path, repo.root)).as_posix()
-    site = site_of(path, read)
-    return [site.navigation_advice(path, title)] if site else []

@@ -163,3 +163,11 @@ def test_whatever_changes_and_whatever_the_model_sends_nothing_is_lost(root, eig
         assert list(sections(root)) == titles, seed
         assert all(words in page_of(root) for words in theirs), seed
         assert page_of(root).count("mine = 1") <= len(theirs), seed
+
+
+def test_a_persons_comment_outlives_a_change_of_language(splitbill):
+    run(splitbill, [write(*SHORT, path="a.rst"), "Done"], output="a.rst")
+    page = splitbill / "a.rst"
+    page.write_text(page.read_text() + "\n.. Ask Ana about this.\n")
+    run(splitbill, [write(*SHORT, path="a.rst"), "Done"], output="a.rst", language="French")
+    assert "language=French" in page.read_text() and "Ask Ana" in page.read_text()

@@ -180,3 +180,18 @@ def test_a_page_in_a_monorepos_docs_is_found_from_its_package(splitbill, tmp_pat
 def test_settings_cannot_put_the_page_just_anywhere(splitbill, output):
     with pytest.raises(InputError):
         load_options(write_files(splitbill, {"docagent.toml": f'output = "{output}"'}))
+
+
+@pytest.mark.parametrize("source", ["", "https://github.com/ana/splitbill"])
+def test_a_page_in_a_site_links_to_no_file_outside_it(splitbill, source):
+    api = "<!-- docagent:begin api -->\n<!-- docagent:end -->\n"
+    write_files(splitbill, {"mkdocs.yml": "site_name: Bills\n", "docs/api.md": api})
+    if source:
+        edit(
+            splitbill / "pyproject.toml", "[project.scripts]", f'[project.urls]\nSource = "{source}"\n[project.scripts]'
+        )
+    write_tutorial(load_options(splitbill, output="docs/start.md"))
+    assert docagent("refresh", "docs/api.md", cwd=splitbill).returncode == 0
+    start, api = ((splitbill / "docs" / name).read_text() for name in ("start.md", "api.md"))
+    assert "](../" not in start + api and "`splitbill.Group`" in api
+    assert (f"({source}/blob/HEAD/splitbill/group.py)" in api) == bool(source)

@@ -1,9 +1,7 @@
 """The `api` section. Rows keep their places while the ranking wobbles, so that a commit's diff shows its own change."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from urllib.parse import quote
 
 from docagent.errors import InputError
 from docagent.languages.api import Definition
@@ -12,18 +10,21 @@ from docagent.page.sections import Section
 from docagent.repo.secrets import mask
 from docagent.update.draft import Draft
 from docagent.update.kinds.signatures import short_signature
+from docagent.update.links import Links
 
 DEFAULT_ROWS = 30
 LONGEST_CELL = 140
 _SMALLEST_DRIFT = 5
-_LINKED_NAME = re.compile(r"\[`([^`]+)`\]\(")  # Only a row's own name is a link; its description may hold others.
-_ROW = re.compile(r"\|? *\[`(?P<name>[^`]+)`\]\([^)]*\) *\| *(?P<signature>(?P<ticks>`+).+?(?P=ticks)(?= *\|))?")
+_ROW = re.compile(
+    r"(?m)^\|? *\[?`(?P<name>[^`]+)`(?:\]\([^)]*\))? *\| *(?P<signature>(?P<ticks>`+).+?(?P=ticks)(?= *\|))?"
+)
 
 
 def api_table(section: Section, draft: Draft) -> str:
     ranked = [definition for definition in draft.context.survey.ranked if definition.kind != "module"]
-    listed = _LINKED_NAME.findall(section.body)
-    rows = [_row(definition, draft.page) for definition in settled(ranked, listed, _row_limit(section, len(ranked)))]
+    listed = [row["name"] for row in _ROW.finditer(section.body)]
+    links = Links(draft.page, draft.context)
+    rows = [_row(definition, links) for definition in settled(ranked, listed, _row_limit(section, len(ranked)))]
     return table(["Name", "Signature", "Description"], rows) if rows else ""
 
 
@@ -64,11 +65,11 @@ def _row_limit(section: Section, everything: int) -> int:
     return int(section.argument or DEFAULT_ROWS)
 
 
-def _row(definition: Definition, page: str) -> list[str]:
+def _row(definition: Definition, links: Links) -> list[str]:
     # No line numbers: any edit above a definition would move them.
-    source = quote(posixpath.relpath(definition.file, posixpath.dirname(page) or "."))
+    name, source = inline_code(definition.path), links.to(definition.file)
     return [
-        f"[{inline_code(definition.path)}]({source})",
+        f"[{name}]({source})" if source else name,
         _signature(definition),
         docstring_prose(_shortened(_first_sentence(mask(definition.doc)))),
     ]
