@@ -29,6 +29,10 @@ def _parsed() -> Iterator["Language"]:
 
     yield Go()
 
+    from docagent.languages.rust import Rust
+
+    yield Rust()
+
 
 def detect(repo: "Repo") -> tuple["Language", "Manifest"]:
     """The package at the root. A declared package outranks a workspace, which outranks loose source files."""

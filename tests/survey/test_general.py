@@ -6,32 +6,6 @@ from docagent.plan import plan
 from docagent.settings import Options
 from tests.support import write_files
 
-RUST = {
-    "Cargo.toml": '[package]\nname = "shop"\nversion.workspace = true\n',
-    "README.md": "```rust\nlet mut cart = shop::Cart::new();\ncart.add(3);\n```\n",
-    "src/lib.rs": """pub struct Cart(u32);
-
-impl Cart {
-    /// An empty cart.
-    #[inline]
-    pub fn new() -> Self { Cart(0) }
-
-    pub fn add<T>(&mut self, price: T)
-    where
-        T: Into<u32>,
-    {
-        self.sum += price
-    }
-
-    fn hidden() {}
-}
-
-#[cfg(test)]
-mod tests {
-    pub fn hidden() {}
-}
-""",
-}
 RUBY = {
     "shop.gemspec": "Gem::Specification.new do |s|\n  s.name = 'shop'\nend\n",
     "README.md": "```ruby\nShop::Cart.new.add(3)\n```\n",
@@ -67,7 +41,6 @@ JAVA = {
 @pytest.mark.parametrize(
     ("files", "install"),
     [
-        (RUST, "cargo add shop"),
         (RUBY, "gem install shop"),
         (JAVA, "mvn dependency:get -Dartifact=org.shop:shop:1.0"),
     ],

@@ -21,10 +21,11 @@ __all__ = ["Block", "General", "Origin", "Snippet", "commonest", "source_count"]
 _PARSED_SUFFIXES = {
     "go": (".go",),
     "python": (".py",),
+    "rust": (".rs",),
     "typescript": (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts"),
 }
 _USE = re.compile(r"(?<![\w.:])(?:[\w.]|::|->)++(?:(?=[(!<]| ?\{)|(?<=\w))")
-_INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/|^build\.rs$")
+_INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/")
 _EVERYDAY = frozenset(
     {"from", "into", "clone", "len", "next", "fmt", "to_s", "each", "map", "inspect", "read", "size", "format"}
     | {"String", "Error", "Result", "Option", "toString", "equals", "isEmpty"}

@@ -28,7 +28,6 @@ class Declaration(NamedTuple):
 class _Scope(NamedTuple):
     name: str
     end: int
-    shares_visibility: bool = False  # A Rust trait's methods are public without saying so.
 
 
 def declarations(text: str, ecosystem: Ecosystem) -> Iterator[Declaration]:
@@ -41,22 +40,18 @@ def declarations(text: str, ecosystem: Ecosystem) -> Iterator[Declaration]:
         if row < resume or not line or len(line) > _LONGEST_LINE:
             continue
         scopes = [scope for scope in scopes if scope.end >= row]
-        if line == "#[cfg(test)]" and row + 1 < len(lines):
-            resume = last_row(lines, row + 1) + 1
-        elif line in ("private", "protected") and scopes:
+        if line in ("private", "protected") and scopes:
             resume = scopes[-1].end
         elif found := types.match(line):
             outer = scopes[-1].name if scopes else ""
-            scopes.append(_Scope(f"{outer}.{found['name']}".lstrip("."), last_row(lines, row), " trait " in line))
+            scopes.append(_Scope(f"{outer}.{found['name']}".lstrip("."), last_row(lines, row)))
             yield _declaration(lines, row, scopes[-1].end, found["name"], "class", outer)
         elif found := opens.match(line):
             scopes.append(_Scope(found["name"], last_row(lines, row)))
         elif found := functions.match(line):
             resume = last_row(lines, row) + 1
             owner = found.groupdict().get("owner") or (scopes[-1].name if scopes else "")
-            unmarked = re.match(r"(?:(?:const|async|unsafe) )*fn ", line)
-            if not unmarked or (scopes and scopes[-1].shares_visibility):
-                yield _declaration(lines, row, resume - 1, found["name"], "method" if owner else "function", owner)
+            yield _declaration(lines, row, resume - 1, found["name"], "method" if owner else "function", owner)
 
 
 def last_row(lines: list[str], row: int) -> int:

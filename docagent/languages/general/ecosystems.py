@@ -34,16 +34,6 @@ _OTHER_SUFFIXES = (
 )
 
 ECOSYSTEMS = {
-    "rust": Ecosystem(
-        "Rust",
-        (".rs",),
-        ("Cargo.toml",),
-        "cargo add {name}",
-        type=r"pub (?:unsafe )?(?:struct|enum|trait|type|union) (?P<name>\w+)",
-        function=r"(?:(?:pub )?(?:(?:const|async|unsafe) )*fn|macro_rules!) (?P<name>[^\W_]\w*)",
-        scope=r"(?:unsafe )?impl(?:<.*?>)? (?:.* for )?&?(?:\w+::)*(?P<name>\w+)",
-        test=r"^\s*(?:async )?fn (?!main)\w+\(\)",
-    ),
     "ruby": Ecosystem(
         "Ruby",
         (".rb",),

@@ -2,9 +2,6 @@
 
 import re
 
-import tomli
-
-from docagent.errors import InputError
 from docagent.languages.api import Manifest
 from docagent.languages.files import text_of
 from docagent.languages.general.ecosystems import Ecosystem
@@ -30,7 +27,7 @@ def read_manifest(repo: Repo, ecosystem: Ecosystem) -> Manifest:
         facts.setdefault("name", file.rpartition(".")[0])
     usable = {key: value for key, value in facts.items() if _SAFE_IN_A_COMMAND.fullmatch(value)}
     name = usable.get("name", repo.root.name)
-    complete = set(re.findall(r"{(\w+)}", ecosystem.install)) <= set(usable) and "unpublished" not in facts
+    complete = set(re.findall(r"{(\w+)}", ecosystem.install)) <= set(usable)
     return Manifest(
         name=name,
         file=file,
@@ -49,8 +46,6 @@ def manifest_file(repo: Repo, ecosystem: Ecosystem) -> str:
 
 def _facts(file: str, text: str) -> dict[str, str] | None:
     """None for a manifest that only gathers other packages."""
-    if file == "Cargo.toml":
-        return _cargo(text)
     if text.lstrip().startswith("<"):
         if "<modules>" in text and "<packaging>pom<" in text:
             return None
@@ -59,19 +54,6 @@ def _facts(file: str, text: str) -> dict[str, str] | None:
         return _search(own, **tags) | _search(_PARENT_XML.sub("", own), **tags)
     assignments = {key: rf"""\b(?:{names})"?\s*(?:=|:=?)\s*["']([^"'\n]+)""" for key, names in _KEYS.items()}
     return _search(text, name=r"""(?i)^project\(\s*["']?([\w-]+)""") | _search(text, **assignments)
-
-
-def _cargo(text: str) -> dict[str, str] | None:
-    try:
-        package = tomli.loads(text).get("package")
-    except tomli.TOMLDecodeError as error:
-        raise InputError(f"Cargo.toml is not valid TOML: {error}.") from error
-    if not isinstance(package, dict):
-        return None
-    if package.get("publish") is False:
-        package["unpublished"] = "yes"
-    package["runtime"] = package.get("rust-version")
-    return {key: value for key, value in package.items() if isinstance(value, str)}
 
 
 def _search(text: str, **patterns: str) -> dict[str, str]:

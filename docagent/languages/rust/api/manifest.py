@@ -1,0 +1,182 @@
+"""Reads Cargo.toml, with what a crate inherits from its workspace."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomli
+
+from docagent.errors import InputError
+from docagent.languages.api import Manifest
+from docagent.languages.files import manifest_text
+from docagent.repo import Repo
+from docagent.repo.git import work_tree
+
+Table = dict[str, Any]
+
+FILE = "Cargo.toml"
+CRATE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+NEEDED, FOR_BUILDING, FOR_TESTS = "dependencies", "build-dependencies", "dev-dependencies"
+_COMMAND_FILE = re.compile(r"src/bin/([\w-]+)(?:/main)?\.rs")
+
+
+class Dependency(NamedTuple):
+    name: str  # As the crate that declares it calls it.
+    section: str
+    platform: str
+    fields: Table  # A `path` starts from the top of the workspace.
+
+    @property
+    def module(self) -> str:
+        return self.name.replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Crate:
+    workspace: Repo  # It may lie above the folder that docagent was given, in the same checkout.
+    folder: str  # From the top of the workspace, which is ".".
+    document: Table
+    package: Table
+    dependencies: tuple[Dependency, ...]
+
+    @property
+    def name(self) -> str:
+        return str(self.package["name"])
+
+    @property
+    def module(self) -> str:
+        return str(table(self.document, "lib").get("name", self.name)).replace("-", "_")
+
+    @property
+    def root_file(self) -> str:
+        return posixpath.normpath(str(table(self.document, "lib").get("path", "src/lib.rs")))
+
+    @property
+    def features(self) -> dict[str, list[str]]:
+        """An optional dependency is a feature too, unless another feature names it with `dep:`."""
+        declared = {name: strings(items) for name, items in table(self.document, "features").items()}
+        named = {item for items in declared.values() for item in items}
+        optional = (each.name for each in self.dependencies if each.fields.get("optional"))
+        return {name: [f"dep:{name}"] for name in optional if f"dep:{name}" not in named} | declared
+
+    def enabled_by(self, features: Iterable[str]) -> set[str]:
+        known, found = self.features, list(features)
+        for name in found:
+            found += [item for item in known.get(name, ()) if item not in found]
+        return set(found)
+
+    def has(self, file: str) -> bool:
+        return self.workspace.exists(posixpath.normpath(f"{self.folder}/{file}"))
+
+    def sibling(self, dependency: Dependency) -> "Crate | None":
+        """The crate of this workspace that a dependency's path leads to."""
+        return _crate_in(self.workspace, dependency.fields["path"]) if "path" in dependency.fields else None
+
+
+def table(holder: Any, *keys: str) -> Table:
+    """Empty where the keys lead to nothing, or to something else."""
+    for key in keys:
+        holder = holder.get(key) if isinstance(holder, dict) else None
+    return holder if isinstance(holder, dict) else {}
+
+
+def strings(value: object) -> list[str]:
+    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+
+
+def read_crate(repo: Repo) -> Crate | None:
+    """None where there is no manifest, or one that only gathers other crates."""
+    if "package" not in (document := _document(repo, ".")):
+        return None
+    top = work_tree(repo.root)
+    for folder in repo.root.parents if top and "workspace" not in document else ():
+        is_candidate = folder.is_relative_to(top or repo.root) and (folder / FILE).is_file()
+        if is_candidate and "workspace" in _document(workspace := Repo(folder), "."):
+            return _crate_in(workspace, repo.root.relative_to(folder).as_posix()) or _crate_in(repo, ".")
+    return _crate_in(repo, ".")
+
+
+def dependencies_in(document: Table, folder: str = ".", inherited: Table | None = None) -> list[Dependency]:
+    found = []
+    for platform, holder in {"": document, **table(document, "target")}.items():
+        for section in (NEEDED, FOR_BUILDING, FOR_TESTS):
+            for name, declared in (table(holder, section.replace("-", "_")) | table(holder, section)).items():
+                fields = _fields(declared, folder)
+                if fields.pop("workspace", False):
+                    shared = _fields((inherited or {}).get(name, "*"), ".")
+                    features = [*strings(shared.get("features")), *strings(fields.get("features"))]
+                    fields = shared | {"optional": fields.get("optional", False), "features": features}
+                found.append(Dependency(name, section, platform, fields))
+    return found
+
+
+def _fields(declared: object, folder: str) -> Table:
+    fields = dict(declared) if isinstance(declared, dict) else {"version": str(declared)}
+    if "path" in fields:
+        fields["path"] = posixpath.normpath(posixpath.join(folder, str(fields["path"])))
+    return fields
+
+
+def _crate_in(workspace: Repo, folder: str) -> Crate | None:
+    document, shared = _document(workspace, folder), table(_document(workspace, "."), "workspace")
+    if "package" not in document:
+        return None
+    package = {
+        key: table(shared, "package").get(key) if isinstance(value, dict) and value.get("workspace") else value
+        for key, value in table(document, "package").items()
+    }
+    if not (isinstance(name := package.get("name"), str) and CRATE_NAME.fullmatch(name)):
+        raise InputError(f"{posixpath.normpath(f'{folder}/{FILE}')} needs a `name` of letters, digits, - and _.")
+    dependencies = dependencies_in(document, folder, table(shared, NEEDED))
+    return Crate(workspace, folder, document, {k: v for k, v in package.items() if v is not None}, tuple(dependencies))
+
+
+def _document(repo: Repo, folder: str) -> Table:
+    file = posixpath.normpath(f"{folder}/{FILE}")
+    try:
+        return {} if file.startswith(("..", "/")) else tomli.loads(manifest_text(repo, file) or "")
+    except (tomli.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{os.path.relpath(Path(repo.root, file))} is not valid TOML: {error}.") from error
+
+
+def commands_of(crate: Crate) -> dict[str, str]:
+    prefix = "" if crate.folder == "." else f"{crate.folder}/"
+    files = [file.removeprefix(prefix) for file in crate.workspace.files if file.startswith(f"{prefix}src/")]
+    found = {match[1]: match[0] for file in files if (match := _COMMAND_FILE.fullmatch(file))}
+    found |= {crate.name: "src/main.rs"} if "src/main.rs" in files else {}
+    listed = crate.document.get("bin")
+    for each in map(table, listed if isinstance(listed, list) else ()):
+        name = str(each.get("name"))
+        file = str(each.get("path", found.get(name, "src/main.rs")))
+        found = {other: its for other, its in found.items() if its != file} | {name: file}
+    return {name: file for name, file in found.items() if CRATE_NAME.fullmatch(name)}
+
+
+def manifest_of(crate: Crate) -> Manifest:
+    facts = {key: value for key, value in crate.package.items() if isinstance(value, str)}
+    oldest, is_library = facts.get("rust-version", ""), crate.has(crate.root_file)
+    is_published = crate.package.get("publish") not in (False, [])
+    links = {key.title(): facts[key] for key in ("homepage", "documentation", "repository") if key in facts}
+    if is_published and is_library:
+        links.setdefault("Documentation", f"https://docs.rs/{crate.name}")
+    needed = (each for each in crate.dependencies if each.section == NEEDED and not each.fields.get("optional"))
+    return Manifest(
+        name=crate.name,
+        file=FILE,
+        version=facts.get("version", ""),
+        description=" ".join(facts.get("description", "").split()),
+        install=f"cargo {'add' if is_library else 'install'} {crate.name}" if is_published else "",
+        runtime=f"Rust {oldest} or newer" if oldest else "Rust",
+        running="cargo run  # src/main.rs" if is_library else "",
+        runtime_range=f">={oldest}" if oldest else "",
+        dependencies=tuple(dict.fromkeys(each.name for each in needed)),
+        extras={name: tuple(items) for name, items in crate.features.items() if name != "default" and name[0] != "_"},
+        commands=commands_of(crate),
+        links=links,
+        source_roots=("",),
+        modules=(crate.module,),
+    )

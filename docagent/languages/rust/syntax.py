@@ -1,0 +1,106 @@
+"""The facts that the text of a Rust example shows."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from docagent.languages.facts import NO_VALUE, Comment, Import, Place, Statement, Use
+from docagent.languages.rust import rustdoc, tree
+from docagent.languages.rust.tree import field, text
+
+_NAMES = ("identifier", "type_identifier")
+_PATHS = (*_NAMES, "scoped_identifier", "scoped_type_identifier")
+_PATTERNS = {"let_declaration", "parameter", "for_expression", "let_condition", "match_arm"}
+_PRINTING = frozenset({"print", "println", "eprint", "eprintln", "dbg"})
+_ELIDED = re.compile(r"\.\.\.|…|[(=,]\s*/\*.*?\*/\s*[),;]|=\s*//|\{ \.\. \}|\(\.\.\);|\b(?:todo|unimplemented)!")
+_STRING = re.compile(r'"(?:\\.|[^"\\])*"')
+
+
+class RustSyntax:
+    tags = frozenset({"rust", "rs"})
+    suffixes: tuple[str, ...] = (".rs",)
+    prompts: tuple[str, str] | None = None
+
+    def statements(self, code: str) -> list[Statement]:
+        code = rustdoc.revealed(code)
+        source = code.encode(errors="replace")
+        found = []
+        for node, above in tree.with_preambles(tree.parse(code)):
+            nodes = [*(each for each in above if each.type == "attribute_item"), node]
+            if node.type != "empty_statement":
+                found.append(_statement(nodes, source[nodes[0].start_byte : node.end_byte].decode(errors="replace")))
+        return found
+
+    def comments(self, code: str) -> list[Comment]:
+        lines = code.encode(errors="replace").split(b"\n")
+        nodes = (node for node in tree.walk(tree.parse(rustdoc.revealed(code))) if node.type == "line_comment")
+        return [
+            Comment(row + 1, text(node).lstrip("/!").strip(), lines[row].lstrip().startswith(b"//"))
+            for node in nodes
+            for row in [node.start_point.row]
+        ]
+
+    def value(self, text: str) -> object:
+        """A compiled program reports no values, so there is nothing to compare one with."""
+        return NO_VALUE
+
+    def place(self, statement: Statement, line: int, column: int) -> Place | None:
+        return None
+
+
+def _statement(nodes: list[Node], source: str) -> Statement:
+    node, line = nodes[-1], tree.lines(nodes[0])[0]
+    inside = [each for top in nodes for each in tree.walk(top)]
+    uses = [each for each in inside if each.type in ("use_declaration", "extern_crate_declaration")]
+    imports = tuple(_import(each, *pair) for each in uses for pair in tree.imported(each) if pair[1])
+    is_import = node in uses
+    words = {name for each in inside for name in _bound(each)} | {each.name for each in imports}
+    mentions = () if is_import else tuple(_mentions(inside))
+    starts = {each.parts[0] for each in mentions}
+    is_readable = not any(each.is_error or (each.is_missing and each.type != ";") for each in inside)
+    printing = (each for each in inside if each.type == "macro_invocation" and field(each, "macro") in _PRINTING)
+    return Statement(
+        line,
+        source,
+        defines=frozenset([each.name for each in imports] if is_import else _bound(node)) - {""},
+        uses=frozenset(starts - words - tree.PRELUDE - {""}),
+        imports=tuple(each for each in imports if each.module.partition(".")[0] not in tree.OWN_ROOTS),
+        mentions=mentions,
+        declares=(field(node, "name"),) if node.type in (*tree.TYPES, "function_item") and len(nodes) == 1 else (),
+        words=frozenset(words.union(*(re.findall(r"\w+", each) for each in _STRING.findall(source)))),
+        prints=tuple(tree.lines(each)[-1] for each in printing),
+        is_import=is_import,
+        is_readable=is_readable,
+        is_elided=bool(_ELIDED.search(re.sub(r"(?m)(?<![= ]) *//.*|^ *//.*", "", _STRING.sub('""', source)))),
+    )
+
+
+def _import(node: Node, name: str, path: tree.Names) -> Import:
+    written = "::".join(path) + ("::*" if name == "*" else "" if name == path[-1] else f" as {name}")
+    module = path if name == "*" else path[:-1] or path
+    return Import(tree.lines(node)[0], ".".join(module), name.strip("*_") and name, ".".join(path), f"use {written};")
+
+
+def _bound(node: Node) -> list[str]:
+    """The names that this node itself brings into being."""
+    if node.type in _PATTERNS or node.type == "closure_parameters":
+        pattern = node.child_by_field_name("pattern") or node
+        found = (text(each) for each in tree.walk(pattern) if each.type in ("identifier", "shorthand_field_identifier"))
+        return [name for name in found if not name[:1].isupper()]
+    is_declaration = node.type in (*tree.ITEMS, "enum_variant", "field_declaration", "type_parameter")
+    return [field(node, "name")] if is_declaration and field(node, "name") else []
+
+
+def _mentions(inside: list[Node]) -> Iterator[Use]:
+    done = 0  # The parts of a path, and of a `use`, are no mentions of their own.
+    for node in inside:
+        if node.start_byte < done or node.type not in (*_PATHS, "field_identifier", "use_declaration"):
+            continue
+        done = node.end_byte
+        before = node.prev_sibling
+        is_member = node.type == "field_identifier" or text(before) in (".", "::")  # A macro's arguments are tokens.
+        parts = ("", text(node)) if is_member else tree.path_of(text(node))
+        holder = node.parent if node.type == "field_identifier" and node.parent else node
+        if parts and node.type != "use_declaration":
+            yield Use(tree.lines(node)[0], node.start_point.column, parts, text(holder.next_sibling).startswith("("))
