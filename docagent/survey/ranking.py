@@ -26,7 +26,8 @@ EXPORTED = 0.25
 DOCUMENTED = 0.4
 MEMBER_OF_USED_CLASS = 0.6
 BY_KIND = {"class": 1.0, "function": 1.0, "method": 1.0, "type": 0.6, "constant": 0.6, "property": 0.6}
-DEPRECATED = 0.8  # It is never taught. But a model remembers a much used name, and must see that it is deprecated.
+READY_MADE = 0.9  # A module's value that a call made is seldom plain data: a decorator, a default client.
+DEPRECATED = 0.9  # It is never taught. But a model remembers a much used name, and must see that it is deprecated.
 DEPTH = 0.25  # What people need first is imported from near the top: each further module costs this share.
 ENOUGH_SIBLINGS, FURTHER_SIBLING = 8, 0.85
 SAME_FEATURE = 0.5  # Files in one folder of tests count by their square root.
@@ -57,7 +58,10 @@ def rank(library: Library, names: Names, uses: Mapping[User, set[str]]) -> dict[
         score = _use([places[user] for user in users]) if users else 0
         score += EXPORTED * definition.exported + DOCUMENTED * bool(definition.doc)
         score += MEMBER_OF_USED_CLASS * log1p(len(found.holders.get(definition.owner, ()))) / widest
-        score *= BY_KIND[definition.kind] / (1 + DEPTH * (definition.owner or definition.path).count("."))
+        is_object = definition.kind == "constant" and definition.returns and not definition.owner
+        score *= (READY_MADE if is_object else BY_KIND[definition.kind]) / (
+            1 + DEPTH * (definition.owner or definition.path).count(".")
+        )
         if definition.file in retired or is_deprecated(definition):
             score *= DEPRECATED
         standings[definition.path] = Standing(round(score, 6), users)

@@ -65,11 +65,12 @@ class Receivers(Generic[File]):
             for path in self._classes_with(name):
                 shares[path] += len(files) / total
                 telling[path] += name not in self._everyday
+        is_a_class = any(each.kind == "class" for each in self._names.named(receiver, members=False))
         likelihood = {}
         for path, share in shares.items():
             is_named = share * _NAMED_AFTER >= _CONVINCING_SHARE and _is_named_after(receiver, path)
             fit = share * _NAMED_AFTER if is_named else share
-            if fit >= _CONVINCING_SHARE and (is_named or telling[path] > 1):
+            if fit >= _CONVINCING_SHARE and (is_named or (telling[path] > 1 and not is_a_class)):
                 likelihood[path] = fit * (1 + _POPULARITY * log1p(len(self.holders.get(path, ()))))
         return self._names.by_path.get(max(sorted(likelihood), key=likelihood.__getitem__, default=""))
 
@@ -82,7 +83,9 @@ class Receivers(Generic[File]):
         bearers = self._names.named(call.member, members=True)
         if len(bearers) == 1 and _SEVERAL_WORDS.search(call.member):
             yield bearers[0].path, files
-        elif call.receiver.isidentifier():  # What a call returned could be of any class.
+        elif (
+            call.receiver.isidentifier() and call.receiver[0].islower()
+        ):  # A variable: not a result, nor another class.
             for member in sorted(bearers, key=lambda each: -len(self.holders.get(each.owner, ()))):
                 holding = files.intersection(self.holders.get(member.owner, ()))
                 yield member.path, holding

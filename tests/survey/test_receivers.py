@@ -58,6 +58,7 @@ def test_a_method_is_credited_to_the_class_that_receives_the_call(surveyed, code
         ("unknown().where(1)", "where"),
         ("import numpy\nfrom shop import Index\nvalues = numpy.array([])\nvalues.where(1)", "where"),
         ("from shop import select\nselect(1).text().strip()", "strip"),
+        ("import shop\ndb = shop.Session()\nclass User(db.Entity): ...\nUser.fetch()", "fetch"),
         ("from .models import Session\nSession.made().fetch()", "fetch"),
     ],
 )
