@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from docagent.check import Gate
-from docagent.languages.protocol import Status
+from docagent.run.outcomes import Status
 from docagent.model import connect, tokens
 from docagent.model.protocol import Message
 from docagent.page import parse

@@ -4,19 +4,19 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from docagent.check import output
-from docagent.check.trial import Result, Trial
-from docagent.languages.protocol import Cause, Status
+from docagent.check.trial import Judgement, Trial
 from docagent.page.document import Block, Mark
+from docagent.run.outcomes import CERTAIN, Status
 
 _MOST_CONTEXT = 3
 
 
 def without_false_alarms(
-    results: Sequence[Result], lenient: Collection[int], try_out: Callable[[Sequence[Block]], Trial]
-) -> list[Result]:
+    results: Sequence[Judgement], persons: Collection[int], try_out: Callable[[Sequence[Block]], Trial]
+) -> list[Judgement]:
     """Runs each doubtful block again: alone, then after more and more of the blocks before it."""
     cleared = list(results)
-    suspects = [index for index in lenient if _may_be_a_victim(results[index])]
+    suspects = [index for index in persons if _may_be_a_victim(results[index])]
     for before in range(_MOST_CONTEXT + 1):
         suspects = [index for index in suspects if index > before]
         blocks, positions = list[Block](), {}
@@ -25,11 +25,13 @@ def without_false_alarms(
             positions[index] = len(blocks) - 1
         trial = try_out(blocks)
         for index, position in positions.items():
-            again = trial.result(position)
+            again = trial.judgement(position)
             if again.outcome.status is not Status.RAN or again.outcome.problems:
                 continue
             affected = output.shape(again.outcome.output) != output.shape(results[index].outcome.output)
-            if affected and _is_incomplete(results[index - 1]):  # It shows the effect of code that cannot run here.
+            if (
+                affected and _is_incomplete(results[index - 1]) and not results[index - 1].faults
+            ):  # It shows the effect of code that cannot run here.
                 again = replace(again, wrong_output=[])
             cleared[index] = min(again, cleared[index], key=lambda result: len(result.faults + result.wrong_output))
             if not (affected and again.wrong_output):
@@ -37,16 +39,16 @@ def without_false_alarms(
     return cleared
 
 
-def _may_be_a_victim(result: Result) -> bool:
-    certain = any(problem.cause in (Cause.API, Cause.ARGUMENT) for problem in result.outcome.problems)
+def _may_be_a_victim(result: Judgement) -> bool:
+    certain = any(problem.cause in CERTAIN for problem in result.outcome.problems)
     return bool(result.faults or result.wrong_output) and not certain
 
 
-def _program(results: Sequence[Result], start: int, end: int) -> list[Block]:
+def _program(results: Sequence[Judgement], start: int, end: int) -> list[Block]:
     setup = [result.block for result in results[:start] if Mark.SETUP in result.block.marks]
     first, *rest = [*setup, *(result.block for result in results[start : end + 1])]
     return [replace(first, marks=first.marks | {Mark.FRESH}), *rest]
 
 
-def _is_incomplete(result: Result) -> bool:
+def _is_incomplete(result: Judgement) -> bool:
     return not result.outcome.exchanges and any(problem.raised for problem in result.outcome.problems)

@@ -7,16 +7,11 @@ from pathlib import Path
 
 from docagent.errors import InputError
 from docagent.languages import detect
-from docagent.languages.layout import role_of
+from docagent.languages.layout import is_history, role_of
 from docagent.repo import Repo
 from docagent.settings import Options
 
-_MARKUP = (".md", ".markdown", ".mdx", ".rst", ".rest")
-# Such pages show old versions on purpose.
-_HISTORY = re.compile(
-    r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release(?:s|.?notes)|whats.?new|upgrad[\w-]*|migration.?guides?"
-    r"|migrating[\w-]*|deprecations?)(?:\.\w+$|/)"
-)
+_MARKUP = (".md", ".markdown", ".mdx", ".rst", ".rest", ".ipynb")
 
 
 def find_pages(options: Options, named: Sequence[Path]) -> list[Path]:
@@ -26,6 +21,7 @@ def find_pages(options: Options, named: Sequence[Path]) -> list[Path]:
         pages += [tutorial for tutorial in [options.root / options.output] if tutorial.is_file()]
     else:
         pages = [page for path in named for page in _pages_at(path)]
+    pages = [page for page in pages if page in map(Path.resolve, named) or not _is_excluded(page, options)]
     if not pages:
         raise InputError(f"{options.root} has no README, tutorial or docs folder. Name the pages to check.")
     # A page and a link to it are one page, and its relative links work from the README's place.
@@ -58,6 +54,14 @@ class Packages:
         return self._declared[folder]
 
 
+def _is_excluded(page: Path, options: Options) -> bool:
+    if not (options.exclude and page.is_relative_to(options.root)):
+        return False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(options.exclude).match_file(page.relative_to(options.root).as_posix())
+
+
 def _pages_at(path: Path) -> Iterator[Path]:
     if path.is_dir():
         pages = _pages_in(path.resolve(), everything=True)
@@ -84,7 +88,7 @@ def _pages_in(folder: Path, everything: bool) -> list[Path]:
             or re.fullmatch(r"(?i)(?:\.github/)?readme\.\w+", file)
             or (everything and role not in ("other", "test"))
         )
-        if (wanted or file in own) and (file.lower().endswith(_MARKUP) or sphinx_text) and not _HISTORY.search(file):
+        if (wanted or file in own) and (file.lower().endswith(_MARKUP) or sphinx_text) and not is_history(file):
             pages.append(folder / file)
     return pages
 

@@ -22,6 +22,7 @@ class Verdict:
     findings: tuple[Finding, ...] = ()  # Their lines count within the step.
     ran: int = 0
     not_run: int = 0
+    unchecked: int = 0  # Of those not run, the ones that nothing checked either.
     printed: bool = False
     output_only: bool = False  # Its only fault is shown output that differs, which `text` corrects.
     blocked: bool = False  # It fails, or prints something else, only because an earlier step failed.

@@ -1,154 +1,202 @@
 """Judges steps before they reach a page, and reviews the pages that people wrote."""
 
-from collections.abc import Collection, Sequence
+import os
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import accumulate, chain
 from pathlib import PurePosixPath
 from typing import Self
 
+from docagent.check import output
 from docagent.check.alternatives import without_false_alarms
-from docagent.check.comments import without_comments
 from docagent.check.findings import Finding, Verdict
-from docagent.check.links import LinkCheck
-from docagent.check.names import NameCheck, words_of
+from docagent.check.inspection import Findings, Inspection
 from docagent.check.rewrite import rewritten
+from docagent.check.runner import Run, Runner
 from docagent.check.steps import Step
-from docagent.check.trial import Result, Trial, presentable
-from docagent.languages.protocol import Outcome, Status
+from docagent.check.trial import Judgement, Trial
+from docagent.languages.files import text_of
 from docagent.page import parse, sections
-from docagent.page.document import Author, Block
+from docagent.page.document import Author, Block, Document, Mark
 from docagent.repo import Repo
+from docagent.run.outcomes import CERTAIN, Cause, Outcome, Reason, Status
+from docagent.run.plan import Address
+from docagent.sandbox import Sandbox
 from docagent.settings import Options
 from docagent.survey import Survey
+
+_CONFLICT = re.compile(r"(?ms)^<{7}(?: [^\n]*)?$.*?^>{7}(?: |$)")
 
 
 @dataclass(frozen=True)
 class Review:
     findings: list[Finding]
-    results: list[Result]  # One for each block that was checked.
+    unchecked: list[Finding]
+    judgements: list[Judgement]  # One for each block that was checked.
+    mentions: int  # Names and links in its prose.
+    unread: int
 
 
 class Gate:
     """A context manager. Entering it prepares the language's toolchain, or raises InputError with the remedy."""
 
     def __init__(self, repo: Repo, survey: Survey, options: Options) -> None:
-        self._repo = repo
-        self._survey = survey
-        self._options = options
+        self._repo, self._survey, self._options = repo, survey, options
         self._stack = ExitStack()
-        self._runs: dict[object, list[Outcome]] = {}
-        self._links = LinkCheck(repo, survey)
+        self._runs: dict[object, Run] = {}
 
     def __enter__(self) -> Self:
-        opening = self._survey.language.runner(self._repo, self._survey.library, self._options)
-        self._runner = self._stack.enter_context(opening)
-        self._names = NameCheck(self._survey, self._runner.builtins)
+        options, library = self._options, self._survey.library
+        with ExitStack() as stack:
+            sandbox = stack.enter_context(Sandbox(self._repo, unsandboxed=options.unsandboxed))
+            toolchain = self._survey.language.toolchain(self._repo, library, options, sandbox)
+            wanted = [
+                *options.packages,
+                *([f"{library.manifest.name}[{','.join(options.extras)}]"] if options.extras else []),
+            ]
+            if toolchain and wanted and options.run:
+                toolchain = toolchain.with_packages(wanted)
+            self._runner = Runner(self._survey, options, sandbox, toolchain)
+            self.runtime = toolchain.runtime if toolchain and not self._runner.why_not_run else ""
+            self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
     def judge(
-        self,
-        steps: Sequence[str],
-        *,
-        page: str | None = None,
-        authors: Sequence[Author] = (),
-        once: bool = False,
+        self, steps: Sequence[str], *, page: str | None = None, authors: Sequence[Author] = (), once: bool = False
     ) -> list[Verdict]:
         """Runs Markdown steps as one page. Those that pass do so without any step whose code or prose failed.
 
         People's steps always stay in. So does a step that is `output_only`: its code is right.
         `once` saves the second run, which finds the output that varies.
         """
-        lenient = {index for index, author in enumerate(authors) if author is Author.PERSON}
-        staying = {index: Step(parse(text), index in lenient) for index, text in enumerate(steps)}
+        authors = authors or [Author.DOCAGENT] * len(steps)
+        pairs = enumerate(zip(steps, authors, strict=True))
+        staying = {at: Step(parse(text, ours=author is not Author.PERSON), author) for at, (text, author) in pairs}
         verdicts: dict[int, Verdict] = {}
         while True:
-            judged = self._judge_together(list(staying.values()), page or self._options.output, once)
-            for index, verdict in zip(staying, judged, strict=True):
-                orphaned = index in verdicts and not (verdict.passed or verdict.output_only)
-                verdicts[index] = _orphaned(verdict) if orphaned and index not in lenient else verdict
-            failed = [index for index in staying if not (verdicts[index].passed or verdicts[index].output_only)]
-            if not (failed := [index for index in failed if index not in lenient]):
-                return [verdicts[index] for index in range(len(steps))]
-            staying = {index: step for index, step in staying.items() if index not in failed}
+            judged = dict(
+                zip(staying, self._judge(list(staying.values()), page or self._options.output, once), strict=True)
+            )
+            for at, (verdict, stays) in judged.items():
+                was_sound = at in verdicts and (verdicts[at].passed or not stays)
+                verdicts[at] = (
+                    _orphaned(verdict)
+                    if was_sound and not verdict.passed and authors[at] is not Author.PERSON
+                    else verdict
+                )
+            if all(stays for _, stays in judged.values()):
+                return [verdicts[at] for at in range(len(steps))]
+            staying = {at: step for at, step in staying.items() if judged[at][1]}
 
     def try_each(self, snippets: Sequence[str]) -> list[Outcome]:
-        return [presentable(outcome) for outcome in self._runner.try_each(snippets)]
+        """Runs independent programs."""
+
+        def alone(code: str) -> Outcome:
+            [outcome] = self._runner.run([Block(code, self._survey.language.tags[0])]).outcomes
+            return replace(outcome, output=output.present(outcome.output))
+
+        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+            return list(pool.map(alone, snippets))
 
     def review(self, path: str, text: str) -> list[Finding]:
         return self.examine(path, text).findings
 
     def examine(self, path: str, text: str) -> Review:
-        """Reviews a person's page. What docagent wrote on it, and nobody edited, must still be exactly true."""
-        suffix = PurePosixPath(path).suffix
-        step = Step(parse(text, suffix, file=path), lenient=True)
-        ours = _unedited_lines(path, text) if "docagent:" in text else set()
-        lenient = {index for index, block in enumerate(step.blocks) if block.line not in ours}
-        trial = self._trial(step.blocks, lenient)
-        results = [trial.result(index) for index in range(len(step.blocks))]
-        results = without_false_alarms(results, lenient, self._trial_of_fragments)
-        faults = self._faults(step, results, path, _own_words(results), step.document.anchors)
-        ran = [result for result in results if result.outcome.status is not Status.NOT_RUN]
-        found = [*faults, *(finding for result in ran for finding in result.wrong_output)]
-        return Review([replace(finding, file=path) for finding in _in_order(found)], results)
+        """Reviews a person's page. The code that docagent wrote on it must still be exactly true."""
+        if conflict := _CONFLICT.search(text) if "docagent:" in text else None:
+            line = text.count("\n", 0, conflict.start()) + 1
+            return Review([Finding(line, "this merge conflict is not resolved", path)], [], [], 0, 0)
+        document = _in_groups(parse(text, PurePosixPath(path).suffix, file=path, include=self._included))
+        step = Step(document, Author.PERSON)
+        inspection = self._inspect([step], path, _our_lines(path, text) if "docagent:" in text else set())
+        judgements = [inspection.trial.judgement(index) for index in range(len(step.blocks))]
+        judgements = without_false_alarms(judgements, inspection.persons, self._trial_of_fragments)
+        [found] = inspection.findings(judgements)
+        not_run = {each for one in judgements if one.outcome.reason for each in one.wrong_output}
+        findings = [*found.in_code, *found.in_prose, *(each for each in found.in_output if each not in not_run)]
+        unchecked = [*found.unchecked, *(Finding(each.line, f"not read: {each.text}") for each in document.unread)]
+        skipped = (block for block in document.blocks if Mark.SKIP in block.marks)
+        unchecked += [Finding(block.line, "not run: it is marked to be skipped", block.file or "") for block in skipped]
+        mentions = len(document.names) + sum("://" not in link.text for link in document.links)
+        return Review(_in_order(findings, path), _in_order(unchecked, path), judgements, mentions, len(document.unread))
 
-    def _judge_together(self, steps: Sequence[Step], page: str, once: bool) -> list[Verdict]:
-        blocks = [block for step in steps for block in step.blocks]
-        ends = accumulate(len(step.blocks) for step in steps)
-        spans = [range(end - len(step.blocks), end) for step, end in zip(steps, ends, strict=True)]
-        lenient = {index for step, span in zip(steps, spans, strict=True) if step.lenient for index in span}
-        trial = self._trial(blocks, lenient, once=once)
-        results = [[trial.result(index) for index in span] for span in spans]
-        words = _own_words([result for group in results for result in group])
-        anchors = {anchor for step in steps for anchor in step.document.anchors}
-        return [
-            self._verdict(step, group, self._faults(step, group, page, words, anchors))
-            for step, group in zip(steps, results, strict=True)
-        ]
+    def _included(self, file: str) -> str | None:
+        return text_of(self._repo, file) if self._repo.exists(file) and not self._repo.is_dir(file) else None
 
-    def _faults(
-        self, step: Step, results: list[Result], page: str, words: set[str], anchors: Collection[str]
-    ) -> list[Finding]:
-        """Everything that is wrong, other than shown output."""
-        return [
-            *(finding for result in results for finding in result.faults),
-            *step.faults(results),
-            *self._names.findings(step.document.names, words, step.lenient),
-            *self._links.findings(step.links, page, anchors, step.lenient),
-        ]
+    def _inspect(self, steps: Sequence[Step], page: str, ours: set[int]) -> Inspection:
+        return Inspection(self._repo, self._survey, self._runner, self._follow, steps, page, ours)
 
-    def _verdict(self, step: Step, results: list[Result], faults: list[Finding]) -> Verdict:
-        wrong_output = [finding for result in results for finding in result.wrong_output]
-        statuses = [result.outcome.status for result in results]
-        text = step.document.text
+    def _judge(self, steps: Sequence[Step], page: str, once: bool) -> Iterator[tuple[Verdict, bool]]:
+        """Each verdict, with whether later steps may build on its step."""
+        inspection = self._inspect(steps, page, set())
+        count = sum(len(step.blocks) for step in steps)
+        judgements = [inspection.trial.judgement(index, find_varying=not once) for index in range(count)]
+        labels_said: set[str] = set()
+        for step, found in zip(steps, inspection.findings(judgements), strict=True):
+            faults = found.in_code + (found.in_prose if step.author is Author.DOCAGENT else [])
+            yield self._verdict(step, found, bool(faults), labels_said), step.author is Author.PERSON or not faults
+
+    def _verdict(self, step: Step, found: Findings, has_faults: bool, labels_said: set[str]) -> Verdict:
+        judgements, text = found.judgements, step.document.text
+        outcomes = [each.outcome for each in judgements]
+        not_run = [each for each in judgements if each.outcome.reason]
+        corrections = [true for each in judgements for true in each.corrections.values()]
+        is_ours = step.author is not Author.PERSON
+        troubled = [each.outcome for each in judgements if each.faults or each.wrong_output]
+        has_own_fault = any(problem.cause in {*CERTAIN, Cause.CHEAT} for each in troubled for problem in each.problems)
         return Verdict(
-            text if step.lenient else rewritten(text, results, self._options.language),
-            tuple(_in_order([*faults, *wrong_output])),
-            ran=statuses.count(Status.RAN) + statuses.count(Status.RAISED),
-            not_run=statuses.count(Status.NOT_RUN),
-            printed=any(result.outcome.output.strip() for result in results if result.outcome.status != Status.NOT_RUN),
-            output_only=bool(wrong_output) and not faults and not step.lenient,
+            rewritten(text, judgements, found.pictures, self._options.language, labels_said) if is_ours else text,
+            tuple(_in_order([*found.in_code, *found.in_prose, *found.in_output])),
+            ran=sum(each.status in (Status.RAN, Status.RAISED) for each in outcomes),
+            not_run=sum(each.outcome.reason is not Reason.SHOWN for each in not_run),
+            unchecked=sum(each.outcome.reason is Reason.LANGUAGE for each in not_run),
+            printed=any(each.output.strip() or each.pictures for each in outcomes if not each.reason),
+            output_only=bool(found.in_output) and not has_faults and is_ours,
+            blocked=bool(troubled) and all(each.leans_on_failure for each in troubled) and not has_own_fault,
+            unseen=tuple(filter(None, corrections)),
+            output_removed=any("" in each.corrections.values() for each in not_run),
+            omitted=tuple(text for each in judgements for text in each.omitted),
+            skipped=tuple(Finding(each.block.line, str(each.outcome.reason)) for each in not_run),
+            called=frozenset(self._definitions_called(outcomes)),
+            pictures={picture.path: picture.data for picture in found.pictures},
         )
 
-    def _trial(
-        self, blocks: Sequence[Block], lenient: Collection[int], static: bool = True, once: bool = False
-    ) -> Trial:
-        run = partial(self._run, blocks, frozenset(lenient), static)
-        return Trial(self._survey, blocks, lenient, (lambda _: run(0)) if once else run)
+    def _definitions_called(self, outcomes: Sequence[Outcome]) -> Iterator[str]:
+        called = {(file.removeprefix("library/"), line, name) for each in outcomes for file, line, name in each.called}
+        files = {file for file, _, _ in called}
+        for each in (each for each in self._survey.library.definitions if each.file in files):
+            inside = {name for file, line, name in called if file == each.file and each.start <= line <= each.end}
+            if each.name in inside or (each.kind == "class" and not inside.isdisjoint(("__init__", "constructor"))):
+                yield each.path
 
     def _trial_of_fragments(self, blocks: Sequence[Block]) -> Trial:
-        return self._trial(blocks, range(len(blocks)), static=False)
+        persons = frozenset(range(len(blocks)))
+        return Trial(
+            self._repo, self._survey, blocks, persons, lambda seed: self._follow(blocks, persons, (), seed, False)
+        )
 
-    def _run(self, blocks: Sequence[Block], lenient: frozenset[int], static: bool, seed: int) -> list[Outcome]:
-        """Writers judge the same code again and again, with other prose or output around it."""
-        code = tuple(replace(block, line=1, span=range(0), shown=None) for block in blocks)
-        if (key := (code, lenient, static, seed)) not in self._runs:
+    def _follow(
+        self,
+        blocks: Sequence[Block],
+        persons: frozenset[int],
+        addresses: Sequence[Address],
+        seed: int,
+        inspect: bool = True,
+    ) -> Run:
+        """Writers judge the same code again and again, in other places on the page."""
+        bare = tuple(
+            replace(each, line=1, span=range(0), shown=each.shown and replace(each.shown, line=1, span=range(0)))
+            for each in blocks
+        )
+        inspect = inspect and not seed
+        if (key := (bare, persons, tuple(addresses), seed, inspect)) not in self._runs:
             self._runs[key] = (
-                self._runner.run(code, static=static and not seed, seed=seed, fragments=lenient) if code else []
+                self._runner.run(bare, persons, addresses, seed=seed, inspect=inspect) if bare else Run([])
             )
         return self._runs[key]
 
@@ -157,20 +205,27 @@ def _orphaned(verdict: Verdict) -> Verdict:
     """For a step that passed until another was left out. Its own errors would send a writer after the wrong fault."""
     first = verdict.findings[0]
     message = "this step depends on another that failed, and needs no change once that one passes"
-    return replace(verdict, findings=(Finding(first.line, message, detail=f"Without it: {first.message}"),))
+    finding = Finding(first.line, message, detail=f"Without it: {first.message}")
+    return replace(verdict, findings=(finding,), blocked=True, output_only=False)
 
 
-def _own_words(results: Sequence[Result]) -> set[str]:
-    """A name in a comment proves nothing."""
-    texts = ((without_comments(one.block.code), one.block.filename or "", one.outcome.output) for one in results)
-    return words_of(chain.from_iterable(texts))
+def _in_groups(document: Document) -> Document:
+    """Blocks of one group are a program of their own, and so is an included file."""
+    groups: dict[object, list[Block]] = {}
+    for block in document.blocks:
+        groups.setdefault(block.group, []).append(block)
+    programs = [[replace(first, marks=first.marks | {Mark.FRESH}), *rest] for first, *rest in groups.values()]
+    return (
+        replace(document, blocks=tuple(block for blocks in programs for block in blocks)) if programs[1:] else document
+    )
 
 
-def _in_order(findings: list[Finding]) -> list[Finding]:
-    return sorted(dict.fromkeys(findings), key=lambda finding: finding.line)
+def _in_order(findings: list[Finding], page: str = "") -> list[Finding]:
+    placed = (replace(finding, file=finding.file or page) for finding in findings)
+    return sorted(dict.fromkeys(placed), key=lambda finding: (finding.file != page, finding.file, finding.line))
 
 
-def _unedited_lines(path: str, text: str) -> set[int]:
+def _our_lines(path: str, text: str) -> set[int]:
     parts = [part for part in sections.split(text, path) if isinstance(part, sections.Section)]
-    ours = [part for part in parts if part.kind in sections.TUTORIAL_KINDS and part.stamp and not part.edited]
-    return {part.line + offset for part in ours for offset in range(str(part).count("\n"))}
+    ours = [part for part in parts if part.kind in sections.TUTORIAL_KINDS and part.author is not Author.PERSON]
+    return {line for part in ours for line in range(part.line, part.page_line(part.body.count("\n") + 1) + 2)}

@@ -15,12 +15,15 @@ from docagent.languages.files import text_of
 from docagent.languages.layout import role_of
 from docagent.page import parse
 from docagent.page.document import Mention
+from docagent.page.site import Site, site_of
 from docagent.repo import Repo
 from docagent.repo.userfile import UserFile
 from docagent.survey import Survey
 
 _EXTERNAL = re.compile(r"[a-zA-Z][\w+.-]*:|//")
-_NEEDS_NO_SOURCE = re.compile(r"(?:localhost|127\.0\.0\.1|(?:[\w-]+\.)*example\.(?:com|org|net))(?:[:/]|$)")
+_NEEDS_NO_SOURCE = re.compile(
+    r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?:[\w-]+\.)*example\.(?:com|org|net))(?:[:/]|$)"
+)
 _LINE_ANCHOR = re.compile(r"L(\d+)(?:C\d+)?(?:-L(\d+)(?:C\d+)?)?")
 # A site generator adds headings to such a page.
 _GENERATED = re.compile(
@@ -35,29 +38,36 @@ class LinkCheck:
         self._survey = survey
 
     def findings(
-        self, links: Iterable[Mention], page: str, anchors: Collection[str], lenient: bool
+        self, links: Iterable[Mention], page: str, anchors: Collection[str], is_persons: bool
     ) -> Iterator[Finding]:
         """`page` is the path that links start from, and `anchors` are those of its new text."""
         for link in links:
             if _EXTERNAL.match(link.text):
-                message = "" if lenient or self._is_known(link.text) else "is not an address that the repository gives"
+                message = (
+                    "" if is_persons or self._is_known(link.text) else "is not an address that the repository gives"
+                )
                 near = ""
             else:
-                message, near = self._fault(link.text, page, anchors, lenient)
+                message, near = self._fault(link.text, page, anchors, is_persons)
             if message:
                 yield Finding(link.line, f"the link `{unquote(link.text)}` {message}", detail=near)
 
-    def _fault(self, link: str, page: str, anchors: Collection[str], lenient: bool) -> tuple[str, str]:
+    def _fault(self, link: str, page: str, anchors: Collection[str], is_persons: bool) -> tuple[str, str]:
         path, _, anchor = link.partition("#")
         path, anchor = unquote(path.partition("?")[0]), unquote(anchor)
         target = posixpath.normpath(path[1:] if path[:1] == "/" else posixpath.join(posixpath.dirname(page), path))
         if not path or target == page:
-            return ("", "") if anchor.lower() in anchors else self._anchor_fault(page, anchor, lenient, anchors)
+            return ("", "") if anchor.lower() in anchors else self._anchor_fault(page, anchor, is_persons, anchors)
+        if not is_persons and (site := self._site_of(page)) and not site.holds(target):
+            return f"leads out of the {site.builder} site, which stops its build: give a full address or no link", ""
         if self._repo.exists(target):
-            return self._anchor_fault(target, anchor, lenient)
-        if lenient and self._may_exist(path, target, page):
+            return self._anchor_fault(target, anchor, is_persons)
+        if is_persons and self._may_exist(path, target, page):
             return "", ""
         return "leads to no file in the repository", _suggest(target, self._repo.files)
+
+    def _site_of(self, page: str) -> Site | None:
+        return site_of(page, lambda file: text_of(self._repo, file) if self._repo.exists(file) else None)
 
     def _may_exist(self, path: str, target: str, page: str) -> bool:
         """People also link out of the package, into their forge, and to pages that their site generator makes."""
@@ -73,19 +83,19 @@ class LinkCheck:
         except (OSError, ValueError):
             return False
 
-    def _anchor_fault(self, file: str, anchor: str, lenient: bool, others: Collection[str] = ()) -> tuple[str, str]:
+    def _anchor_fault(self, file: str, anchor: str, is_persons: bool, others: Collection[str] = ()) -> tuple[str, str]:
         if anchor.lower() in ("", "top", "readme") or self._repo.is_dir(file):
             return "", ""
-        being_rewritten = file == self._repo.output and others and not lenient
+        being_rewritten = file == self._repo.output and others and not is_persons
         text, suffix = "" if being_rewritten else self._read(file), PurePosixPath(file).suffix.lower()
         if lines := _LINE_ANCHOR.fullmatch(anchor):
             count = len(text.splitlines())
             inside = all(1 <= int(number) <= count for number in lines.groups() if number)
             return "" if inside else f"points past the end of a file of {count} lines", ""
-        if suffix not in (".md", ".markdown", ".rst") or (lenient and _GENERATED.search(text)):
+        if suffix not in (".md", ".markdown", ".rst") or (is_persons and _GENERATED.search(text)):
             return "", ""
         anchors = {*others, *_anchors_in(text, suffix, file)}
-        spell = _collapsed if lenient else str.lower
+        spell = _collapsed if is_persons else str.lower
         if spell(anchor.removeprefix("user-content-")) in map(spell, anchors):
             return "", ""
         return "leads to no heading", _suggest(anchor, anchors)
@@ -98,6 +108,8 @@ class LinkCheck:
 
     def _is_known(self, url: str) -> bool:
         address = unquote(url).partition("#")[0].rpartition("://")[2].removeprefix("mailto:").rstrip("/")
+        if any(address == known.rpartition("://")[2].rstrip("/") for known in self._survey.doc_addresses):
+            return True
         whole = re.compile(re.escape(address) + r"(?![\w-])")
         texts = (text_of(self._repo, file) for file in self._files_with_links)
         return bool(_NEEDS_NO_SOURCE.match(address)) or any(address in text and whole.search(text) for text in texts)

@@ -1,12 +1,12 @@
 """Whether the names that prose puts in code font exist."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 
 from docagent.check.advice import nearest_to, signature_of
 from docagent.check.findings import Finding
+from docagent.check.words import LibraryWords, words_of
 from docagent.languages.api import Definition
 from docagent.page.document import Mention
 from docagent.survey import Survey
@@ -24,10 +24,6 @@ _FILE_OR_HOST = re.compile(
 )
 
 
-def words_of(texts: Iterable[str]) -> set[str]:
-    return {word for text in texts for word in re.findall(r"\w+", text)}
-
-
 def _with_imported(mention: Mention) -> list[Mention]:
     """An import statement mentions each name that it imports."""
     for found in filter(None, (pattern.fullmatch(mention.text.strip()) for pattern in _IMPORTS)):
@@ -38,25 +34,29 @@ def _with_imported(mention: Mention) -> list[Mention]:
 
 
 class NameCheck:
-    def __init__(self, survey: Survey, builtins: Collection[str]) -> None:
+    def __init__(
+        self, survey: Survey, words: LibraryWords, builtins: Collection[str], is_known_elsewhere: Callable[[str], bool]
+    ) -> None:
+        """`is_known_elsewhere` asks the library's dependencies, and whatever the page imports."""
         self._survey = survey
+        self._words = words
         self._builtins = builtins
-        self._text = cache(survey.text)
+        self._is_known_elsewhere = is_known_elsewhere
 
-    def findings(self, mentions: Iterable[Mention], own_words: Collection[str], lenient: bool) -> Iterator[Finding]:
+    def findings(self, mentions: Iterable[Mention], own_words: Collection[str], is_persons: bool) -> Iterator[Finding]:
         """`own_words` are those of the page's code and output. People are held only to names with a library prefix."""
-        for mention in dict.fromkeys(mentions if lenient else chain.from_iterable(map(_with_imported, mentions))):
+        for mention in dict.fromkeys(mentions if is_persons else chain.from_iterable(map(_with_imported, mentions))):
             match = _NAME.fullmatch(mention.text.strip())
             if not match or (_FILE_OR_HOST.search(match["path"]) and not match["call"]):
                 continue
             path = match["path"]
-            missing = self._missing_member(path, own_words, lenient)
+            missing = self._missing_member(path, own_words, is_persons)
             if missing is None:
-                missing = self._invented(path, bool(match["call"]), own_words, lenient)
+                missing = self._invented(path, bool(match["call"]), own_words, is_persons)
             if missing:
                 message = f"`{missing}` is not in the public API of {self._survey.library.manifest.name}"
                 yield Finding(mention.line, message, detail=nearest_to(self._survey, missing))
-            elif match["call"] and not lenient:
+            elif match["call"] and not is_persons:
                 for keyword in self._unknown_keywords(path, match["call"], own_words):
                     yield Finding(
                         mention.line, f"`{path}()` takes no `{keyword}`", detail=signature_of(self._survey, path)
@@ -71,7 +71,7 @@ class NameCheck:
         known = words_of(each.signature for each in called).union(own_words)
         return [word for word in _KEYWORD.findall(arguments) if word not in known]
 
-    def _missing_member(self, path: str, own_words: Collection[str], lenient: bool) -> str | None:
+    def _missing_member(self, path: str, own_words: Collection[str], is_persons: bool) -> str | None:
         """The part of a path that its module or class lacks. None if it starts from neither."""
         first, *rest = path.split(".")
         is_top = first in self._survey.library.manifest.modules
@@ -83,53 +83,45 @@ class NameCheck:
             members = self._survey.resolve(first)
             if not members:
                 # A logger or a setting may be named like a module.
-                excused = (name in own_words and not (is_top and lenient)) or self._in_library(f'"{first}"')
-                return "" if excused or self._may_have(owners, name, lenient) else first
+                excused = (name in own_words and not (is_top and is_persons)) or self._words.has(f'"{first}"')
+                is_readers = self._words.is_convention(name) and owners[0].kind == "class"
+                return "" if excused or is_readers or self._may_have(owners, name, is_persons) else first
             if not (owners := [each for each in members if each.kind in ("module", "class")]):
                 break
         return ""
 
-    def _may_have(self, owners: list[Definition], name: str, lenient: bool) -> bool:
+    def _may_have(self, owners: list[Definition], name: str, is_persons: bool) -> bool:
         """The survey misses what is made at run time or inherited from outside, and people mention private names."""
         if name.startswith("_"):
-            return name.endswith("__") or (lenient and self._in_library(name))
-        if lenient and not self._survey.resolve(name) and self._in_library(name):
+            return name.endswith("__") or (is_persons and self._words.has(name))
+        if is_persons and not self._survey.resolve(name) and self._words.has(name):
             return True
         for owner in owners:
             bases = [each for base in owner.bases for each in self._survey.resolve(base) if each not in owners]
             if owner.kind == "module":
                 folder = owner.file.rpartition("/")[0]
                 below = (f"{folder}/{name}.", f"{folder}/{name}/")
-                dynamic = re.search(r"import \*|def __getattr__", self._text(owner.file)) and self._in_library(name)
+                dynamic = re.search(r"import \*|def __getattr__", self._words.text(owner.file)) and self._words.has(
+                    name
+                )
                 if dynamic or any(file.startswith(below) for file in self._survey.library.sources):
                     return True
-            elif (lenient or len(bases) < len(owner.bases)) and (name in self._builtins or self._in_library(name)):
+            elif (is_persons or len(bases) < len(owner.bases)) and (name in self._builtins or self._words.has(name)):
                 return True
-            if self._in_files(name, [owner.file]) or (bases and self._may_have(bases, name, lenient)):
+            if self._words.has(name, [owner.file]) or (bases and self._may_have(bases, name, is_persons)):
                 return True
         return False
 
-    def _invented(self, path: str, called: bool, own_words: Collection[str], lenient: bool) -> str:
+    def _invented(self, path: str, called: bool, own_words: Collection[str], is_persons: bool) -> str:
         """A name that neither the page's code nor the library's has anywhere."""
         first, name = path.partition(".")[0], path.rpartition(".")[2]
-        if lenient or name in own_words or first in self._builtins or name in self._builtins:
+        if is_persons or name in own_words or first in self._builtins or name in self._builtins:
             return ""
         is_ours = first in own_words or any(each.exported and not each.owner for each in self._survey.resolve(first))
         if first != name and not is_ours:  # Another package's, or a setting.
             return ""
         if not (called or first != name or _LIKE_AN_IDENTIFIER.search(name)):
             return ""
-        parts = name.split("__")  # Query languages join names so.
-        return (
-            ""
-            if all(part in own_words or self._survey.resolve(part) or self._in_library(part) for part in parts if part)
-            else path
-        )
-
-    def _in_library(self, word: str) -> bool:
-        library = self._survey.library
-        return self._in_files(word, [*filter(None, [self._survey.readme, library.manifest.file]), *library.sources])
-
-    def _in_files(self, word: str, files: Iterable[str]) -> bool:
-        whole = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
-        return any(word in text and whole.search(text) for text in map(self._text, files))
+        parts = filter(None, name.split("__"))  # Query languages join names so.
+        is_known = all(part in own_words or self._survey.resolve(part) or self._words.has(part) for part in parts)
+        return "" if is_known or self._words.is_convention(name) or self._is_known_elsewhere(name) else path

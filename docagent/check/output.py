@@ -3,29 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher, unified_diff
+from difflib import unified_diff
 
 MOST_LINES = 80
 MOST_COLUMNS = 500
+GAP = "..."
+_LONG_LINE = 120
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
-_TOKEN = re.compile(rf"\d{{4}}-\d\d-\d\d(?:[T ]{_TIME})?|{_TIME}|\w+(?:(?<=[\da-f])-\w+|(?<=\d)\.\d+)*|\s+|.")
-_ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
+ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
 _TRACEBACK = re.compile(r"(?m)^Traceback \(.*\):?\n(?:(?:[ \t].*|\.\.\.)?\n)*(?:\w+\.)*")
 _WARNING = re.compile(r"(?m)^\S+:\d+: \w*Warning: .*\n(?:  .*\n)?")  # It goes to stderr, and pages leave it out.
-_GAP = "..."
 
 
-def present(printed: str) -> str:
-    """Masked and capped, with what a terminal would have overwritten left out."""
+def present(printed: str, *, whole: bool = False) -> str:
+    """Capped, with what a terminal would have overwritten left out."""
     if not printed.strip():
         return ""
-    from docagent.repo.secrets import mask
-
-    lines = [_CONTROL.sub("", line.rstrip().rpartition("\r")[2]) for line in mask(printed).rstrip().split("\n")]
-    shown = [line if len(line) <= MOST_COLUMNS else line[:MOST_COLUMNS] + _GAP for line in lines[:MOST_LINES]]
-    return "\n".join(shown + [_GAP] * (len(lines) > MOST_LINES)).strip("\n") + "\n"
+    lines = [_CONTROL.sub("", line.rstrip().rpartition("\r")[2]) for line in printed.rstrip().split("\n")]
+    if not whole:
+        shown = [line if len(line) <= MOST_COLUMNS else line[:MOST_COLUMNS] + GAP for line in lines[:MOST_LINES]]
+        lines = [*shown, GAP] if len(lines) > MOST_LINES else shown
+    return "\n".join(lines).strip("\n") + "\n"
 
 
 def same(shown: str, printed: str) -> bool:
@@ -37,23 +36,25 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
     if same(shown, printed):
         return True
     if not loose:
-        return _GAP in shown and _in_order("\n".join(_lines(shown)).split(_GAP), "\n".join(_lines(printed)))
-    printed = _squeezed(printed if "Warning" in shown else _WARNING.sub("", printed))
+        return GAP in shown and _in_order(pieces_of(shown), "\n".join(_lines(printed)))
+    printed = squeezed(printed if "Warning" in shown else _WARNING.sub("", printed))
     return any(
-        _in_order(text.split(_GAP), printed) or ("{" in text and _tokens(text) == _tokens(printed))
-        for text in map(_squeezed, _readings(shown))
+        _in_order(text.split(GAP), printed) or ("{" in text and _tokens(text) == _tokens(printed))
+        for text in map(squeezed, readings(shown))
     )
 
 
-def fits_what_is_steady(shown: str, printed: str, again: str, loose: bool) -> bool:
-    """Whether `shown` differs only where two runs differ from each other."""
-    if loose:
-        pieces = [_squeezed(piece) for piece in _steady_pieces(printed.strip(), again.strip())]
-        return _GAP in shown or any(_in_order(pieces, _squeezed(text)) for text in _readings(shown))
-    ours, first, second = _lines(shown), _lines(printed), _lines(again)
-    if len(first) != len(second):
-        return _in_order(_steady_pieces("\n".join(first), "\n".join(second)), "\n".join(ours))
-    return len(ours) == len(first) and all(map(_in_order, map(_steady_pieces, first, second), ours))
+def pieces_of(shown: str) -> list[str]:
+    """What lies between the gaps. A gap on a line of its own may stand for no line at all."""
+    return re.split(r"\n *\.\.\.(?=\n|\Z)|\A *\.\.\.\n|\.\.\.", "\n".join(_lines(shown)))
+
+
+def shortens(shown: str, printed: str) -> bool:
+    """Whether `...` is there to leave output out, and not because its writer could not know it."""
+    lines = _lines(shown)
+    has_long_line = any(len(line) > _LONG_LINE for line in _lines(printed))
+    has_own_line = GAP in map(str.strip, lines) and len(_lines(printed)) > len(lines)
+    return bool(re.search(r"\w", shown)) and (has_long_line or has_own_line)
 
 
 def shape(printed: str) -> str:
@@ -70,39 +71,22 @@ def _lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.rstrip().lstrip("\n").split("\n")] if text.strip() else []
 
 
-def _readings(shown: str) -> list[str]:
+def readings(shown: str) -> list[str]:
     """People put remarks after output: past a blank line, or in a comment."""
     shown = shown.strip()
     return [shown, shown.partition("\n\n")[0], re.sub(r"(?m)(?:^|\s)#(?: .*|$)", "", shown)]
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     """Without what people change as they copy output: its layout, its quotes, and a traceback's details."""
     text = re.sub(r"\. Did you mean: .*|__main__\.", "", _TRACEBACK.sub("", text))
-    text = _ADDRESS.sub("0x", text.replace("<BLANKLINE>", "").replace("…", _GAP).replace('"', "'"))
+    text = ADDRESS.sub("0x", text.replace("<BLANKLINE>", "").replace("…", GAP).replace('"', "'"))
     return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", "", text))
 
 
 def _tokens(text: str) -> Counter[str]:
     """Entries of dictionaries and sets, whose order means nothing."""
     return Counter(re.split(r"[{},]", text))
-
-
-def _steady_pieces(first: str, second: str) -> list[str]:
-    """What two outputs share, split wherever they differ."""
-    ours, theirs = _TOKEN.findall(first), _TOKEN.findall(second)
-    if len(ours) == len(theirs):
-        kept = [(token, token == other) for token, other in zip(ours, theirs, strict=True)]
-    else:
-        changes = SequenceMatcher(None, ours, theirs).get_opcodes()
-        kept = [("".join(ours[start:end]), change == "equal") for change, start, end, _, _ in changes]
-    pieces = [""]
-    for text, steady in kept:
-        if steady and not _ADDRESS.fullmatch(text):
-            pieces[-1] += text
-        else:
-            pieces.append("")
-    return pieces
 
 
 def _in_order(pieces: Sequence[str], text: str) -> bool:

@@ -12,24 +12,15 @@ from pathlib import Path
 from docagent.check.discovery import Packages, find_pages
 from docagent.check.findings import Finding
 from docagent.check.gate import Gate, Review
-from docagent.errors import InputError
-from docagent.languages.protocol import Cause, Reason, Status
+from docagent.errors import MissingDependencyError
 from docagent.repo.userfile import UserFile
+from docagent.run.outcomes import Cause, Reason, Status
 from docagent.settings import Options
 from docagent.survey import survey
 from docagent.wording import counted
 
 log = logging.getLogger(__name__)
 
-_WHY_NOT_RUN: dict[str, str] = {
-    Reason.NETWORK: "it needs a network",
-    Reason.SERVER: "it starts a server",
-    Reason.SYSTEM: "it needs more than the sandbox allows",
-    Reason.DEPENDS: "it builds on one that was not run",
-    Reason.NO_SANDBOX: "there is no sandbox on this system",
-    Reason.NO_RUN: "running is off",
-    Reason.LANGUAGE: "docagent does not run this language",
-}
 _MOST_AT_ONCE = 4
 
 
@@ -37,11 +28,14 @@ _MOST_AT_ONCE = 4
 class Report:
     findings: list[Finding] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # Sentences on what could not be checked.
+    unchecked: list[Finding] = field(default_factory=list)  # Each thing that was not run or not compared, and why.
     pages: int = 0
+    checked: int = 0  # Examples, links and names that anything looked at.
     ran: int = 0  # Examples that ran to their end, or to an error.
     fragments: int = 0  # Examples that lean on code, files or packages that their page does not give.
     not_run: int = 0
     stopped: int = 0  # Examples that met a limit of the sandbox.
+    unread: int = 0
 
 
 def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
@@ -49,29 +43,39 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     packages, by_package = Packages(options.root), dict[Path, list[Path]]()
     for page in find_pages(options, files):
         by_package.setdefault(packages.root_of(page), []).append(page)
-    report, reasons = Report(), Counter[str]()
+    report, reasons = Report(), Counter[Reason]()
     for root, pages in by_package.items():
-        for page, review in zip(pages, _review(replace(options, root=root), pages, report), strict=True):
-            name = (page.relative_to(options.root) if page.is_relative_to(options.root) else page).as_posix()
-            report.findings += [replace(finding, file=name) for finding in review.findings]
-            _count(name, review, report, reasons)
-    report.skipped += [
-        f"{counted(count, 'example')} checked but not run ({_WHY_NOT_RUN.get(reason, reason)})."
-        for reason, count in reasons.most_common()
-    ]
+        for review in _review(replace(options, root=root), pages, report):
+            report.findings += [_from(options.root, root, finding) for finding in review.findings]
+            report.unchecked += [_from(options.root, root, finding) for finding in review.unchecked]
+            _count(review, report, reasons)
+    for reason, count in reasons.most_common():
+        what = "not checked" if reason is Reason.LANGUAGE else "checked but not run"
+        report.skipped.append(f"{counted(count, 'example')} {what} ({reason}).")
+    stopped = [each for each in report.unchecked if each.message.startswith("the example was stopped")]
+    report.skipped += [f"{each}." for each in stopped]  # A person's example may loop for ever on purpose.
     return report
 
 
+def _from(folder: Path, root: Path, finding: Finding) -> Finding:
+    path = Path(os.path.normpath(root / finding.file))
+    return replace(finding, file=(path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix())
+
+
 def _review(options: Options, pages: Sequence[Path], report: Report) -> list[Review]:
-    texts = {page.relative_to(options.root).as_posix(): UserFile(page, options.root).text for page in pages}
+    tops = {page: Path(os.path.commonpath([page, options.root])) for page in pages}  # A page may lie above its package.
+    texts = {
+        Path(os.path.relpath(page, options.root)).as_posix(): UserFile(page, top).text for page, top in tops.items()
+    }
     repo = options.open_repo()
     surveyed = survey(repo, options)
     with ExitStack() as stack:
         try:
             gate = stack.enter_context(Gate(repo, surveyed, options))
-        except InputError as error:
+        except MissingDependencyError as error:
             if options.install or not options.run:
                 raise
+            surveyed.require_intact()
             report.skipped.append(f"Examples were not run. {str(error).splitlines()[0]}")
             gate = stack.enter_context(Gate(repo, surveyed, replace(options, run=False)))
 
@@ -84,18 +88,20 @@ def _review(options: Options, pages: Sequence[Path], report: Report) -> list[Rev
         return list(pool.map(examine, texts))
 
 
-def _count(name: str, review: Review, report: Report, reasons: Counter[str]) -> None:
+def _count(review: Review, report: Report, reasons: Counter[Reason]) -> None:
     report.pages += 1
-    for result in review.results:
-        outcome = result.outcome
-        if stops := [problem for problem in outcome.problems if problem.cause is Cause.LIMIT]:
+    report.unread += review.unread
+    report.checked += review.mentions
+    for judgement in review.judgements:
+        outcome = judgement.outcome
+        causes = {problem.cause for problem in outcome.problems}
+        report.checked += outcome.status is not Status.IGNORED and outcome.reason is not Reason.LANGUAGE
+        if Cause.LIMIT in causes:
             report.stopped += 1
-            if not result.faults:  # A person's example may loop for ever on purpose.
-                report.skipped.append(f"{name}:{result.block.line + stops[0].line - 1}: {stops[0].message}.")
-        elif outcome.status is Status.NOT_RUN:
+        elif outcome.reason:
             report.not_run += 1
             reasons[outcome.reason] += 1
-        elif not result.faults and any(problem.cause is Cause.INCOMPLETE for problem in outcome.problems):
+        elif Cause.INCOMPLETE in causes and not judgement.faults:
             report.fragments += 1
         elif outcome.status is not Status.IGNORED:
             report.ran += 1

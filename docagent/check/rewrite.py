@@ -1,83 +1,105 @@
-"""Puts true output and the gate's labels into a step, and changes no other line."""
+"""Puts true output, pictures and the gate's labels into a step, and changes no other line."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from docagent.check.labels import VARIES, find_labels, label
-from docagent.check.trial import Result
-from docagent.languages.protocol import Status
-from docagent.page.markdown import fence
+from docagent.check.labels import NOT_RUN, VARIES, find_labels, label
+from docagent.check.pictures import Placed
+from docagent.check.trial import WHOLE_BLOCK, Judgement
+from docagent.page.document import Block
+from docagent.page.markdown import escape, fence
+from docagent.run.outcomes import Reason
 
 Edit = tuple[range, list[str]]  # Lines, and what replaces them.
 
 _OPENING = re.compile(r"(?P<margin>.*?)(?:`{3,}|~{3,})(?P<info>.*)")
 
 
-def rewritten(text: str, results: Sequence[Result], language: str) -> str:
+def rewritten(
+    text: str, judgements: Sequence[Judgement], pictures: Sequence[Placed], language: str, said: set[str]
+) -> str:
+    """`said` holds the labels that earlier steps carry, and gains this one's."""
     lines = text.split("\n")
-    edits = [edit for result in results for edit in _output_edits(lines, result)]
-    edits += _label_edits(text, lines, results, language)
+    edits = [edit for judgement in judgements for edit in _output_edits(lines, judgement)]
+    for picture in pictures:
+        if picture.written is None:
+            image = f"![{escape(picture.caption)}]({picture.link})"
+            edits.append(_insertion(lines, _end_of(picture.block), _indented([image], lines, picture.block)))
+        else:
+            at, target = picture.written.line - 1, re.escape(picture.written.text)
+            lines[at] = re.sub(rf"(?<=[(\"<]){target}(?=[)\"> ])", picture.link, lines[at], count=1)
+    edits += _label_edits(text, lines, judgements, language, said)
     # From the end, so that lines keep their numbers. Of two insertions at one place, the later goes below.
     for span, new in sorted(edits, key=lambda edit: (edit[0].start, edit[0].stop))[::-1]:
         lines[span.start - 1 : span.stop - 1] = new
     return "\n".join(lines)
 
 
-def _output_edits(lines: list[str], result: Result) -> Iterator[Edit]:
-    block = result.block
-    if result.corrections.keys() - {0}:
+def _output_edits(lines: list[str], judgement: Judgement) -> Iterator[Edit]:
+    block = judgement.block
+    if judgement.corrections.keys() - {WHOLE_BLOCK}:
         opening = _OPENING.match(lines[block.span.start - 1])
-        first, *rest = fence(_session(result), opening["info"] if opening else "").split("\n")
-        yield block.span, [(opening["margin"] if opening else "") + first, *_indented(rest, lines, result)]
-    if 0 in result.corrections:
-        true = result.corrections[0]
-        new = _indented(fence(true, "text output").split("\n"), lines, result) if true else []
+        first, *rest = fence(_session(judgement), opening["info"] if opening else "").split("\n")
+        yield block.span, [(opening["margin"] if opening else "") + first, *_indented(rest, lines, block)]
+    if WHOLE_BLOCK in judgement.corrections:
+        true = judgement.corrections[WHOLE_BLOCK]
+        new = _indented(fence(true, "text output").split("\n"), lines, block) if true else []
         if block.shown:
             yield (block.shown.span, new) if new else _removal(lines, block.shown.span)
         else:
             yield _insertion(lines, block.span.stop, new)
 
 
-def _session(result: Result) -> str:
-    lines = result.block.code.rstrip("\n").split("\n")
-    for exchange in reversed(result.outcome.exchanges):
-        if exchange.line in result.corrections:
+def _session(judgement: Judgement) -> str:
+    lines = judgement.block.code.rstrip("\n").split("\n")
+    for exchange in reversed(judgement.outcome.exchanges):
+        if exchange.line in judgement.corrections:
             start = exchange.line + exchange.source.count("\n")
-            shown = exchange.shown.rstrip()
-            lines[start : start + (shown.count("\n") + 1 if shown else 0)] = result.corrections[
-                exchange.line
-            ].splitlines()
+            shown = re.sub(r"(?m)^\^C[\s\S]*", "", exchange.shown).rstrip()
+            end = start + shown.count("\n") + 1 if shown else start
+            lines[start:end] = judgement.corrections[exchange.line].splitlines()
     return "\n".join(lines)
 
 
-def _label_edits(text: str, lines: list[str], results: Sequence[Result], language: str) -> Iterator[Edit]:
-    """A step gets each label once, after the first block that it is true of."""
-    due: dict[str, Result] = {}
-    for result in results:
-        if result.outcome.status is Status.NOT_RUN or result.varies:
-            due.setdefault(result.outcome.reason or VARIES, result)
-    # Output that is exactly as shown is not run a second time, so nothing new is known about whether it varies.
-    unchanged = any(result.exact and result.outcome.output for result in results) and all(one.exact for one in results)
-    for key, span in find_labels(text):
-        if any(span.start in result.block.span for result in results):
+def _label_edits(
+    text: str, lines: list[str], judgements: Sequence[Judgement], language: str, said: set[str]
+) -> Iterator[Edit]:
+    due: dict[str, Block] = {}
+    for judgement in judgements:
+        reason = judgement.outcome.reason
+        if reason and reason is not Reason.SHOWN:
+            due.setdefault(reason, judgement.block)
+        if judgement.varies:
+            due.setdefault(VARIES, judgement.block)
+    present = set()
+    for kind, span in find_labels(text):
+        if any(span.start in each.block.span for each in judgements):
             continue
-        if due.pop(key, None) is None and not (key == VARIES and unchanged):
+        if any((key == VARIES) == (kind == VARIES) for key in due):
+            present.add(kind)
+        else:
             yield _removal(lines, span)
-    for key, result in due.items():
-        end = (result.block.shown or result.block).span.stop
-        yield _insertion(lines, end, _indented([label(key, language)], lines, result))
+    for key, block in due.items():
+        is_told = key in said or (VARIES if key == VARIES else NOT_RUN) in present
+        if not is_told and key is not Reason.DEPENDS:  # The label of the step that it builds on covers it.
+            yield _insertion(lines, _end_of(block), _indented([label(key, language)], lines, block))
+        said.add(key)
 
 
-def _indented(new: list[str], lines: list[str], result: Result) -> list[str]:
+def _end_of(block: Block) -> int:
+    return (block.shown or block).span.stop
+
+
+def _indented(new: list[str], lines: list[str], block: Block) -> list[str]:
     """Lines at the depth of the block, which may stand in a list or a quotation."""
-    opening = _OPENING.match(lines[result.block.span.start - 1])
+    opening = _OPENING.match(lines[block.span.start - 1])
     margin = re.sub(r"[^>\s]", " ", opening["margin"]) if opening else ""
     return [(margin + line) if line else margin.rstrip() for line in new]
 
 
 def _insertion(lines: list[str], before: int, new: list[str]) -> Edit:
-    crowded = before <= len(lines) and lines[before - 1].strip()
-    return range(before, before), ["", *new, *[""] * bool(crowded)]
+    is_crowded = before <= len(lines) and lines[before - 1].strip()
+    return range(before, before), ["", *new, ""] if is_crowded else ["", *new]
 
 
 def _removal(lines: list[str], span: range) -> Edit:

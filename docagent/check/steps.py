@@ -1,35 +1,32 @@
-"""A step's blocks as the gate takes them, and the rules that hold only for what docagent itself puts on a page."""
+"""A step as the gate takes it, and the rules for how docagent's own text must present its blocks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from docagent.check.comments import predictions_in_comments
 from docagent.check.findings import Finding
-from docagent.check.trial import Result
-from docagent.languages import console
-from docagent.languages.protocol import Status
-from docagent.page.document import Block, Document, Mark, Mention, ShownOutput
+from docagent.check.trial import Judgement
+from docagent.page.document import Author, Block, Document, Mark, Mention, ShownOutput
+from docagent.page.formats.cells import cannot_run
+from docagent.run.outcomes import Status
 
-_LIKE_OUTPUT = {"", "text", "txt", "plain", "plaintext", "none", "output", "log", "json", "console"}
-# What a step may show without running it. Any other fence could hold code, under a name that no runner takes.
-_DATA = {
-    *("toml", "yaml", "yml", "ini", "cfg", "env", "dotenv", "properties", "gitignore", "dockerfile", "csv", "xml"),
-    *("html", "css", "jinja", "jinja2", "html+jinja", "html+django", "sql", "graphql", "markdown", "md", "mermaid"),
-}
-_FOLDER_TREE = re.compile(r"(?:[\w.-]+/|\.)(?:\n[ │├└─|`]+[\w./][\w./-]*(?: +#.*)?)+")
 _BARE_URL = re.compile(r"`[^`]*`|(?<![(<\"'])\b(https?://[^\s<>)\]`\u3000-\u30ff]*[\w/])", re.ASCII)
+_LOCAL_URL = re.compile(
+    r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?(?:/[^\s<>`{}\u3000-\u30ff]*)?(?<![.,;:)*])"
+)
+_ALSO_OUTPUT = {"json", "log", "console"}
+_CLAIMS_OUTPUT = re.compile(r"(?i)\b(?:outputs?|prints?|you (?:will |should )?(?:get|see))\W*$")
 
 
 @dataclass(frozen=True)
 class Step:
     document: Document
-    lenient: bool  # A person wrote it.
+    author: Author
 
     @cached_property
     def blocks(self) -> list[Block]:
-        if self.lenient:
+        if self.author is Author.PERSON:
             return [block for block in self.document.blocks if Mark.SKIP not in block.marks]
         blocks: list[Block] = []
         for block in self.document.blocks:
@@ -41,39 +38,52 @@ class Step:
 
     @property
     def links(self) -> list[Mention]:
-        """With addresses that stand bare in a model's prose, since GitHub makes links of those too."""
-        fenced = {line for block in self.blocks for part in (block, block.shown) if part for line in part.span}
-        lines = [] if self.lenient else self.document.text.split("\n")
-        prose = [(number, line) for number, line in enumerate(lines, 1) if number not in fenced]
+        """With addresses that stand bare in docagent's prose, since GitHub makes links of those too."""
+        prose = self._prose if self.author is Author.DOCAGENT else []
         bare = [Mention(url, number) for number, line in prose for url in _BARE_URL.findall(line) if url]
         return list(dict.fromkeys([*self.document.links, *bare]))
 
-    def faults(self, results: list[Result]) -> Iterator[Finding]:
+    @cached_property
+    def local_addresses(self) -> list[Mention]:
+        """Those that a reader would open. One with a placeholder in it is not meant to be."""
+        found = ((number, line, url) for number, line in self._prose for url in _LOCAL_URL.finditer(line))
+        whole = (
+            Mention(url[0].partition("](")[0], at) for at, line, url in found if line[url.end() :][:1] not in ("<", "{")
+        )
+        return list(dict.fromkeys(whole))
+
+    @cached_property
+    def _prose(self) -> list[tuple[int, str]]:
+        fenced = {line for block in self.document.blocks for part in (block, block.shown) if part for line in part.span}
+        return [(number, line) for number, line in enumerate(self.document.text.split("\n"), 1) if number not in fenced]
+
+    def faults(self, judgements: Sequence[Judgement], page: str) -> Iterator[Finding]:
         for word in self.document.unknown_marks:
             yield Finding(word.line, f"`{word.text}` is not a mark: use {', '.join(Mark)}, file= or stdin=")
-        for result in [] if self.lenient else results:
-            block = result.block
-            yield from predictions_in_comments(result)
-            if Mark.SETUP in block.marks:
-                yield Finding(block.line, "readers cannot see hidden setup: put this code in an ordinary block")
-            elif result.outcome.status is Status.IGNORED and not (_is_data(block) or _has_a_use(block)):
-                message = "nothing checks this block: give it a language that runs or a file name, or remove it"
-                yield Finding(block.line, message)
+        for judgement in [] if self.author is Author.PERSON else judgements:
+            if message := _presentation_fault(judgement, self.author, page):
+                yield Finding(judgement.block.line, message)
 
 
-def _is_data(block: Block) -> bool:
-    return block.tag in _DATA or (block.tag in _LIKE_OUTPUT and bool(_FOLDER_TREE.fullmatch(block.code.strip("\n"))))
-
-
-def _has_a_use(block: Block) -> bool:
-    """Whether it is a file to save, a session, or commands."""
-    is_session = block.tag in _LIKE_OUTPUT and block.code.lstrip().startswith(">>>")
-    return bool(block.filename or is_session or (console.is_console(block) and console.commands(block)))
+def _presentation_fault(judgement: Judgement, author: Author, page: str) -> str:
+    block = judgement.block
+    if Mark.SETUP in block.marks:
+        return "readers cannot see hidden setup: put this code in an ordinary block"
+    if block.hidden_name and author is Author.DOCAGENT:
+        return f"readers cannot see the name in `file=`: say `{block.filename}` in the prose before the block"
+    if judgement.outcome.status is Status.IGNORED and Mark.SHOWN not in block.marks:
+        if block.tag == "output" or (block.tag in ("", "text") and _CLAIMS_OUTPUT.search(block.before)):
+            return "nothing checks this output: put it straight after the block that prints it, or remove it"
+        if block.tag == "diff":
+            return "nothing checks this diff: name its file with file=, or mark it `shown`"
+    return cannot_run(block) if page.endswith(".ipynb") else ""
 
 
 def _is_prediction(block: Block, before: Block, text: str) -> bool:
-    """Whether a plain fence stands where the output of the block before it belongs."""
+    """Whether a fence of data stands where the output of the block before it belongs."""
     between = text.split("\n")[before.span.stop - 1 : block.span.start - 1]
-    after_code = not (before.shown or before.filename or before.tag in _LIKE_OUTPUT)
-    is_plain = block.tag in _LIKE_OUTPUT and not (_has_a_use(block) or _is_data(block))
-    return is_plain and after_code and len(list(filter(str.strip, between))) <= 1
+    could_print = not (
+        before.shown or before.filename or Mark.SHOWN in before.marks or before.tag in {*_ALSO_OUTPUT, "text"}
+    )
+    is_data = block.tag in _ALSO_OUTPUT and not (block.filename or block.marks or re.search(r"(?m)^\$ ", block.code))
+    return is_data and could_print and len(list(filter(str.strip, between))) <= 1

@@ -1,148 +1,219 @@
-"""One run of a page's blocks, and what it shows about each."""
+"""Judges each block of a page by one run, and by further runs where its output may vary."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from docagent.check import output
+from docagent.check import output, varying
 from docagent.check.advice import nearest_to, signature_of
 from docagent.check.findings import Finding
-from docagent.languages import console
-from docagent.languages.protocol import Cause, Exchange, Outcome, Problem, Status
+from docagent.check.runner import Run
+from docagent.page import console
 from docagent.page.document import Block, Mark
+from docagent.repo import Repo
+from docagent.repo.secrets import mask, secrets_in
+from docagent.run.outcomes import Cause, Exchange, Outcome, Problem, Status
 from docagent.survey import Survey
 
-_IN_PEOPLES_TEXT = {Cause.API, Cause.ARGUMENT, Cause.ERROR}
-_NEVER_ON_PURPOSE = {Cause.API, Cause.CHEAT, Cause.LIMIT}
+WHOLE_BLOCK = 0  # Stands for a line, where output belongs to a block and not to one of its prompts.
+LONGEST_UNASKED = 12  # Lines of a command's output that go on a page which shows none.
+
+_IN_PEOPLES_TEXT = {Cause.API, Cause.ARGUMENT, Cause.LIBRARY, Cause.ERROR}
+_NEVER_ON_PURPOSE = {Cause.API, Cause.LIBRARY, Cause.CHEAT, Cause.LIMIT}
+_MOST_RUNS = 6
+# What these print depends on the reader's machine.
+_ABOUT_THE_MACHINE = re.compile(
+    r"\s*(?:ls|tree|pwd|which|env|cat|du|df|ps|whoami|date|time|git|\S+ (?:--version|-V|version))(?:\s|$)"
+)
 
 
 @dataclass
-class Result:
+class Judgement:
     block: Block
     outcome: Outcome
     faults: list[Finding] = field(default_factory=list)
     wrong_output: list[Finding] = field(default_factory=list)
-    # The true text, where the page lacks it or has other text: by an exchange's line, or 0 for the whole block.
-    corrections: dict[int, str] = field(default_factory=dict)
-    exact: bool = True  # The page already shows just what was printed.
+    unchecked: list[Finding] = field(default_factory=list)
+    corrections: dict[int, str] = field(default_factory=dict)  # The true output, by its prompt's line.
+    omitted: list[str] = field(default_factory=list)
     varies: bool = False
+
+
+class _Slot(NamedTuple):
+    """A place for output."""
+
+    key: int
+    line: int
+    exchange: Exchange
+    is_comment: bool = False
 
 
 class Trial:
     def __init__(
-        self, survey: Survey, blocks: Sequence[Block], lenient: Collection[int], run: Callable[[int], list[Outcome]]
+        self, repo: Repo, survey: Survey, blocks: Sequence[Block], persons: Collection[int], run: Callable[[int], Run]
     ) -> None:
-        """`run` gives the blocks' outcomes for a seed. `lenient` holds the positions of people's blocks."""
-        self._survey = survey
-        self._blocks = blocks
-        self._lenient = lenient
-        self._run = run
-        self._outcomes = run(0)
-        manifest = survey.library.manifest
-        self._programs = {*manifest.commands, *manifest.modules, *filter(None, (block.filename for block in blocks))}
+        """`run` follows the page with a seed. `persons` holds the positions of people's blocks."""
+        self._repo, self._survey, self._blocks, self._persons, self._run = repo, survey, blocks, persons, run
+        self.run = run(0)
 
-    def result(self, index: int) -> Result:
-        block, outcome, lenient = self._blocks[index], self._outcomes[index], index in self._lenient
-        result = Result(block, outcome, list(self._faults(block, outcome, lenient)))
-        if not result.faults:
-            for key, line, shown, printed in self._outputs(block, outcome, lenient):
-                self._compare(result, index, key, line, shown, printed)
-        return result
+    def judgement(self, index: int, *, find_varying: bool = False) -> Judgement:
+        """Unless it is to `find_varying`, output that is as shown is not run again."""
+        block, outcome, is_persons = self._blocks[index], self.run.outcomes[index], index in self._persons
+        judgement = Judgement(block, outcome)
+        judgement.unchecked += [self._at(block, skip.line, skip.reason) for skip in outcome.skips]
+        if outcome.reason:
+            judgement.unchecked.append(self._at(block, 1, f"not run: {outcome.reason}"))
+        self._sort_problems(judgement, is_persons)
+        if not is_persons and (
+            files := secrets_in(self._repo, outcome.output, "\n".join(b.code for b in self._blocks))
+        ):
+            judgement.faults.append(self._at(block, 1, f"this prints a secret that stands in {files[0]}"))
+        elif judgement.faults and not is_persons:
+            judgement.omitted += filter(None, [mask(output.present(outcome.output))])
+        else:
+            for slot in _slots(block, outcome, is_persons):
+                (self._compare_persons if is_persons else self._compare)(judgement, index, slot)
+                if find_varying and slot.exchange.printed and not (is_persons or slot.is_comment or judgement.varies):
+                    is_on_page = slot.exchange.shown.strip() or slot.key in judgement.corrections
+                    judgement.varies = bool(is_on_page) and self._varies(index, slot)
+        return judgement
 
-    @cached_property
-    def _second_outcomes(self) -> list[Outcome]:
-        return self._run(1)
+    def _at(self, block: Block, line: int, message: str, detail: str = "") -> Finding:
+        return Finding(block.line + line - 1, " ".join(mask(message).split())[:400], block.file or "", mask(detail))
 
-    def _faults(self, block: Block, outcome: Outcome, lenient: bool) -> Iterator[Finding]:
+    def _sort_problems(self, judgement: Judgement, is_persons: bool) -> None:
+        block, outcome = judgement.block, judgement.outcome
         on_purpose = Mark.RAISES in block.marks
         for problem in outcome.problems:
-            # A type checker objects to the very argument that the block shows to be wrong.
-            shown = problem.raised or (outcome.status is Status.RAISED and problem.cause is Cause.ARGUMENT)
-            excused = on_purpose and shown and (lenient or problem.cause not in _NEVER_ON_PURPOSE)
-            if not excused and (not lenient or problem.cause in _IN_PEOPLES_TEXT):
-                yield Finding(block.line + problem.line - 1, _one_line(problem.message), detail=self._detail(problem))
+            # A type checker objects to the very thing that the block shows to be wrong.
+            is_shown = problem.raised or (outcome.status is not Status.RAN and problem.cause is not Cause.INCOMPLETE)
+            never = {Cause.LIBRARY} if is_persons else _NEVER_ON_PURPOSE
+            if on_purpose and is_shown and problem.cause not in never:
+                continue
+            if is_persons and problem.cause not in _IN_PEOPLES_TEXT:
+                judgement.unchecked.append(self._at(block, problem.line, problem.message))
+            else:
+                judgement.faults.append(self._at(block, problem.line, problem.message, self._detail(problem)))
         if on_purpose and outcome.status is Status.RAN and not (outcome.problems or outcome.exchanges):
-            yield Finding(block.line, "this block is marked `raises`, but it ran without an error")
+            judgement.faults.append(self._at(block, 1, "this block is marked `raises`, but it ran without an error"))
 
     def _detail(self, problem: Problem) -> str:
-        if problem.cause is Cause.ARGUMENT:
+        if problem.cause is Cause.ARGUMENT and problem.name:
             return signature_of(self._survey, problem.name)
         if problem.cause is Cause.API:
             return nearest_to(self._survey, problem.name) if problem.name else ""
         namesakes = self._survey.resolve(problem.name) if problem.name else []
         exported = [each for each in namesakes if not each.owner and (each.kind != "module" or each.exported)]
         advice = f"The library has `{exported[0].path}`." if exported else ""
-        return (output.present(problem.traceback) + advice).rstrip()
+        return (output.present("\n".join(problem.traceback.split("\n")[-30:])) + advice).rstrip()
 
-    def _outputs(self, block: Block, outcome: Outcome, lenient: bool) -> Iterator[tuple[int, int, str, str | None]]:
-        """Each place for output: its key, its line, what it shows, and what was printed if the code ran."""
-        troubled = {problem.line for problem in outcome.problems if Mark.RAISES not in block.marks or lenient}
-        for exchange in outcome.exchanges:
-            lines = range(exchange.line, exchange.line + exchange.source.count("\n") + 1)
-            if not lenient or (troubled.isdisjoint(lines) and self._is_about_library(block, exchange.source)):
-                yield exchange.line, block.line + lines.stop - 1, exchange.shown, exchange.printed
-        for claim in outcome.claims:
-            yield claim.line, block.line + claim.line - 1, claim.shown, claim.printed
-        if outcome.exchanges and not block.shown:
+    def _compare_persons(self, judgement: Judgement, index: int, slot: _Slot) -> None:
+        block, (shown, printed) = judgement.block, _texts(slot.exchange)
+        if not re.search(r"(?m)^\s*[^#\s]", slot.exchange.shown):  # Comments between prompts are not output.
             return
-        ran = outcome.status in (Status.RAN, Status.RAISED)
-        if not lenient or (ran and not troubled and not block.filename and self._is_about_library(block, block.code)):
-            printed = outcome.output if ran and not outcome.exchanges else None
-            yield 0, block.shown.line if block.shown else block.line, block.shown.text if block.shown else "", printed
-
-    def _is_about_library(self, block: Block, source: str) -> bool:
-        """What `ls` or `python --version` prints on a person's machine is not for docagent to dispute."""
-        return not console.is_console(block) or not self._programs.isdisjoint(source.split())
-
-    def _compare(self, result: Result, index: int, key: int, line: int, shown: str, printed: str | None) -> None:
-        lenient = index in self._lenient
-        true = output.present(printed or "")
-        if output.same(shown, true) or (lenient and (printed is None or not _says_something(shown))):
+        if printed is not None and output.fits(shown, printed, loose=True):
             return
-        if lenient and printed is not None and output.fits(shown, printed, loose=True):
+        why = ""
+        if printed is None:
+            why = "" if judgement.faults or judgement.unchecked else "the example did not run to its end"
+        elif slot.exchange.is_command and _ABOUT_THE_MACHINE.match(
+            slot.exchange.source.partition("$ ")[2] or block.code
+        ):
+            why = "it depends on the reader's machine"
+        elif self._fits_what_is_steady(index, slot, loose=True):
             return
-        result.exact = False
-        again = true and (output.present(self._printed_again(index, key)) or true)
-        varies = not output.same(true, again)
-        result.varies |= varies
-        if varies and any(claim.line == key for claim in result.outcome.claims):
-            return  # A comment is laid out freely, so its steady parts cannot be lined up with a run's.
-        if shown.strip() and (varies or "0x" in true) and output.fits_what_is_steady(shown, true, again, lenient):
-            if lenient or shown.count("...") <= true.count("..."):
-                return
-            shown = ""  # Its wildcards give way to real text, and that is no fault.
-        result.corrections[key] = true
-        if shown.strip() and not output.fits(shown, true, lenient):
-            message = "the output shown is not what the example prints"
-            if printed is None:
-                message = "output is shown for an example that was not run"
-            result.wrong_output.append(Finding(line, message, detail=output.difference(shown, true)))
+        elif judgement.outcome.shows_chance or (slot.is_comment and self._varies(index, slot)):
+            why = "it changes from run to run"
+        elif slot.exchange.lifelong is not None:
+            why = "what a server says as it starts depends on versions and settings"
+        else:
+            judgement.wrong_output.append(self._wrong(block, slot, output.present(printed)))
+        if why:
+            judgement.unchecked.append(self._at(block, slot.line, f"the output was not compared: {why}"))
 
-    def _printed_again(self, index: int, key: int) -> str:
-        outcome = self._second_outcomes[index]
-        if outcome.status is not self._outcomes[index].status:
-            return ""
-        parts = (*outcome.exchanges, *outcome.claims)
-        return next((each.printed or "" for each in parts if each.line == key), outcome.output)
+    def _compare(self, judgement: Judgement, index: int, slot: _Slot) -> None:
+        exchange, (shown, printed) = slot.exchange, _texts(slot.exchange)
+        true = output.present(exchange.printed or "")
+        if output.same(exchange.shown, true):
+            return
+        if not exchange.shown.strip():
+            is_noise = exchange.lifelong is not None or (exchange.is_command and true.count("\n") > LONGEST_UNASKED)
+            judgement.omitted += [true] if is_noise else []
+            judgement.corrections |= {} if is_noise else {slot.key: true}
+            return
+        fits = printed is not None and output.fits(shown, output.present(printed, whole=True), loose=False)
+        if fits or (printed is not None and self._fits_what_is_steady(index, slot, loose=False)):
+            has_guesses = exchange.shown.count(output.GAP) > true.count(output.GAP)
+            if has_guesses and not (output.shortens(exchange.shown, printed or "") or slot.is_comment):
+                judgement.corrections[slot.key] = true
+        elif slot.is_comment:
+            message = f"this comment shows `{exchange.shown}`, but the example gives `{true.strip()[:200]}`"
+            judgement.faults.append(self._at(judgement.block, slot.line, message))
+        else:
+            judgement.corrections[slot.key] = true
+            judgement.wrong_output.append(self._wrong(judgement.block, slot, true))
+
+    def _wrong(self, block: Block, slot: _Slot, true: str) -> Finding:
+        message = "the output shown is not what the example prints"
+        if slot.exchange.printed is None:
+            message = "output is shown for an example that was not run"
+        return self._at(block, slot.line, message, output.difference(slot.exchange.shown, true))
+
+    def _varies(self, index: int, slot: _Slot) -> bool:
+        printed = slot.exchange.printed or ""
+        if self.run.outcomes[index].shows_chance or varying.shows_the_time(printed):
+            return True
+        return any(not output.same(printed, again.printed or "") for again in self._other_runs(index, slot))
+
+    def _fits_what_is_steady(self, index: int, slot: _Slot, *, loose: bool) -> bool:
+        shown, printed = _texts(slot.exchange)
+        first = output.present(printed or "", whole=True)
+        others = (output.present(_texts(each)[1] or "", whole=True) for each in self._other_runs(index, slot))
+        if self.run.outcomes[index].shows_chance and not loose:
+            seen = [first, *others]
+            if len(set(seen)) < len(seen) - 1:  # It has few outcomes, and the page must show one of them.
+                return any(output.fits(shown, each, loose=False) for each in seen)
+            others = (each for each in seen[1:])
+        return varying.fits(shown, first, first, loose=loose) or any(
+            varying.fits(shown, first, again, loose=loose) for again in others
+        )
+
+    def _other_runs(self, index: int, slot: _Slot) -> Iterator[Exchange]:
+        """One is enough, unless lots were drawn, or the example does not work on the moved clock."""
+        block, first = self._blocks[index], self.run.outcomes[index]
+        drew_lots = any(outcome.drew_lots or outcome.shows_chance for outcome in self.run.outcomes[: index + 1])
+        for seed in range(1, _MOST_RUNS if drew_lots else 3):
+            outcome = self._run(seed).outcomes[index]
+            same = (each for each in _slots(block, outcome, False) if each[:2] == slot[:2])
+            again = next(same, None) if outcome.status is first.status else None
+            if again and again.exchange.printed is not None:
+                yield again.exchange
+                if not drew_lots:
+                    return
 
 
-def presentable(outcome: Outcome) -> Outcome:
-    """With all of its text masked and capped."""
-    exchanges: list[Exchange] = [
-        replace(each, printed=each.printed and output.present(each.printed)) for each in outcome.exchanges
-    ]
-    problems = [
-        replace(each, message=_one_line(each.message), traceback=output.present(each.traceback))
-        for each in outcome.problems
-    ]
-    return replace(outcome, output=output.present(outcome.output), exchanges=tuple(exchanges), problems=tuple(problems))
+def _slots(block: Block, outcome: Outcome, is_persons: bool) -> Iterator[_Slot]:
+    """Lines count within the block."""
+    troubled = {problem.line for problem in outcome.problems if Mark.RAISES not in block.marks}
+    for exchange in outcome.exchanges:
+        lines = range(exchange.line, exchange.line + exchange.source.count("\n") + 1)
+        if not (block.shown and not exchange.shown.strip()):
+            is_doubtful = is_persons and not troubled.isdisjoint(lines)
+            yield _Slot(exchange.line, lines.stop, exchange._replace(printed=None) if is_doubtful else exchange)
+    for claim in outcome.claims:
+        yield _Slot(claim.line, claim.line, claim, is_comment=True)
+    if block.shown or not outcome.exchanges:
+        has_run = outcome.status in (Status.RAN, Status.RAISED) and not (is_persons and troubled)
+        is_file = is_persons and block.filename and not outcome.output
+        printed = outcome.output if has_run and not is_file else None
+        shown, line = (block.shown.text, block.shown.line - block.line + 1) if block.shown else ("", 1)
+        yield _Slot(WHOLE_BLOCK, line, Exchange(line, "", shown, printed, console.is_console(block), outcome.lifelong))
 
 
-def _says_something(shown: str) -> bool:
-    """Comments and blank lines between prompts are not output."""
-    return bool(re.search(r"(?m)^\s*[^#\s]", shown))
-
-
-def _one_line(message: str) -> str:
-    return " ".join(output.present(message).split())
+def _texts(exchange: Exchange) -> tuple[str, str | None]:
+    """What to compare. A program that goes on running has printed the page's lines at some time, among others."""
+    if exchange.lifelong is None or exchange.printed is None:
+        return exchange.shown, exchange.printed
+    lines = [line.strip() for line in exchange.shown.split("\n") if line.strip() and not line.startswith("^C")]
+    return output.GAP.join(["", *lines, ""]), exchange.lifelong

@@ -18,6 +18,7 @@ Files = Annotated[
     Argument(metavar="[FILE]...", help="Pages, or folders of them.  [default: the README, the tutorial and docs]"),
 ]
 Annotate = Annotated[bool, Option("--annotate", help="Also print GitHub annotations. On by itself in GitHub Actions.")]
+ListUnchecked = Annotated[bool, Option("--list-unchecked", help="List what was not run or not compared, and why.")]
 
 
 def command(
@@ -27,6 +28,7 @@ def command(
     no_run: flags.NoRun = False,
     unsandboxed: flags.Unsandboxed = False,
     annotate: Annotate = False,
+    list_unchecked: ListUnchecked = False,
     json: flags.Json = False,
 ) -> None:
     """Check the examples, output, names and links of any page. Calls no model and writes nothing."""
@@ -38,19 +40,31 @@ def command(
     if json:
         terminal.show_json(asdict(report))
     else:
-        terminal.show("\n".join([*map(str, report.findings), *report.skipped, _summary(report)]))
+        unchecked = [f"{each.file}:{each.line}: {each.message}" for each in report.unchecked] if list_unchecked else []
+        terminal.show(
+            "\n".join([*map(str, report.findings), *unchecked, *report.skipped, _summary(report, list_unchecked)])
+        )
         if annotate or os.environ.get("GITHUB_ACTIONS") == "true":
             _annotate(report)
     raise Exit(1 if report.findings else 0)
 
 
-def _summary(report: "Report") -> str:
-    findings = counted(len(report.findings), "finding") if report.findings else "No findings"
-    examples = f"{report.ran} ran"
-    examples += f", {report.fragments} incomplete" * bool(report.fragments)
-    examples += f", {report.not_run} not run" * bool(report.not_run)
-    examples += f", {report.stopped} stopped" * bool(report.stopped)
-    return f"{findings} in {counted(report.pages, 'page')}. Examples: {examples}."
+def _summary(report: "Report", is_listed: bool) -> str:
+    if report.findings:
+        headline = counted(len(report.findings), "finding")
+    else:
+        headline = "No findings" if report.checked else "Nothing was checked"
+    others = {
+        "incomplete": report.fragments,
+        "not run": report.not_run,
+        "stopped": report.stopped,
+        "unread": report.unread,
+    }
+    examples = ", ".join([f"{report.ran} ran", *(f"{count} {state}" for state, count in others.items() if count)])
+    summary = f"{headline} in {counted(report.pages, 'page')}. Examples: {examples}."
+    if report.unchecked and not is_listed:
+        summary += f" {counted(len(report.unchecked), 'place')} not run or not compared: see --list-unchecked."
+    return summary
 
 
 def _annotate(report: "Report") -> None:

@@ -10,11 +10,11 @@ from docagent.examples import prose, sources
 from docagent.examples.programs import Completer, Program
 from docagent.examples.sources import Example
 from docagent.languages.api import Definition
-from docagent.languages.protocol import Outcome, Status
 from docagent.page import parse
 from docagent.page.markdown import fence
 from docagent.repo import Repo
 from docagent.repo.secrets import mask
+from docagent.run.outcomes import Outcome, Status
 from docagent.survey import Survey
 from docagent.survey.pages import is_introductory
 

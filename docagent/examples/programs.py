@@ -7,7 +7,8 @@ from functools import cache
 from itertools import takewhile
 
 from docagent.examples.sources import Example
-from docagent.languages.notation import Notation, Statement
+from docagent.languages.facts import Statement
+from docagent.languages.notation import Notation
 
 _MOST_PRINTS = 5
 _LABEL = r"[=-]+>|[→⇒⇨]|[=>] |(?i:(?:out(?:put)?|print|return|result|log)s?\b(?::|$| ['\"\[{\d]))"

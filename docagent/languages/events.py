@@ -7,6 +7,7 @@ name in lower case under "event". Files are absolute paths, or a `Source.name`.
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -89,7 +90,8 @@ class Chance(NamedTuple):
 Event = Error | Progress | Called | Value | Needs | Chance
 
 
-class Diagnostic(NamedTuple):
+@dataclass(frozen=True)
+class Diagnostic:
     """What a type checker or a compiler says of a `Source`."""
 
     index: int

@@ -78,6 +78,7 @@ class Source:
     prompts: Sequence[range] = ()  # In a session, the lines that are typed at each prompt.
     supplied: Sequence[Import] = ()  # Imports that its page takes for granted.
     watched: frozenset[int] = frozenset()  # First lines of the statements whose value the gate wants to be told.
+    options: Sequence[str] = ()  # Other tools' words on the block, such as `twoslash`.
     is_persons: bool = False  # It may be written for a bundler, a notebook or a test runner.
 
     @property
@@ -89,6 +90,7 @@ class Source:
 class Syntax(Protocol):
     tags: frozenset[str]  # Fence languages that mean this language.
     suffixes: tuple[str, ...]
+    manifests: tuple[str, ...]  # Saved files that a toolchain is given too, with no statements: "Cargo.toml".
     prompts: tuple[str, str] | None  # Its interpreter's first prompt, and the one that continues a line.
 
     def statements(self, code: str) -> list[Statement]:

@@ -3,19 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from docagent.languages.api import Library
-
-
-@dataclass(frozen=True)
-class Statement:
-    line: int
-    source: str
-    defines: frozenset[str]
-    uses: frozenset[str]
-    is_import: bool
-    is_expression: bool
+from docagent.languages.facts import Statement, Syntax
 
 
 class Notation:
@@ -23,6 +13,7 @@ class Notation:
 
     comment = "//"
     print_call = ""  # The function that prints a value.
+    syntax: Syntax | None = None
 
     def __init__(self, library: Library) -> None:
         self.library = library
@@ -33,7 +24,9 @@ class Notation:
         self.whole_imports: dict[str, str] = {}
 
     def statements(self, code: str) -> list[Statement]:
-        return []
+        """None at all unless all of the code can be read."""
+        found = self.syntax.statements(code) if self.syntax else []
+        return found if all(each.is_readable for each in found) else []
 
     def plain(self, code: str) -> str:
         """The code as a reader would save it, with any result that it shows in a `=>` comment."""

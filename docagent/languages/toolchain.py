@@ -48,13 +48,19 @@ class Toolchain(Protocol):
     builtins: frozenset[str]  # Names that the language itself provides.
     installers: frozenset[str]  # Commands that install its packages: "pip", "npm".
     library: Path  # The copy of the repository that examples use.
-    stand_ins: Mapping[Path, str]  # This machine's folders, and what output shows in their place.
+    runtime: str  # Such as "python3.13" or "node22".
     limits: Limits
     command_seconds: float
     has_silent_faults: bool  # Its diagnostics matter even when every line ran.
 
+    @property
+    def stand_ins(self) -> Mapping[Path, str]:
+        """This machine's folders, and what output shows in their place."""
+
     def with_packages(self, packages: Sequence[str]) -> "Toolchain":
-        """With these too, spelt as on an install line. Raises MissingDependencyError if they cannot be had."""
+        """With these too, spelt as on an install line, with features as in `x[a,b]`.
+
+        Raises MissingDependencyError if they cannot be had."""
 
     def uninstalled(self, modules: Collection[str], packages: Sequence[str]) -> set[str]:
         """The modules that examples can import here, but a reader who installs just these packages cannot."""

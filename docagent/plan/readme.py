@@ -3,8 +3,8 @@
 import re
 from itertools import groupby
 
-from docagent.languages.console import is_console
 from docagent.model import tokens
+from docagent.page.console import is_console
 from docagent.plan.excerpts import count_within, quoted
 from docagent.plan.reading import Part
 from docagent.repo.secrets import mask

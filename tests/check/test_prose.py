@@ -1,7 +1,8 @@
 import pytest
 
 from docagent.languages.api import Manifest
-from docagent.languages.installs import install_problem, is_setup
+from docagent.check.imports import misnamed_package
+from docagent.run.installs import is_setup
 from tests.check.pages import TRIP, block, said
 
 FINE = """`Group` `splitbill.Group.add()` `trip.total()` `among` `among=["Ana"]` `Group.members` `trip` `print()` `None`
@@ -53,4 +54,4 @@ def test_links_start_from_the_page(gate):
 )
 def test_install_commands_name_the_package(command, wrong):
     assert is_setup(command)
-    assert bool(install_problem(command, Manifest("PyYAML", modules=("yaml",)))) is wrong
+    assert bool(misnamed_package(command, Manifest("PyYAML", modules=("yaml",)))) is wrong

@@ -1,7 +1,7 @@
 import pytest
 
-from docagent.languages.protocol import Status
-from docagent.languages.python import runner
+from docagent.run.outcomes import Status
+from docagent.run import plan
 from docagent.page.document import Author
 from tests.check.pages import TRIP, block, said, shows
 
@@ -119,14 +119,14 @@ def test_a_persons_step_stays_in_and_keeps_its_text(gate):
     ],
 )
 def test_a_runaway_block_does_not_take_later_ones_with_it(gate, monkeypatch, code, why):
-    monkeypatch.setattr(runner, "STATEMENT_SECONDS", 1.5 if "pass" in code else 20)
+    monkeypatch.setattr(plan, "STATEMENT_SECONDS", 1.5 if "pass" in code else 20)
     _, runaway, later = gate.judge([block("total = 9"), block(code), block("print(total)")])
     assert why in said(runaway)
     assert later.passed and later.text.endswith(shows("9"))
 
 
 def test_a_slow_import_is_not_a_hang(gate, monkeypatch):
-    monkeypatch.setattr(runner, "STATEMENT_SECONDS", 1.5)
+    monkeypatch.setattr(plan, "STATEMENT_SECONDS", 1.5)
     assert gate.judge([block("import splitbill.slow")])[0].passed
 
 

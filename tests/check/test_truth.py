@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from docagent.check.labels import label
-from docagent.languages.protocol import Reason
+from docagent.run.outcomes import Reason
 from tests.check.pages import TRIP, block, said, shows
 
 REFUSED = {

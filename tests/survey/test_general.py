@@ -1,6 +1,6 @@
 import pytest
 
-from docagent.languages.protocol import Status
+from docagent.run.outcomes import Status
 from docagent.page import parse
 from docagent.plan import plan
 from docagent.settings import Options

@@ -12,7 +12,6 @@ from docagent.languages.general.ecosystems import ECOSYSTEMS
 from docagent.languages.general.manifests import manifest_file, read_manifest
 from docagent.languages.layout import folders_with, with_role
 from docagent.languages.notation import Notation
-from docagent.languages.protocol import Runner
 from docagent.repo import Repo
 from docagent.settings import Options
 
@@ -51,6 +50,8 @@ def source_count(repo: Repo, tags: tuple[str, ...]) -> int:
 
 
 class General:
+    syntax = None
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.tags: tuple[str, ...] = (name,)
@@ -104,10 +105,8 @@ class General:
     def notation(self, library: Library) -> Notation:
         return Notation(library)
 
-    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
-        from docagent.languages.general.runner import IdleRunner
-
-        return nullcontext(IdleRunner(library.manifest))
+    def toolchain(self, repo: Repo, library: Library, options: Options, sandbox: object) -> None:
+        return None
 
     def _code(self, repo: Repo) -> list[str]:
         return [file for file in repo.files if file.endswith(self._ecosystem.suffixes)]

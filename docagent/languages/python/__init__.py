@@ -1,12 +1,16 @@
 """Python. Each part is imported when it is first needed, so that a cached survey loads none of them."""
 
-from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from docagent.languages.api import Library, Manifest
 from docagent.languages.notation import Notation
-from docagent.languages.protocol import Runner
 from docagent.repo import Repo
 from docagent.settings import Options
+
+if TYPE_CHECKING:
+    from docagent.languages.facts import Syntax
+    from docagent.languages.toolchain import Toolchain
+    from docagent.sandbox import Sandbox
 
 
 class Python:
@@ -44,7 +48,13 @@ class Python:
 
         return PythonNotation(library)
 
-    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
-        from docagent.languages.python.runner import open_runner
+    @property
+    def syntax(self) -> "Syntax":
+        from docagent.languages.python.statements import PythonSyntax
 
-        return open_runner(repo, library, options)
+        return PythonSyntax()
+
+    def toolchain(self, repo: Repo, library: Library, options: Options, sandbox: "Sandbox") -> "Toolchain":
+        from docagent.languages.python.toolchain import PythonToolchain
+
+        return PythonToolchain(repo, library, options, sandbox)

@@ -16,7 +16,7 @@ def main() -> None:
         if "typing" in fields:
             fields["typing"] = Typing(*fields["typing"])
         print(position, flush=True)  # If the sandbox ends the run, this tells where.
-        reader.do(ACTIONS[kind](**fields))  # type: ignore[arg-type]
+        reader.do(ACTIONS[kind](**fields))
     reader.finish()
     Path("replies.json").unlink(missing_ok=True)
     Path("replies.json").write_text(json.dumps(reader.replies))

@@ -65,9 +65,14 @@ class Watcher:
 
     def interrupt(self, interpreter: Process) -> bool:
         """Whether it gave up its request, and can take another."""
+
+        def has_answered() -> bool:
+            self._read_events()
+            return bool(self.done) or interpreter.status is not None
+
         self.done = ""
         interpreter.signal("SIGINT")
-        _until(lambda: self._read_events() or bool(self.done) or interpreter.status is not None, 2)
+        _until(has_answered, 2)
         return bool(self.done) and interpreter.status is None
 
     def let_reloaders_start(self, servers: list[Process]) -> None:

@@ -1,4 +1,4 @@
 """Runs inside the sandbox, under the project's interpreter: Python 3.8 or newer, and the standard library only.
 
-The runner copies this folder there as `_docagent`, so its modules import each other relatively.
+The toolchain copies this folder there as `_docagent`, so its modules import each other relatively.
 """

@@ -1,4 +1,4 @@
-"""A clock that starts from the same moment in every run with the same seed."""
+"""A clock that is moved, so that a second run shows which output depends on the time."""
 
 from __future__ import annotations
 
@@ -7,13 +7,6 @@ import gc
 import sys
 import time
 from typing import Any
-
-_START = 1_768_469_400  # 2026-01-15 09:30:00 UTC
-_PER_SEED = ((550 * 24 + 5) * 60 + 17) * 60 + 23  # Changes every field of a date, the weekday and the season.
-
-
-def clock_offset(seed: int) -> float:
-    return _START + seed * _PER_SEED - time.time()
 
 
 class _Clock:
@@ -47,12 +40,11 @@ class _Clock:
         return self._real["strftime"](pattern, moment or self.localtime())
 
 
-def set_clock(offset: float, seed: int) -> None:
+def move_clock(offset: float) -> None:
     clock = _Clock(offset)
     for name in ("time", "time_ns", "gmtime", "localtime", "ctime", "strftime"):
         setattr(time, name, getattr(clock, name))
-    if seed:  # Two runs often take equally long, and a measured duration must be seen to vary.
-        time.perf_counter = clock.hurried_counter
+    time.perf_counter = clock.hurried_counter  # Two runs often take equally long, and a duration must be seen to vary.
     # A subclass would show in output and upset compiled extensions, so the built-in types are changed in place.
     getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
     moments, days = (gc.get_referents(vars(kind))[0] for kind in (datetime.datetime, datetime.date))

@@ -1,58 +1,46 @@
-"""Prepares each Python process that runs example code, including those that a console command starts."""
+"""Prepares each Python process of a run, including those that a command starts."""
 
 from __future__ import annotations
 
 import atexit
-import builtins
-import faulthandler
-import json
 import os
 import random
 import sys
 import threading
+from types import TracebackType
 
-from .clock import set_clock
-from .watch import CannotRun, Watch
-
-SETTINGS = "DOCAGENT_RUN"  # The variable that tells a command's processes how to prepare.
-
-
-def echo_typing() -> None:
-    """A terminal shows what the reader types, and a pipe does not."""
-    read = builtins.input
-
-    def input(prompt: object = "") -> str:
-        line = read(prompt)
-        if sys.stdin is sys.__stdin__:
-            print(line)
-        return line
-
-    builtins.input = input
+from . import watch
+from .errors import CannotRun, show
 
 
-def in_command() -> None:
-    if SETTINGS not in os.environ:
+def prepare() -> None:
+    if "DOCAGENT_EVENTS" not in os.environ:
         return
-    settings = json.loads(os.environ[SETTINGS])
-    set_clock(settings["offset"], settings["seed"])
-    random.seed(settings["seed"])
-    if settings["typing"]:
-        echo_typing()
-    watch = Watch(settings["folder"])
+    if shift := int(os.environ.get("DOCAGENT_SHIFT", 0)):
+        from .clock import move_clock
 
-    def save_report() -> None:
-        with open(settings["reports"], "a", encoding="utf-8") as file:
-            print(json.dumps(watch.report(getattr(sys, "last_value", None))), file=file)
+        move_clock(shift)
+    random.seed(int(os.environ.get("DOCAGENT_SEED", 0)))
+    show_in_thread = threading.excepthook
 
-    def end_with_thread(failure: threading.ExceptHookArgs) -> None:
+    def end_thread(failure: threading.ExceptHookArgs) -> None:
         """A reloader serves from a thread, and would wait for ever after that thread has ended."""
-        if failure.exc_type is CannotRun:
-            save_report()
+        if failure.exc_type is CannotRun and "DOCAGENT_NOTICES" not in os.environ:
             os._exit(1)
-        show_failure(failure)
+        show_in_thread(failure)
 
-    show_failure, threading.excepthook = threading.excepthook, end_with_thread
-    # Stopping a command kills only its shell, so the processes under it stop themselves.
-    faulthandler.dump_traceback_later(settings["seconds"] + 1, exit=True)
-    atexit.register(save_report)
+    sys.excepthook, threading.excepthook = _end, end_thread
+    atexit.register(_report_last_error)
     watch.start()
+
+
+def _end(kind: type[BaseException], error: BaseException, steps: TracebackType | None) -> None:
+    watch.report(error, "uncaught")
+    show(error, at_prompt=hasattr(sys, "ps1"))
+
+
+def _report_last_error() -> None:
+    """Some libraries show an uncaught error in their own way."""
+    error = getattr(sys, "last_value", None)
+    if error and sys.excepthook is not _end and not hasattr(sys, "ps1"):
+        watch.report(error, "uncaught")

@@ -1,8 +1,9 @@
 """A virtual environment in the sandbox, in which the copy of the library looks installed."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -76,6 +77,19 @@ def with_packages(environment: Environment, requirements: Sequence[str]) -> Envi
     except InputError as error:
         raise MissingDependencyError(f"Cannot install {', '.join(requirements)}: {error}.") from error
     return builder.build(choice._replace(sites=(*folders, *choice.sites)), added)
+
+
+def modules_beyond(environment: Environment, modules: Collection[str], requirements: Sequence[str]) -> set[str]:
+    """The modules that are here only through packages which these and the library's dependencies do not bring."""
+    manifest, choice = environment._builder.manifest, environment._choice
+    wanted = sites.requirements(manifest.dependencies, choice.interpreter)
+    with suppress(InputError):
+        wanted += _outside_packages(requirements, manifest, choice.interpreter)
+    brought, providers = (
+        sites.brought_by(wanted, choice.sites, choice.interpreter),
+        sites.providers(modules, choice.sites),
+    )
+    return {module for module, packages in providers.items() if brought.isdisjoint(packages)}
 
 
 def _outside_packages(lines: Iterable[str], manifest: Manifest, interpreter: Interpreter) -> Iterator[Requirement]:

@@ -41,6 +41,29 @@ def missing(declared: Iterable[str], sites: Sequence[Path], interpreter: Interpr
     return [each.name for each in wanted if each.name not in versions or not _accepts(each, versions[each.name])]
 
 
+def brought_by(wanted: Sequence[Requirement], sites: Sequence[Path], interpreter: Interpreter) -> set[str]:
+    """The names of these packages, and of those that they need in turn."""
+    queue, done = list(wanted), set()
+    for each in queue:
+        if (request := (each.name, frozenset(each.extras))) not in done:
+            done.add(request)
+            queue += requirements(_declared_by(each.name, sites), interpreter, each.extras)
+    return {name for name, _ in done}
+
+
+def providers(modules: Iterable[str], sites: Sequence[Path]) -> dict[str, set[str]]:
+    """The packages that hold each of these top-level modules, where any does."""
+    found: dict[str, set[str]] = {}
+    for site in sites:
+        for record in site.glob("*.dist-info/RECORD"):
+            if record.resolve().is_relative_to(site.resolve()):
+                files = b"\n" + record.read_bytes()
+                for module in modules:
+                    if any(f"\n{module}{end}".encode() in files for end in "/."):
+                        found.setdefault(module, set()).add(canonicalize_name(record.parent.name.partition("-")[0]))
+    return found
+
+
 def _declared_by(name: str, sites: Sequence[Path]) -> list[str]:
     for site in sites:
         for file in site.glob("*.dist-info/METADATA"):

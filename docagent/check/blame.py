@@ -1,0 +1,113 @@
+"""Says whose fault an error is. Only one that the example's own text causes can be the reader's."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from docagent.languages.events import Error, Frame, Trouble
+from docagent.run.outcomes import Cause, Problem
+from docagent.run.parts import Part
+from docagent.survey import Survey
+
+_READER_SUPPLIES = {
+    *(Trouble.UNDEFINED, Trouble.SYNTAX, Trouble.NO_MODULE, Trouble.NO_FILE),
+    *(Trouble.NO_VARIABLE, Trouble.NO_INPUT, Trouble.EXIT, Trouble.WITHHELD),
+}
+_HINTS = {
+    Trouble.NO_INPUT: ' (it reads input: show the answer after its question, or give stdin="..." on the fence)',
+    Trouble.EXIT: " (the program exited with an error status)",
+}
+# Modules that are not named as their packages are.
+_PACKAGE_OF = {"PIL": "pillow", "bs4": "beautifulsoup", "cv2": "opencv", "sklearn": "scikit", "OpenSSL": "openssl"}
+
+
+def is_within(path: str, modules: Iterable[str]) -> bool:
+    return any(path == module or path.startswith((f"{module}.", f"{module}/")) for module in modules)
+
+
+def is_example(frame: Frame) -> bool:
+    return frame.file.startswith(("<block ", "<typed>", "project/"))
+
+
+def library_frames(error: Error) -> list[Frame]:
+    """Those that the example's last call led to."""
+    last = max((at for at, frame in enumerate(error.frames) if is_example(frame)), default=-1)
+    return [frame for frame in error.frames[last + 1 :] if frame.file.startswith("library/")]
+
+
+class Blame:
+    """For one page."""
+
+    def __init__(self, survey: Survey, parts: Sequence[Part]) -> None:
+        self._survey = survey
+        self._parts = parts
+        manifest = survey.library.manifest
+        self.modules = (*manifest.modules, manifest.name)
+        statements = [each for part in parts if part.source for each in part.source.statements]
+        supplied = [each for part in parts if part.source for each in part.source.supplied]
+        self.imports = {each.name: each.path for each in (*supplied, *(i for s in statements for i in s.imports))}
+        self.own_names = {name for each in statements if not each.imports for name in each.defines}
+
+    def is_librarys(self, name: str) -> bool:
+        """Whether a dotted name starts from the library: from its module, an import of it, or one of its classes."""
+        first = name.partition(".")[0]
+        if is_within(name, self.modules) or is_within(self.imports.get(first, ""), self.modules):
+            return True
+        return first not in self.own_names and first not in self.imports and first in self._library_names
+
+    def problem(self, error: Error, line: int) -> Problem:
+        cause = self._cause(error)
+        message = next((text for text in error.text.splitlines() if text[:1].strip()), error.kinds[0])
+        message += _HINTS.get(error.trouble, "")
+        if (inside := library_frames(error)) and (cause is Cause.LIBRARY or not error.deliberate):
+            message += f" (in the library, at {inside[-1].file.removeprefix('library/')}:{inside[-1].line})"
+        # Nobody means to show a name that is not defined, or code that cannot be read.
+        is_slip = cause is Cause.INCOMPLETE and error.trouble in (Trouble.UNDEFINED, Trouble.SYNTAX, Trouble.NO_MODULE)
+        name = error.name if cause in (Cause.API, Cause.ARGUMENT) or error.trouble is Trouble.UNDEFINED else ""
+        return Problem(line, message, cause, name, error.traceback + error.text, raised=not is_slip)
+
+    def _cause(self, error: Error) -> Cause:
+        if self._is_library_broken(error):
+            return Cause.LIBRARY
+        is_direct = not error.frames or is_example(error.frames[-1]) or not library_frames(error)
+        if error.trouble in (Trouble.NO_MODULE, Trouble.NO_MEMBER) and is_direct and self.is_librarys(error.name):
+            return Cause.API
+        if error.trouble is Trouble.BAD_CALL and self.is_librarys(error.name):
+            return Cause.ARGUMENT
+        return Cause.INCOMPLETE if error.trouble in _READER_SUPPLIES else Cause.ERROR
+
+    def _is_library_broken(self, error: Error) -> bool:
+        inside = library_frames(error)
+        if not inside:
+            return False
+        if error.trouble is Trouble.NO_FILE:
+            is_systems = error.name.startswith("/")
+            return error.name.startswith("library/") or not (
+                is_systems or self._is_on_page(PurePosixPath(error.name).stem)
+            )
+        if error.trouble is Trouble.NO_MODULE:
+            if is_within(error.name, self.modules):
+                return not self._is_on_page(re.split(r"[./]", error.name)[-1])
+            # An optional dependency is declared, or its absence is explained.
+            is_meant = error.deliberate or self._is_on_page(error.name) or self._is_declared(error.name)
+            return not is_meant and error.frames[-1] == inside[-1]
+        if error.frames[-1] != inside[-1] or error.deliberate:
+            return False
+        is_own_member = error.trouble is Trouble.NO_MEMBER and is_within(error.name, self.modules)
+        member = error.name.rpartition(".")[2]
+        return error.trouble in (Trouble.UNDEFINED, Trouble.SYNTAX) or (is_own_member and not self._is_on_page(member))
+
+    def _is_on_page(self, word: str) -> bool:
+        return any(word in part.block.code or word in part.block.before for part in self._parts)
+
+    def _is_declared(self, module: str) -> bool:
+        manifest, top = self._survey.library.manifest, module.partition(".")[0]
+        texts = [self._survey.text(file) for file in (manifest.file, self._survey.readme) if file]
+        texts += [line for lines in manifest.extras.values() for line in lines]
+        wanted = re.sub(r"[\W_]", ".?", _PACKAGE_OF.get(top, top))
+        return any(re.search(rf"(?i)(?:\b|py){wanted}(?![a-z])", text) for text in texts)
+
+    @cached_property
+    def _library_names(self) -> set[str]:
+        return {each.name for each in self._survey.library.definitions if not each.owner}

@@ -1,0 +1,125 @@
+"""Results that a comment gives, as in `print(total)  # 3` and `add(1, 2) //=> 3`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from docagent.check import output
+from docagent.languages.facts import NO_VALUE, Comment, Statement, Syntax
+from docagent.run.outcomes import Exchange
+
+_ARROW = re.compile(r"(?:=+>|-+>|[→⇒⇨➞]|>>>|[=>](?=\s|$))\s*")
+_WORD = re.compile(
+    r"(?i)(?:outputs?|prints?|logs?)\b(?::\s*|\s+(?=[\d'\"\[{(-])|$)|(?:returns?|results?|yields?)\b:?\s*"
+)
+_LIKE_A_VALUE = re.compile(r"-?\d[\d.,:/+TZ -]*|['\"].*['\"]|[\[{(<].*[\]})>]|[A-Z]\w*\(.*\)", re.DOTALL)
+_CALLOUT = re.compile(r"\(\d+\)!?")  # MkDocs numbers its annotations so.
+
+
+class Claim(NamedTuple):
+    line: int  # Of the comment.
+    statement: Statement
+    text: str
+    is_printed: bool  # It speaks of what the code prints, not of the statement's value.
+    is_marked: bool  # By an arrow or a word such as "prints".
+    is_verbatim: bool  # Its mark promises the very text that is printed.
+    may_be_a_label: bool = False  # The comments of its block count 1, 2, 3.
+
+
+def claims_in(statements: Sequence[Statement], comments: Sequence[Comment], syntax: Syntax) -> list[Claim]:
+    by_line = {each.line: each for each in comments}
+    starts = {each.line for each in statements}
+    numbers = [each.text.strip() for each in comments if each.text.strip().isdigit()]
+    are_labels = numbers == [str(number) for number in range(1, len(numbers) + 1)]
+    # Some authors put results above their statements. The first comment on a line of its own shows which they do.
+    first = next((each for each in comments if each.alone and _ARROW.match(each.text.strip())), None)
+    they_lead = (
+        first is not None and first.line + 1 in starts and not any(first.line - 1 in s.lines for s in statements)
+    )
+    claims = []
+    for statement in statements:
+        last = statement.lines[-1]
+        for line in sorted({*statement.prints, *([last] if statement.is_expression else [])}):
+            said = list(_comments_on(line, by_line)) if not they_lead or line in by_line else []
+            if they_lead and not said and (above := by_line.get(statement.line - 1)) and above.alone:
+                said = [above]
+            introduces_next = not they_lead and bool(said) and said[0].alone and said[-1].line + 1 in starts
+            claim = _claim(said, statement, line in statement.prints, syntax) if said else None
+            if claim and (claim.is_marked or claim.is_printed or not introduces_next):
+                claims.append(
+                    claim._replace(may_be_a_label=are_labels and claim.text.isdigit() and not claim.is_printed)
+                )
+    return claims
+
+
+def _comments_on(line: int, by_line: dict[int, Comment]) -> Iterator[Comment]:
+    """The one beside the line, or else those below it. A comment goes on while a bracket is open."""
+    beside, text = by_line.get(line), ""
+    if beside and not _CALLOUT.fullmatch(beside.text.strip()):
+        yield beside
+        text = beside.text
+        if not _is_open(text):
+            return
+    while (below := by_line.get(line := line + 1)) and below.alone:
+        yield below
+        text += below.text
+        if beside and not _is_open(text):
+            return
+
+
+def _is_open(text: str) -> bool:
+    return sum(map(text.count, "[{(")) > sum(map(text.count, "]})")) or bool(_ARROW.fullmatch(text.strip()))
+
+
+def _claim(said: list[Comment], statement: Statement, is_printed: bool, syntax: Syntax) -> Claim | None:
+    first = said[0].text.strip()
+    mark = _ARROW.match(first) or _WORD.match(first)
+    is_pasted = first.startswith(">") and not first.startswith(">>")  # The `#>` of pytest-examples.
+    if is_pasted:
+        lines = [each.text.strip()[1:].strip() for each in said if each.text.strip().startswith(">")]
+    else:
+        lines = [first[mark.end() :] if mark else first, *(each.text.strip() for each in said[1:])]
+    is_verbatim = (
+        is_printed and mark is not None and (is_pasted or mark[0].lower().startswith(("output", "print", "log")))
+    )
+    # A remark may follow the result, on later lines.
+    for count in range(len(lines), 0, -1):
+        text = "\n".join(lines[:count]).strip().removesuffix(";")
+        if text and (is_verbatim or syntax.value(text) is not NO_VALUE or _LIKE_A_VALUE.fullmatch(text)):
+            line = said[0].line + (not lines[0])
+            return Claim(line, statement, text, is_printed, bool(mark) or is_pasted, is_verbatim)
+    return None
+
+
+def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_persons: bool) -> Exchange | None:
+    """None if a person's comment may be a sketch. `actual` is the value, or what was printed: `is_exact` if no more."""
+    said, real = syntax.value(claim.text), syntax.value(actual.strip())
+    agrees = Exchange(claim.line, "", claim.text, claim.text)
+    unquoted = said if isinstance(said, str) else claim.text
+    pattern = unquoted if is_exact else f"...{unquoted}..."
+    if (is_exact and said is not NO_VALUE and _same(said, real)) or output.fits(pattern, actual, loose=True):
+        return agrees
+    if is_exact and (wrapped := re.fullmatch(r"[\w.]+\((.*)\)", actual.strip())):  # `# 1.5` beside Decimal('1.5')
+        if output.fits(unquoted.strip("'\""), wrapped[1].strip("'\""), loose=True):
+            return agrees
+    is_plain = said is not NO_VALUE and (real is not NO_VALUE or claim.is_printed) and "..." not in claim.text
+    is_alike = type(said) is type(real) or real is None or claim.is_marked or claim.is_printed
+    is_call = _same_call(claim.text, actual)
+    is_sure = claim.is_verbatim or is_call or (is_plain and is_alike and is_exact and not claim.may_be_a_label)
+    return agrees._replace(printed=actual) if is_sure or not is_persons else None
+
+
+def _same_call(said: str, actual: str) -> bool:
+    """Whether both spell an object of one class, as `Decimal('1')` and `Decimal('2')` do."""
+    return "(" in said and said.partition("(")[0].isidentifier() and actual.startswith(said.partition("(")[0] + "(")
+
+
+def _same(said: object, real: object) -> bool:
+    """People round numbers."""
+    if isinstance(said, float) and isinstance(real, float | int):
+        return abs(said - real) < 0.1 ** len(repr(said).partition(".")[2])
+    if isinstance(said, list | tuple) and isinstance(real, type(said)):
+        return len(said) == len(real) and all(map(_same, said, real))
+    if isinstance(said, dict) and isinstance(real, dict):
+        return said.keys() == real.keys() and all(_same(said[key], real[key]) for key in said)
+    return said == real

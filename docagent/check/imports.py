@@ -1,0 +1,72 @@
+"""A page's imports: those that people leave out, and whether its install lines cover the rest."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from docagent.languages.api import Manifest
+from docagent.languages.toolchain import Toolchain
+from docagent.run.installs import packages_in
+from docagent.run.outcomes import Cause, Problem
+from docagent.run.parts import Part
+
+
+def supply_imports(parts: Sequence[Part], toolchain: Toolchain) -> None:
+    """Gives each fragment the imports that its page expects readers to know."""
+    on_page = {one.name: one for part in parts for each in part.statements for one in each.imports}
+    known: dict[int | None, set[str]] = {}
+    for part in parts:
+        if not (source := part.source) or source.program is None:
+            continue
+        defined = known.setdefault(source.program, set())
+        own = {name for each in source.statements for name in each.defines}
+        missing = {name for each in source.statements for name in each.uses} - own - defined
+        uses = [use for each in source.statements for use in each.mentions]
+        found = (
+            on_page.get(name) or toolchain.import_for(name, [use for use in uses if use.parts[0] == name])
+            for name in (sorted(missing) if source.is_persons else ())
+        )
+        part.source = replace(source, supplied=list(filter(None, found)))
+        if not part.is_shown_only:
+            defined |= own | {each.name for each in part.source.supplied}
+
+
+def packages_named(parts: Sequence[Part], toolchain: Toolchain) -> list[str]:
+    commands = (entry.text for part in parts for entry in part.entries if entry.is_command)
+    return list(dict.fromkeys(name for command in commands for name in packages_in(command, toolchain.installers)))
+
+
+def uncovered_imports(parts: Sequence[Part], toolchain: Toolchain) -> Iterator[tuple[int, Problem]]:
+    """Examples may find a package here that a reader will not have. A page with no install line promises nothing."""
+    imports = [(part, one) for part in parts if not part.is_persons for each in part.statements for one in each.imports]
+    if imports and (packages := packages_named(parts, toolchain)):
+        lacking = toolchain.uninstalled({one.module for _, one in imports}, packages)
+        for part, one in imports:
+            if one.module in lacking and (line := part.own_line(one.line)) and not part.is_shown_only:
+                message = f"the page's install commands do not give a reader `{one.module}`: add its package to one"
+                yield part.index, Problem(line, message, Cause.INCOMPLETE)
+
+
+def misnamed_package(command: str, manifest: Manifest) -> str:
+    """What is wrong, if the command means to install the library and names another package."""
+    names = [re.split(r"(?<=\w)[\[=<>~!@ ]", package)[0] for package in packages_in(command)]
+    wanted = _canonical(manifest.name)
+    if wanted in map(_canonical, names):
+        return ""
+    wrong = next((name for name in names if _is_mistaken_for(_canonical(name), wanted, manifest)), None)
+    return f"this installs `{wrong}`, but the package is named `{manifest.name}`" if wrong else ""
+
+
+def _is_mistaken_for(name: str, wanted: str, manifest: Manifest) -> bool:
+    if any(name == _canonical(re.split(r"(?<=\w)[^\w./-]", other)[0]) for other in manifest.dependencies):
+        return False
+    bare = re.sub(r"^(?:python-|py-?|node-)|-(?:python|py|js)$", "", name)
+    if wanted in (bare, name.replace("-", "")) or name in (*map(_canonical, manifest.modules), wanted.split("/")[-1]):
+        return True
+    is_plugin = name.startswith((f"{wanted}-", f"{wanted}/")) or name.endswith((f"-{wanted}", f"/{wanted}"))
+    return not is_plugin and abs(len(name) - len(wanted)) < 3 and SequenceMatcher(None, name, wanted).ratio() >= 0.8
+
+
+def _canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

@@ -1,0 +1,125 @@
+"""Faults in code that no run proved right. A run outranks static analysis, but only where it went."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from docagent.check.blame import Blame
+from docagent.check.excuses import is_counterexample
+from docagent.check.words import LibraryWords
+from docagent.languages.events import Diagnostic, Error, Fate, Progress, Trouble
+from docagent.languages.facts import Syntax, Use
+from docagent.languages.toolchain import Toolchain
+from docagent.run.outcomes import Cause, Outcome, Problem, Status
+from docagent.run.parts import Kind, Part
+from docagent.run.reader import actions
+from docagent.run.reader.actions import Code, Command, Save
+from docagent.run.session import Record
+
+_NAMES = (Trouble.NO_MODULE, Trouble.NO_MEMBER)
+
+
+class Coverage:
+    """Which code ran to its end."""
+
+    def __init__(self, syntax: Syntax, parts: Sequence[Part], records: Sequence[Record]) -> None:
+        self._syntax = syntax
+        self._started: set[tuple[int, str, int]] = set()
+        self._failed: set[tuple[int, str, int]] = set()
+        self._ended: dict[int, set[int]] = {part.index: set() for part in parts}  # Lines of pieces that ended well.
+        self._last_success = -1
+        sources = {f"<block {part.index}>": [part.index] for part in parts}
+        for record in records:
+            task, reply = record.task, record.reply
+            if isinstance(task.action, Save):  # An edit leaves the lines of earlier versions where they were.
+                sources[f"project/{reply.folder}"] = [task.index]
+            for event in record.events:
+                if isinstance(event, Progress):
+                    places = {(index, event.function, event.line) for index in sources.get(event.file, ())}
+                    (self._failed if event.failed else self._started).update(places)
+            is_uncaught = any(isinstance(event, Error) and event.fate is Fate.UNCAUGHT for event in record.events)
+            went_well = reply.ending in (actions.FINISHED, actions.SERVING) and not (reply.status or is_uncaught)
+            if isinstance(task.action, Code | Command) and went_well:
+                self._ended[task.index].update(task.lines)
+                self._last_success = task.index
+
+    def completed(self, part: Part, line: int, column: int) -> bool:
+        statement = next((each for each in part.statements if line in each.lines), None)
+        place = self._syntax.place(statement, line, column) if statement else None
+        is_typed = part.kind is Kind.TYPED and not any(index == part.index for index, _, _ in self._started)
+        if place is None or is_typed:
+            return line in self._ended[part.index] or (part.kind is Kind.FILE and self._last_success > part.index)
+        places = {(part.index, place.function, at) for at in place.lines}
+        return not places.isdisjoint(self._started) and places.isdisjoint(self._failed)
+
+    def unproven(self, part: Part) -> list[Use]:
+        uses = [use for each in part.statements for use in each.mentions]
+        uses += [Use(one.line, -1, (one.name,)) for each in part.statements for one in each.imports]
+        uses += [Use(each.line, -1, ("",)) for each in part.statements if not each.is_readable]
+        return [use for use in uses if part.own_line(use.line) and not self.completed(part, use.line, use.column)]
+
+
+def diagnosed(
+    part: Part, outcome: Outcome, found: Sequence[Diagnostic], coverage: Coverage, syntax: Syntax
+) -> Iterator[Problem]:
+    if not part.source:
+        return
+    is_loose = part.source.is_persons
+    comments = syntax.comments(part.source.text) if is_loose else []
+    for each in found:
+        line = part.own_line(each.line) if each.index == part.index else None
+        if line is None or (not each.is_silent and coverage.completed(part, each.line, each.column)):
+            continue
+        is_elided = any(one.is_elided and each.line in one.lines for one in part.statements)
+        if is_loose and (is_counterexample(comments, each.line) or (is_elided and each.trouble not in _NAMES)):
+            continue
+        if cause := _cause(each, is_loose=is_loose, is_strict=outcome.status is Status.NOT_RUN):
+            yield Problem(line, each.message, cause, each.name)
+
+
+def _cause(found: Diagnostic, *, is_loose: bool, is_strict: bool) -> Cause | None:
+    """`is_strict` is for code that cannot run here, where the type checker is the only witness."""
+    if found.is_librarys and found.trouble in _NAMES:
+        return Cause.API
+    if found.is_librarys and found.trouble in (Trouble.BAD_CALL, Trouble.WRONG_KEY):
+        return Cause.ARGUMENT
+    if is_loose:
+        return None
+    if found.trouble in (Trouble.WRONG_TYPE, Trouble.OTHER):
+        return Cause.ARGUMENT if found.is_librarys else Cause.ERROR if is_strict else None
+    return Cause.INCOMPLETE
+
+
+def invented(
+    parts: Sequence[Part], coverage: Coverage, blame: Blame, words: LibraryWords, toolchain: Toolchain
+) -> Iterator[tuple[int, Problem]]:
+    """Members that nothing has a word for, in docagent's code that never ran. A type checker misses untyped ones."""
+    own = {word.lower() for part in parts for each in part.statements for word in each.words}
+    suspects = [
+        (part, use.line, name)
+        for part in parts
+        if not part.is_persons
+        for use in coverage.unproven(part)
+        for name in use.parts[1:]
+        # Frameworks make names such as `choice_set` and `get_size_display` from the page's own.
+        if own.isdisjoint([name.lower(), *name.split("_")[:1], *name.split("_")[1:-1]]) and not words.has(name)
+    ]
+    modules = {*blame.modules, *blame.imports.values()}
+    unknown = toolchain.unheard_of({name for *_, name in suspects}, modules) if suspects else set()
+    for part, line, name in suspects:
+        if name in unknown:
+            message = f"nothing in the library, or in what this page imports, has `{name}`"
+            yield part.index, Problem(part.own_line(line) or 1, message, Cause.API, name)
+
+
+def merge(outcome: Outcome, new: Problem) -> None:
+    """Adds what the run has not already said. On one line, a sharper cause replaces a vaguer one."""
+    for position, known in enumerate(outcome.problems):
+        same_name = known.raised and known.name and known.name.rpartition(".")[2] == new.name.rpartition(".")[2]
+        if known.line != new.line and not same_name:
+            continue
+        if known.cause is Cause.ERROR and new.cause in (Cause.API, Cause.ARGUMENT):
+            outcome.problems[position] = replace(new, raised=known.raised)
+            return
+        if known.cause is not Cause.INCOMPLETE or new.cause is Cause.INCOMPLETE:
+            return
+    outcome.problems.append(new)

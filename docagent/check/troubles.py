@@ -1,0 +1,106 @@
+"""What a record shows besides an uncaught error: what the sandbox withheld, errors that were hidden, failed commands."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from docagent.check.blame import Blame
+from docagent.languages.api import Manifest
+from docagent.languages.events import Error, Fate, Needs, Trouble
+from docagent.run.outcomes import CERTAIN, Cause, Problem, Reason
+from docagent.run.parts import Part
+from docagent.run.reader import actions
+from docagent.run.reader.actions import Command
+from docagent.run.session import Record
+
+_NEEDS = {"network": Reason.NETWORK, "server": Reason.SERVER, "system": Reason.SYSTEM}
+# PostgreSQL, MySQL, Redis, MongoDB, RabbitMQ, Elasticsearch, memcached, Kafka, Ollama and mail.
+_SERVICE_PORTS = {5432, 3306, 6379, 27017, 5672, 9200, 11211, 9092, 11434, 25, 1025}
+_NOT_FOUND = 127
+_USUAL_TOOLS = re.compile(r"\b(?:curl|wget|jq|tree|sqlite3|git|make|open|xdg-open): (?:command )?not found")
+_UNKNOWN_OPTION = re.compile(
+    r"(?i)no such (?:option|command)|unrecognized arguments|unknown (?:option|command|flag)|invalid choice"
+    r"|unexpected argument"
+)
+_PLACEHOLDER = re.compile(r"<\w[\w -]*>|\[[\w-]+(?: [\w.-]+)*\]|\.\.\.|path/to|\b[A-Z]{3,}(?:_[A-Z]+)*\b(?!=)|\{\w+\}")
+_SERVER_ERROR = re.compile(r'HTTP/[\d.]+"? (5\d\d)\b')
+
+
+def obstacle(record: Record, error: Error | None) -> Reason | None:
+    """Why the code cannot run here. It is decided from what the code tried to do, so no text can claim it."""
+    reply = record.reply
+    if reply.ending == actions.IMPOSSIBLE:
+        return _NEEDS[reply.why]
+    if needs := next((event.what for event in record.events if isinstance(event, Needs)), ""):
+        return _NEEDS.get(needs, Reason.SYSTEM)
+    if not (error or reply.status or reply.ending in (actions.STOPPED, actions.CRASHED)):
+        return None
+    is_slip = error is not None and error.trouble not in (Trouble.OTHER, Trouble.EXIT, Trouble.WITHHELD)
+    # A closed port on a page that has a server is that page's mistake.
+    wants_service = any(port in _SERVICE_PORTS or not reply.had_server for port in reply.closed_ports)
+    if (reply.went_outside or wants_service) and not is_slip:
+        return Reason.NETWORK
+    lacks_tool = reply.status == _NOT_FOUND and _USUAL_TOOLS.search(reply.output)
+    return Reason.SYSTEM if lacks_tool or (error and error.trouble is Trouble.WITHHELD) else None
+
+
+def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[[Error], int]) -> Iterator[Problem]:
+    """Errors that did not end the run. A callback may raise on purpose, and a library may have it raise."""
+    reply, line = record.reply, record.task.lines.start
+    errors = list({event.id: event for event in record.events if isinstance(event, Error)}.values())
+    ended = {error.text for error in errors if error.fate is Fate.UNCAUGHT}
+    logged = [error for error in errors if not error.id]  # Read from the output, and so the least exact.
+    problems: list[Problem] = []
+    for error in errors:
+        if error.text in ended or (not error.id and (problems or ended)):
+            continue
+        problem = blame.problem(error, line_of(error))
+        is_hidden = error.fate is Fate.HIDDEN
+        is_failure = bool(logged) or not error.deliberate or "AssertionError" in error.kinds
+        is_certain = problem.cause is Cause.LIBRARY or (problem.cause in CERTAIN and (is_hidden or not part.is_persons))
+        if problem.cause is Cause.ARGUMENT and not is_hidden:  # A `try` shows the wrong call on purpose.
+            continue
+        if is_certain or (is_hidden and is_failure and not part.is_persons):
+            how = "the code that called it hid the error" if is_hidden else "the error was caught"
+            how = how if error.id else "an error was logged, and the example went on"
+            problems.append(replace(problem, message=f"{problem.message} ({how})", raised=True))
+    statuses = {*map(str, reply.http_statuses), *_SERVER_ERROR.findall(reply.server_log)}
+    statuses |= {
+        status for error in errors for status in _SERVER_ERROR.findall(error.text) if error.fate is Fate.HIDDEN
+    }
+    shown = record.task.entry.shown if record.task.entry else part.block.shown.text if part.block.shown else ""
+    for status in sorted(status for status in statuses if status >= "500" and status not in shown)[: not problems]:
+        cause = (
+            Cause.ERROR
+            if all(blame.problem(e, line).cause is not Cause.INCOMPLETE for e in errors)
+            else Cause.INCOMPLETE
+        )
+        problems.append(Problem(line, f"the server answered with status {status}", cause, "", reply.server_log, True))
+    yield from problems[:3]
+
+
+def command_problem(part: Part, record: Record, manifest: Manifest, *, has_gaps: bool) -> Iterator[Problem]:
+    """For a command that exited with an error status, unless the page shows that."""
+    action, reply, entry = record.task.action, record.reply, record.task.entry
+    assert isinstance(action, Command)
+    shown = entry.shown if entry and entry.shown else part.block.shown.text if part.block.shown else ""
+    last = reply.output.strip().rpartition("\n")[2]
+    if _shows(shown, last) and reply.status != _NOT_FOUND and not reply.closed_ports:
+        return
+    what = f"`{entry.text.splitlines()[0]}`" if entry else "the program"
+    message = f"{what} exited with status {reply.status}: {last}".removesuffix(": ")
+    program, *arguments = re.sub(r"^(?:npx|python[\d.]* -m) ", "", action.text.strip()).split()
+    is_ours = program in manifest.commands or program in manifest.modules or not entry
+    cause = Cause.INCOMPLETE
+    if reply.status != _NOT_FOUND and not _PLACEHOLDER.search(action.text):
+        names_input = any(word.strip("'\"") in reply.output for word in arguments if not word.startswith("-"))
+        if is_ours and _UNKNOWN_OPTION.search(reply.output):
+            cause = Cause.ARGUMENT
+        elif (is_ours or reply.closed_ports) and shown.strip() and not (has_gaps or (is_ours and names_input)):
+            cause = Cause.ERROR
+    yield Problem(record.task.lines.start, message, cause, "", reply.output, raised=reply.status != _NOT_FOUND)
+
+
+def _shows(shown: str, last_line: str) -> bool:
+    """A test runner's last line has a duration in it."""
+    return bool(last_line) and re.sub(r"[\d.=\s]+", "", last_line) in re.sub(r"[\d.=\s]+", "", shown)

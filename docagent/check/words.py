@@ -1,0 +1,30 @@
+"""Which words the library's own text has."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from docagent.survey import Survey
+
+
+def words_of(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in re.findall(r"\w+", text)}
+
+
+class LibraryWords:
+    def __init__(self, survey: Survey) -> None:
+        library = survey.library
+        self._files = [*filter(None, [survey.readme, library.manifest.file]), *library.sources]
+        self.text = cache(survey.text)
+
+    def has(self, word: str, files: Iterable[str] | None = None) -> bool:
+        return self.matches(word, rf"(?<!\w){re.escape(word)}(?!\w)", files)
+
+    def matches(self, word: str, pattern: str, files: Iterable[str] | None = None) -> bool:
+        """`word` is a part of any match, and is quicker to look for."""
+        return any(word in text and re.search(pattern, text) for text in map(self.text, files or self._files))
+
+    def is_convention(self, name: str) -> bool:
+        """Whether the library looks for methods by this name's start, as Django does with "clean_%s"."""
+        start = re.match(r"[a-z]+_|[a-z]+(?=[A-Z])", name)
+        return start is not None and self.matches(start[0], rf"""["'`]{start[0]}(?:%s|\$?\{{|["'] *[+),])""")

@@ -1,0 +1,169 @@
+"""Prepares, checks and runs Python examples."""
+
+import builtins
+import json
+import keyword
+import re
+import shutil
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from copy import copy
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from docagent.languages.api import Library
+from docagent.languages.events import Diagnostic, Error, Frame, Trouble
+from docagent.languages.facts import Import, Source, Use
+from docagent.languages.files import text_of
+from docagent.languages.python import environment
+from docagent.languages.python.diagnosis import Answer, Diagnosis
+from docagent.languages.python.typecheck import type_check
+from docagent.languages.python.usual_imports import UsualImports
+from docagent.languages.toolchain import Launch, Piece
+from docagent.repo import Repo
+from docagent.sandbox import Limits, Sandbox
+from docagent.settings import Options
+
+_PACKAGES = "/path/to/site-packages"
+_TYPES = (str, bytes, list, dict, set, int, float)
+_NAMED_TUPLES = ("_asdict", "_replace", "_fields", "_make")
+_TRACEBACK = re.compile(
+    r'Traceback \(most recent call last\):\n(?P<frames>(?:  File ".*\n(?:    .*\n)*)+)(?P<text>\w.*\n?)'
+)
+_OURS = re.compile(r'(?m)^(?:  File ".*_docagent.*\n(?:    .*\n)*|Matplotlib is building the font cache.*\n)')
+_SKIP = re.compile(r"#\s*doctest:.*\+SKIP")
+
+
+class PythonToolchain:
+    builtins = frozenset(
+        {*vars(builtins), *keyword.kwlist, *sys.stdlib_module_names, *_NAMED_TUPLES}.union(*map(dir, _TYPES))
+    )
+    installers = frozenset({"pip", "pipx", "pipenv", "tool", "uv", "poetry", "pdm", "rye"})
+    limits = Limits()
+    command_seconds = 60.0
+    has_silent_faults = False
+
+    def __init__(self, repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> None:
+        from ty import find_ty_bin
+
+        sandbox.allow(Path(find_ty_bin()))
+        self._api, self._sandbox = library, sandbox
+        self._text_of = cache(partial(text_of, repo))
+        self._environment = environment.prepare(repo, library, options, sandbox)
+        self.library = sandbox.library
+        self.runtime = "python{}.{}".format(*self._environment.version)
+        self._driver = sandbox.tools / "driver"
+        shutil.copytree(Path(__file__).with_name("driver"), self._driver / "_docagent")
+        (self._driver / "sitecustomize.py").write_text("from _docagent.startup import prepare\n\nprepare()\n")
+
+    @property
+    def stand_ins(self) -> Mapping[Path, str]:
+        python = self._environment.python
+        stand_ins = {
+            self._sandbox.tools: "/path/to/tools",
+            python.parent.parent: "/path/to/venv",
+            python.resolve().parent.parent: "/path/to/python",
+            **dict.fromkeys([self.library, *self._environment.paths], _PACKAGES),
+        }
+        return {path: name for path, name in stand_ins.items() if len(path.parts) > 2}  # Everyone has `/usr`.
+
+    def with_packages(self, packages: Sequence[str]) -> "PythonToolchain":
+        fuller = copy(self)
+        fuller._environment = environment.with_packages(self._environment, packages)
+        return fuller
+
+    def uninstalled(self, modules: Collection[str], packages: Sequence[str]) -> set[str]:
+        tops = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names
+        outside = tops - {module.partition(".")[0] for module in self._api.manifest.modules}
+        lacking = environment.modules_beyond(self._environment, outside, packages) if outside else set()
+        return {module for module in modules if module.partition(".")[0] in lacking}
+
+    def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:
+        return self._usual_imports.import_for(name, uses)
+
+    def launch(self, sources: Sequence[Source], seed: int) -> Launch:
+        env = self._environment.env | {
+            "PYTHONPATH": str(self._driver),
+            "PYTHONHASHSEED": str(seed),
+            "PYTHON_BASIC_REPL": "1",
+            "MPLBACKEND": "module://_docagent.figures",
+            "DOCAGENT_LIBRARY": str(self.library),
+        }
+        pieces = {source.index: list(_pieces(source)) for source in sources if source.program is not None}
+        return Launch(pieces, env, [str(self._environment.python), "-m", "_docagent"])
+
+    def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
+        diagnosis = Diagnosis(sources, self._api, self._text_of)
+        lookups = list(dict.fromkeys(reference.lookup for reference in diagnosis.references))
+        with ThreadPoolExecutor(1) as pool:
+            checking = pool.submit(type_check, sources, self._sandbox, self._environment)
+            answers = {}
+            with suppress(TypeError):
+                answers = {
+                    lookup: Answer(*each) for lookup, each in zip(lookups, self._ask("look_up", lookups), strict=False)
+                }
+        return list(diagnosis.diagnostics(checking.result(), answers, has_packages=self._environment.runs))
+
+    def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
+        parents = [module.rpartition(".")[0] for module in modules]
+        return set(self._ask("unheard_of", list(words), [*self._api.manifest.modules, *modules, *parents])) & set(words)
+
+    def error_in(self, output: str) -> Error | None:
+        *_, found = None, *_TRACEBACK.finditer(output)
+        if found is None:
+            return None
+        places = re.findall(r'File "(.*)", line (\d+)', found["frames"])
+        frames = tuple(Frame(file, int(line)) for file, line in places if "_docagent" not in file)
+        kind = found["text"].partition(":")[0].rpartition(".")[2].strip()
+        trouble = {"NameError": Trouble.UNDEFINED, "SyntaxError": Trouble.SYNTAX}.get(kind, Trouble.OTHER)
+        is_raised = bool(re.search(r"\n    raise .*\n(?: +[~^]+\n)?\Z", found["frames"]))
+        if kind in ("KeyboardInterrupt", "CancelledError"):
+            return None
+        return Error(
+            "",
+            (kind,),
+            found["text"],
+            trouble=trouble,
+            frames=frames,
+            traceback=found["frames"][-1500:],
+            deliberate=is_raised,
+        )
+
+    def tidy(self, output: str) -> str:
+        return re.sub(r"<block \d+>", "example.py", _OURS.sub("", output))
+
+    @cached_property
+    def _usual_imports(self) -> UsualImports:
+        return UsualImports(self._api)
+
+    def _ask(self, question: str, subjects: Sequence[object], *more: object) -> list[Any]:
+        """Of the imported library, which knows what a type checker cannot. Nothing is known if it cannot run."""
+        if not (subjects and self._environment.runs):
+            return []
+        argv = [self._environment.python, self._driver / "_docagent" / "probe.py"]
+        job = json.dumps([question, subjects, *more])
+        result = self._sandbox.run(argv, cwd=self._sandbox.scratch(), env=self._environment.env, stdin=job, timeout=90)
+        with suppress(ValueError, TypeError):
+            return list(json.loads(result.output.rpartition("\nanswer:")[2]))
+        return []
+
+
+def _pieces(source: Source) -> Iterator[Piece]:
+    lines = source.text.split("\n")
+    start: dict[str, object] = {"text": source.text, "supplied": [each.source for each in source.supplied]}
+    for span in source.prompts or [each.lines for each in source.statements]:
+        code = "\n".join(lines[span.start - 1 : span.stop - 1])
+        inside = [each for each in source.statements if each.line in span]
+        if source.is_persons and _SKIP.search(code):
+            continue
+        mode = "exec"
+        if source.prompts:
+            mode = "single" if len(inside) == 1 else mode
+        elif span.start in source.watched and inside[0].is_expression and not inside[0].prints:
+            mode = "eval"
+        request = {"file": source.name, "line": span.start, "code": code, "mode": mode, **start}
+        yield Piece(span, request=request | {"at_prompt": bool(source.prompts), "may_await": source.is_persons})
+        start = {}
