@@ -1,13 +1,18 @@
 """TypeScript and JavaScript packages. The parser and the toolchain are imported only when they are used."""
 
-from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from docagent.languages.api import Library, Manifest
 from docagent.languages.notation import Notation
-from docagent.languages.protocol import Runner
 from docagent.languages.typescript.api.package import read_package, workspace_packages
 from docagent.repo import Repo
 from docagent.settings import Options
+
+if TYPE_CHECKING:
+    from docagent.languages.facts import Syntax
+    from docagent.languages.toolchain import Toolchain
+    from docagent.sandbox import Sandbox
 
 TYPED_TAGS = ("ts", "typescript", "tsx", "mts", "cts")
 UNTYPED_TAGS = ("js", "javascript", "jsx", "mjs", "cjs", "node")
@@ -16,6 +21,12 @@ UNTYPED_TAGS = ("js", "javascript", "jsx", "mjs", "cjs", "node")
 class TypeScript:
     name = "typescript"
     tags: tuple[str, ...] = TYPED_TAGS + UNTYPED_TAGS
+
+    @cached_property
+    def syntax(self) -> "Syntax":
+        from docagent.languages.typescript.statements import TypeScriptSyntax
+
+        return TypeScriptSyntax()
 
     def manifest(self, repo: Repo) -> Manifest | None:
         package = read_package(repo)
@@ -44,10 +55,10 @@ class TypeScript:
 
         return TypeScriptNotation(library)
 
-    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
-        from docagent.languages.typescript.runner import open_runner
+    def toolchain(self, repo: Repo, library: Library, options: Options, sandbox: "Sandbox") -> "Toolchain":
+        from docagent.languages.typescript.toolchain import NodeToolchain
 
-        return open_runner(repo, library, options)
+        return NodeToolchain(repo, library, options, sandbox)
 
 
 class JavaScript(TypeScript):

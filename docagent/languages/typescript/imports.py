@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from docagent.languages.facts import Import
 from docagent.languages.typescript.syntax import VARIABLES, bare, field, parts, required, string, text, walk
 
 WHOLE = "*"
@@ -62,19 +62,15 @@ def required_link(value: Node | None) -> Link | None:
     return None
 
 
-def import_lines(links: Iterable[tuple[str, Link]], end: str = ";") -> list[str]:
-    """Import statements that bind the given local names, one for each module where that is possible."""
-    lines = []
-    grouped: dict[str, tuple[list[str], list[str]]] = {}
-    for local, link in links:
-        defaults, named = grouped.setdefault(link.specifier, ([], []))
-        if link.name == WHOLE:
-            lines.append(f"import * as {local} from {json.dumps(link.specifier)}{end}")
-        elif link.name == "default" and not defaults and not link.type_only:
-            defaults.append(local)
-        else:
-            named.append("type " * link.type_only + (local if local == link.name else f"{link.name} as {local}"))
-    for specifier, (defaults, named) in grouped.items():
-        if clauses := defaults + ([f"{{ {', '.join(named)} }}"] if named else []):
-            lines.append(f"import {', '.join(clauses)} from {json.dumps(specifier)}{end}")
-    return lines
+def as_import(name: str, link: Link, line: int = 0) -> Import:
+    """A default export goes by its module's path, as the value of a CommonJS module does."""
+    module = link.specifier
+    if link.name == WHOLE:
+        clause = f"* as {name}"
+    elif link.name == "default" and not link.type_only:
+        clause = name
+    else:
+        member = name if name == link.name else f"{link.name} as {name}"
+        clause = f"{{ type {member} }}" if link.type_only else f"{{ {member} }}"
+    path = module if link.name in (WHOLE, "default") else f"{module}.{link.name}"
+    return Import(line, module, name, path, f"import {clause} from {json.dumps(module)};")

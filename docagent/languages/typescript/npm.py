@@ -35,15 +35,31 @@ def program(name: str, root: Path) -> Path:
     return Path(found)
 
 
-def node(root: Path) -> Path:
-    """Node itself, where PATH may hold only a version manager's shim. Asked away from the repository's settings."""
+def node(root: Path) -> tuple[Path, int]:
+    """Node itself and its version, where PATH may hold only a shim. Asked away from the repository's settings."""
     argv = [str(program("node", root)), "-p", "process.version + ' ' + process.execPath"]
     with suppress(OSError, subprocess.SubprocessError):
         answer = subprocess.check_output(argv, cwd=cache.folder("npm"), encoding="utf-8", timeout=60)
         found = re.match(r"v(\d+)\.(\d+)\S* (.*)", answer)
         if found and (int(found[1]), int(found[2])) >= _OLDEST_NODE:
-            return Path(found[3])
+            return Path(found[3]), int(found[1])
     raise MissingDependencyError(f"{argv[0]} is not a working Node.js 20.6 or newer. Put a newer one first on PATH.")
+
+
+def command_line(node: Path) -> Path | None:
+    """The script of the npm that came with this Node."""
+    folders = (
+        node.parent.parent / "lib/node_modules",
+        node.parent / "node_modules",
+        node.parent.parent / "share/nodejs",
+    )
+    return next((script for folder in folders for script in folder.glob("npm/bin/npm-cli.js")), None)
+
+
+def name_and_version(package: str) -> tuple[str, str]:
+    """Of a package as an install line spells it: `@scope/name@^2`."""
+    name, _, version = package[1:].partition("@")
+    return package[:1] + name, version
 
 
 def in_project(root: Path, name: str) -> tuple[Path, Path] | None:

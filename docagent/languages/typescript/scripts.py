@@ -1,136 +1,130 @@
-"""Makes each block of a page a module that sees the names of the blocks before it."""
+"""Makes each block of a program a module that sees the names of the blocks before it."""
 
+import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from docagent.languages.typescript import TYPED_TAGS, UNTYPED_TAGS, imports, syntax
-from docagent.languages.typescript.api.files import SCRIPTS, TYPED, package_of
-from docagent.languages.typescript.api.names import GLOBALS, Names
-from docagent.languages.typescript.claims import claims
-from docagent.languages.typescript.imports import Link
-from docagent.languages.typescript.syntax import parts
-from docagent.page.document import Block, Mark
+from docagent.languages.facts import Import, Source
+from docagent.languages.typescript import TYPED_TAGS, imports, syntax
+from docagent.languages.typescript.api.files import SCRIPTS, TYPED
+from docagent.languages.typescript.statements import end_of, value_in
+from docagent.languages.typescript.syntax import callee, field, parts, text
 
-_COMMONJS = ("require", "module", "exports", "__dirname", "__filename")
-_ONLY_TYPES = frozenset({"interface_declaration", "type_alias_declaration", "function_signature"})
+_ONLY_TYPES = ("interface_declaration", "type_alias_declaration", "function_signature")
+_IMPORTS_TYPE = re.compile(r"\{ type \w")
+
+Scope = dict[str, "Import | Script"]
 
 
 @dataclass(frozen=True)
 class Script:
-    position: int
-    block: Block
+    """A source, or the lines of it that are typed at one prompt."""
+
+    source: Source
+    lines: range
     root: Node
-    is_fragment: bool
-    links: dict[str, Link]  # What it imports or requires itself.
-    carried: dict[str, Link]  # Imports that earlier blocks made, or that a fragment implies.
-    inherited: dict[str, "Script"]  # Names that earlier blocks declared.
-    undefined: frozenset[str]
-    repeated: dict[str, int]  # Names that the program has already, with the lines that declare them again.
+    code: str  # On the lines that it has in the source.
+    scope: Scope  # The import or the earlier script behind each name that it takes from outside.
 
     @property
     def is_typed(self) -> bool:
-        return self.block.filename.endswith(TYPED) if self.block.filename else self.block.tag in TYPED_TAGS
+        return self.source.filename.endswith(TYPED) if self.source.filename else self.source.tag in TYPED_TAGS
 
     @property
-    def suffix(self) -> str:
-        has_jsx = self.block.tag.endswith("sx") or any(node.type.startswith("jsx_") for node in syntax.walk(self.root))
-        return (".ts" if self.is_typed else ".js") + "x" * has_jsx
+    def loader(self) -> str:
+        is_named_so = (self.source.filename or self.source.tag).endswith("sx")
+        has_jsx = is_named_so or any(node.type.startswith("jsx_") for node in syntax.walk(self.root))
+        language = "ts" if self.is_typed else "js"
+        return f"{language}x" if has_jsx else language
 
     @property
-    def specifiers(self) -> list[str]:
-        return imports.specifiers(self.block.code) + [link.specifier for link in self.carried.values()]
+    def carried(self) -> list[Import]:
+        return [each for each in self.scope.values() if isinstance(each, Import)]
 
     @property
-    def stands_alone(self) -> bool:
-        return not self.inherited and not self.carried
+    def modules(self) -> list[str]:
+        return imports.specifiers(self.code) + [each.module for each in self.carried]
 
-    def link_for(self, name: str) -> Link | None:
-        earlier = self.inherited.get(name)
-        return self.links.get(name) or self.carried.get(name) or (earlier.links.get(name) if earlier else None)
+    def import_of(self, name: str) -> Import | None:
+        earlier = self.scope.get(name)
+        if earlier is None:
+            return next((each for line in self.source.statements for each in line.imports if each.name == name), None)
+        return earlier if isinstance(earlier, Import) else earlier.import_of(name)
 
-    def as_step(self) -> dict[str, object]:
-        """What the driver runs. Everything added stays on the block's own lines, so that errors name the right one."""
-        values = [
-            name
+    def request(self) -> dict[str, object]:
+        """For runtime/interpreter.mjs. What is added makes no new line, so that errors name the right one."""
+        carried = [each.source for each in self.carried if self.is_typed or not _IMPORTS_TYPE.search(each.source)]
+        sharing = [
+            f'__run.share("{name}", () => {name}, (__value) => eval("{name} = __value"));'
             for statement in parts(self.root)
-            if syntax.declaration_in(statement).type not in _ONLY_TYPES
+            if statement.type != "ambient_declaration" and syntax.declaration_in(statement).type not in _ONLY_TYPES
             for name in syntax.declared(statement)
         ]
-        sharing = [f'__share("{name}", () => {name}, (__value) => eval("{name} = __value"));' for name in values]
-        carried = [(name, link) for name, link in self.carried.items() if self.is_typed or not link.type_only]
-        code = "\n" * self.root.start_point[0] + re.sub(
-            r"^#!", "//", syntax.edited(self.root, list(_value_checks(self.root)))
-        )
-        is_loose = self.is_fragment or self.is_typed
-        outer = [*self.inherited, *(_COMMONJS if self.is_fragment or self.block.tag in ("cjs", "cts") else ())]
+        before = "\n" * self.root.start_point[0] + ";".join(["", *carried, "__run.begin()", *sharing, ""])
+        source = self.source
         return {
-            "kind": "script",
-            "file": f".block{self.position}{self.suffix}",
-            "module": f".block{self.position}{'.loose' * is_loose}.mjs",
-            "code": "".join(imports.import_lines(carried) + sharing) + code,
-            "flags": [f"--loader={self.suffix[1:]}", *(f"--define:{name}=__page.{name}" for name in outer)],
+            "name": source.name,
+            "stem": posixpath.join(posixpath.dirname(source.filename), f".block{source.index}-{self.lines[0]}"),
+            "source": self.code,
+            "first": self.lines[0],
+            "code": before + syntax.edited(self.root, list(self._value_reports())),
+            "loader": self.loader,
+            "echoes": bool(source.prompts),
+            "hasRequire": source.is_persons or bool(source.prompts) or source.tag in ("cjs", "cts"),
         }
 
+    def _value_reports(self) -> Iterator[tuple[int, int, str]]:
+        statements = parts(self.root)
+        for statement in statements:
+            line, value = syntax.first_line(statement), value_in(statement)
+            if value is None:
+                continue
+            is_expression = statement.type == "expression_statement"
+            if is_expression and self.source.prompts and statement == statements[-1]:
+                yield value.start_byte, value.end_byte, f"__run.echo(({text(value)}))"
+            elif line not in self.source.watched:
+                continue
+            elif not is_expression:
+                yield end_of(statement), end_of(statement), f";__run.value({line}, {text(value)});"
+            elif callee(value).startswith("console.") and (function := field(value, "function")):
+                yield function.start_byte, function.end_byte, f"__run.printing({line}, {text(function)})"
+            else:
+                yield value.start_byte, value.end_byte, f"__run.value({line}, ({text(value)}))"
 
-def is_script(block: Block) -> bool:
-    return block.filename.endswith(SCRIPTS) if block.filename else block.tag in TYPED_TAGS + UNTYPED_TAGS
 
-
-def scripts_of(blocks: Sequence[Block], names: Names, fragments: Collection[int] = ()) -> dict[int, Script]:
-    scripts = {}
-    scope: dict[str, Link | Script] = {}
-    for position, block in enumerate(blocks):
-        if Mark.FRESH in block.marks:
-            scope = {}
-        if is_script(block):
-            script = _script(position, block, {} if block.filename else scope, names, position in fragments)
-            scripts[position] = script
-            if script.repeated and script.stands_alone and not script.is_fragment:
-                scope = {}  # A reader can only run it in place of what they had.
-            for statement in [] if block.filename else parts(script.root):
+def scripts_of(sources: Sequence[Source], *, by_prompt: bool = False) -> list[Script]:
+    scripts = []
+    scopes: dict[int, Scope] = defaultdict(dict)
+    for source in sources:
+        if source.filename and not source.filename.endswith(SCRIPTS):
+            continue
+        scope = {} if source.program is None else scopes[source.program]
+        scope |= {each.name: each for each in source.supplied}
+        lines = re.sub(r"^#!", "//", source.text).split("\n")
+        for span in (by_prompt and source.prompts) or [range(1, len(lines) + 1)]:
+            code = "\n" * (span.start - 1) + "\n".join(lines[span.start - 1 : span.stop - 1])
+            root = syntax.parse(code)
+            own_imports = {name for statement in parts(root) for name in imports.imported(statement)}
+            outer = {name: scope[name] for name in sorted(syntax.free_names(root) - own_imports) if name in scope}
+            scripts.append(Script(source, span, root, code, outer))
+            for statement in parts(root):
+                scope |= {name: imports.as_import(name, link) for name, link in imports.imported(statement).items()}
                 if syntax.declaration_in(statement).type != "function_signature":
-                    scope |= imports.imported(statement) | dict.fromkeys(syntax.declared(statement), script)
+                    scope |= dict.fromkeys(syntax.declared(statement), scripts[-1])
     return scripts
 
 
-def _script(position: int, block: Block, scope: dict[str, Link | Script], names: Names, is_fragment: bool) -> Script:
-    root = syntax.parse(block.code)
-    links: dict[str, Link] = {}
-    for statement in parts(root):
-        links |= imports.imported(statement) | imports.requirements(statement)
-    sources = {
-        name: _source_of(name, scope, names) if is_fragment else scope.get(name)
-        for name in sorted(syntax.free_names(root) - links.keys())
-    }
-    carried = {name: source for name, source in sources.items() if isinstance(source, Link)}
-    inherited = {name: source for name, source in sources.items() if isinstance(source, Script)}
-    undefined = frozenset(name for name, source in sources.items() if not source) - GLOBALS - set(_COMMONJS)
-    # tsx accepts an import twice, and Node does not.
-    repeated = {
-        name: syntax.first_line(statement)
-        for statement in parts(root)
-        for name in (*syntax.declared(statement), *(() if block.tag in TYPED_TAGS else imports.imported(statement)))
-        if name in scope and statement.type != "variable_declaration"
-    }
-    return Script(position, block, root, is_fragment, links, carried, inherited, undefined, repeated)
-
-
-def _source_of(name: str, scope: dict[str, Link | Script], names: Names) -> Link | Script | None:
-    """People show several ways to import a name, not all of which work here; after any of them it is the library's."""
-    source = scope.get(name)
-    link = source.links.get(name) if isinstance(source, Script) else source
-    is_other = link and package_of(link.specifier.removeprefix("node:")) not in ("", names.package.name)
-    is_own = source and (not link or link.specifier.startswith("."))
-    is_renamed = link and link.name not in (name, "default", imports.WHOLE)
-    return source if is_other or is_own or is_renamed else names.implied(name) or source
-
-
-def _value_checks(root: Node) -> Iterator[tuple[int, int, str]]:
-    for claim in claims(root):
-        if claim.literal and claim.statement.parent == root:
-            value, literal = claim.value, claim.literal.replace("\n", " ")
-            yield value.start_byte, value.start_byte, f"__claim({syntax.first_line(value)}, {literal}, ("
-            yield value.end_byte, value.end_byte, "))"
+def try_blocks(scripts: Sequence[Script]) -> dict[str, list[tuple[int, int]]]:
+    """The lines whose errors an example catches itself, by its name or its file's last part."""
+    found = defaultdict(list)
+    for script in scripts:
+        source = script.source
+        name = posixpath.basename(source.filename) if source.program is None else source.name
+        for node in syntax.walk(script.root):
+            if node.type == "try_statement" and field(node, "handler") and (body := field(node, "body")):
+                found[name].append((syntax.first_line(body), syntax.last_line(body)))
+    return found

@@ -7,7 +7,6 @@ from functools import cache
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
-REMOVED = "/*removed*/"  # Holds the place of a statement, so that its line can go with it.
 FUNCTIONS = frozenset(
     {"arrow_function", "function_expression", "generator_function", "method_definition"}
     | {"function_declaration", "generator_function_declaration", "function_signature"}
@@ -15,6 +14,7 @@ FUNCTIONS = frozenset(
 CLASSES = frozenset({"class", "class_declaration", "abstract_class_declaration"})
 VARIABLES = frozenset({"lexical_declaration", "variable_declaration"})
 _WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"})
+_JSX_TAGS = frozenset({"jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element"})
 _NAMES = frozenset({"identifier", "type_identifier", "shorthand_property_identifier"})
 
 
@@ -128,7 +128,11 @@ def free_names(node: Node) -> set[str]:
         current, scope = waiting.pop()
         if current.type in _NAMES and text(current) not in scope:
             free.add(text(current))
-        elif current.type != "import_statement":
+        elif current.type in ("nested_type_identifier", "nested_identifier", "export_specifier"):
+            waiting.append((current.named_children[0], scope))  # What follows is a member, or a name for others.
+        elif current.type in _JSX_TAGS and text(field(current, "name")).islower():
+            waiting += [(child, scope) for child in current.named_children[1:]]  # An HTML element.
+        elif current.type != "import_statement" and not field(current, "source"):
             scope = scope.union(_opened(current))
             waiting += [(child, scope) for child in current.named_children]
     return free

@@ -1,17 +1,17 @@
-"""Asks tsc about a page's blocks, and keeps the findings that say that an example is wrong."""
+"""Asks tsc about a page's code, and passes on the findings that can mean that an example is wrong."""
 
 import json
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from docagent.languages.console import safe_filename
-from docagent.languages.protocol import Cause, Problem
-from docagent.languages.typescript import imports, syntax
+from docagent.errors import InputError
+from docagent.languages.events import Diagnostic, Trouble
+from docagent.languages.typescript import syntax
 from docagent.languages.typescript.api.files import TYPED, package_of
 from docagent.languages.typescript.api.names import GLOBALS, Names
 from docagent.languages.typescript.installation import Installation
@@ -19,16 +19,19 @@ from docagent.languages.typescript.scripts import Script
 from docagent.languages.typescript.syntax import field, parts, text
 from docagent.sandbox import Sandbox
 
-_DIAGNOSTIC = re.compile(r"^\S*?block(\d+)/[^(\n]+\((\d+),(\d+)\): error TS(\d+): (.*(?:\n  .*)*)", re.M)
+_REPORT = re.compile(r"^\S*?block(\d+)/[^(\n]+\((\d+),(\d+)\): error TS(\d+): (.*(?:\n  .*)*)", re.M)
 # Any other code is pedantry about nulls and implicit types, or follows from cutting a program into blocks.
-_NO_EXPORT = {1192, 2305, 2459, 2460, 2613, 2614, 2724}
-_NO_MEMBER = {2339, 2551}
-_NO_OPTION = {2353, 2561}
-_ARGUMENT_COUNT = {2554, 2555, 2575}
-_WRONG_TYPE = {2322, 2345, 2348, 2349, 2351, 2559, 2739, 2740, 2741, 2769, 2820}
-_UNDEFINED = {2304, 2552}
-_SYNTAX = range(1000, 1200)
 _NO_MODULE = 2307
+_NO_EXPORT = {1192, 2305, 2459, 2460, 2613, 2614, 2694, 2724}
+_NO_MEMBER, _MISSPELT_MEMBER = 2339, 2551
+_UNDEFINED = {2304, 2552}
+_UNKNOWN_KEY = {2353, 2561}
+_UNKNOWN_INDEX = 7053
+_MISSING_KEY = {2739, 2740, 2741}
+_ARGUMENT_COUNT = {2554, 2555, 2575}
+_WRONG_TYPE = {2322, 2345, 2348, 2349, 2351, 2559, 2769, 2820}
+_SYNTAX = range(1000, 1200)
+_SILENCERS = re.compile(r"@ts-(?=nocheck|ignore|expect-error)| as any(?=\)\.)")
 _LONGEST_MESSAGE = 400
 _OPTIONS = {
     **dict.fromkeys(("strict", "noEmit", "skipLibCheck", "allowJs", "checkJs", "allowImportingTsExtensions"), True),
@@ -43,11 +46,21 @@ _OPTIONS = {
 }
 
 
-class Diagnostic(NamedTuple):
+class Report(NamedTuple):
+    block: int
     line: int
     column: int
     code: int
     message: str
+
+
+class Meaning(NamedTuple):
+    """The fields of a `Diagnostic` that tsc's report does not spell out."""
+
+    trouble: Trouble
+    name: str = ""
+    is_librarys: bool = False
+    is_silent: bool = False
 
 
 class TypeChecker:
@@ -58,141 +71,155 @@ class TypeChecker:
         paths = names.package.files.aliases | {entry.specifier: [entry.types or entry.source] for entry in entries}
         self._paths = {name: [str(installation.library / path) for path in each] for name, each in paths.items()}
 
-    def diagnostics(self, scripts: Sequence[Script]) -> dict[int, list[Diagnostic]]:
+    def diagnostics(self, scripts: Sequence[Script], modules: Path) -> list[Diagnostic]:
         """A syntax error anywhere silences tsc, so a block that has one is checked again for its imports alone."""
-        if not scripts:
-            return {}
-        broken = {script.position for script in scripts if script.root.has_error and script.is_fragment}
-        found = self._check(scripts, broken)
-        if found and all(
-            each.code < 2000 or each.code // 1000 in (8, 17) for block in found.values() for each in block
-        ):
-            return self._check(scripts, broken | found.keys()) | found
+        by_index = {script.source.index: script for script in scripts}
+        broken = {index for index, script in by_index.items() if script.root.has_error and script.source.is_persons}
+        reports = self._check(scripts, broken, modules) if scripts else []
+        if reports and all(each.code < 2000 or each.code // 1000 in (8, 17) for each in reports):
+            reports += self._check(scripts, broken | {each.block for each in reports}, modules)
+        found = []
+        for each in reports:
+            if each.line > 0 and (meaning := self._meaning(by_index[each.block], each, modules)):
+                message = re.sub(r"import\(\"[^\"]*\"[^)]*\)", self._names.package.name, _essence(each.message))
+                found.append(Diagnostic(each.block, each.line, each.column, meaning.trouble, message, *meaning[1:]))
         return found
 
-    def problems(self, script: Script, found: Sequence[Diagnostic], *, ran: bool) -> Iterator[Problem]:
-        """JavaScript ignores a misspelt option or a missing argument, so those stand even on lines that ran."""
-        for each in found:
-            cause, name = self._judged(script, each, ran=ran)
-            if cause and each.line > 0:
-                message = re.sub(r"import\(\"[^\"]*\"\)", self._names.package.name, _essence(each.message))
-                yield Problem(each.line, message, cause, name)
+    def _meaning(self, script: Script, report: Report, modules: Path) -> Meaning | None:
+        before = "".join(script.code.split("\n")[report.line - 1 : report.line])[: report.column]
+        point = report.line - 1, len(before.encode(errors="replace"))
+        node = script.root.named_descendant_for_point_range(point, (point[0], point[1] + 1)) or script.root
+        if report.code == _NO_MODULE:
+            return self._no_module(syntax.string(node), modules)
+        if report.code in _NO_EXPORT:
+            return self._no_export(script, node)
+        if report.code in (_NO_MEMBER, _MISSPELT_MEMBER):
+            return self._no_member(script, report, node)
+        if report.code in _UNDEFINED and text(node) not in script.scope and not script.import_of(text(node)):
+            return Meaning(Trouble.UNDEFINED, text(node), is_silent=node.type == "type_identifier")
+        if report.code in _SYNTAX and script.root.has_error:
+            return Meaning(Trouble.SYNTAX)
+        called, is_librarys = self._called(script, node)
+        if is_librarys and not self._has_types:
+            return None  # What tsc infers from plain JavaScript says little about what a function accepts.
+        if report.code in _UNKNOWN_KEY:
+            return Meaning(Trouble.BAD_CALL if called else Trouble.WRONG_KEY, called, is_librarys, is_silent=True)
+        if report.code in _ARGUMENT_COUNT and not _has_comment_for_arguments(node):
+            return Meaning(Trouble.BAD_CALL, called, is_librarys, is_silent=is_librarys or script.is_typed)
+        if report.code in _MISSING_KEY or (report.code == _UNKNOWN_INDEX and "does not exist" in report.message):
+            return Meaning(Trouble.WRONG_KEY, called, is_librarys)
+        return Meaning(Trouble.WRONG_TYPE, called, is_librarys) if report.code in _WRONG_TYPE else None
 
-    def _judged(self, script: Script, found: Diagnostic, *, ran: bool) -> tuple[Cause | None, str]:
-        point = found.line - 1, found.column - 1
-        node = script.root.named_descendant_for_point_range(point, point) or script.root
-        name = text(node)
-        if found.code == _NO_MODULE or found.code in _NO_EXPORT:
-            return self._bad_import(script, found, node, ran=ran)
-        if found.code in _UNDEFINED:
-            return (Cause.INCOMPLETE if name in script.undefined else None), name
-        is_own_text = script.is_typed and not script.is_fragment
-        if found.code in _SYNTAX and script.root.has_error:
-            return (None if ran or script.is_fragment else Cause.INCOMPLETE), ""
-        if found.code in _NO_MEMBER:
-            head = re.match(r"[\w$]*", text(node.parent))
-            if script.is_fragment and script.undefined and head and head[0] in script.inherited:
-                return None, ""  # Like the names that it leaves undefined, this one may not be the earlier block's.
-            if self._is_our_type(script, found, node):
-                return (Cause.API if self._has_types or not (ran or name in self._names.defined) else None), name
-            return (Cause.ERROR if is_own_text and not ran else None), name
-        called = self._called(script, node)
-        if not self._has_types or not called:
-            return None, ""
-        if found.code in _NO_OPTION or (found.code in _ARGUMENT_COUNT and not _is_elided(node)):
-            return Cause.ARGUMENT, called
-        is_exact = script.is_typed and not (script.is_fragment and (ran or script.undefined))
-        return (Cause.ARGUMENT if found.code in _WRONG_TYPE and is_exact else None), called
+    def _no_module(self, specifier: str, modules: Path) -> Meaning | None:
+        """A command may make a file of the project, and a package that is there may only lack types."""
+        if self._names.lacks_module(specifier):
+            return Meaning(Trouble.NO_MODULE, specifier, is_librarys=True)
+        package = package_of(specifier)
+        is_known = not package or package in self._installation.declared or (modules / package).exists()
+        return None if is_known else Meaning(Trouble.NO_MODULE, specifier)
 
-    def _bad_import(self, script: Script, found: Diagnostic, node: Node, *, ran: bool) -> tuple[Cause | None, str]:
-        if found.code == _NO_MODULE:
-            specifier = syntax.string(node)
-            if self._names.lacks_module(specifier):
-                return Cause.API, specifier
-            is_unknown = package_of(specifier) not in ("", self._installation.name, *self._installation.declared)
-            return (Cause.INCOMPLETE if is_unknown and not script.is_fragment else None), specifier
-        name = text(node)
-        statement = next((each for each in parts(script.root) if each.end_byte >= node.end_byte), node)
-        links = imports.imported(statement) | imports.requirements(statement)
-        link = links.get(name) or next((each for each in links.values() if each.name == name), None)
-        if not link or not self._names.is_ours(link.specifier):
-            return (Cause.ERROR if link and not script.is_fragment else None), name
-        is_proven = ran and not script.is_typed
-        is_known = not self._has_types and name in self._names.defined
-        # Bundlers and Node give a CommonJS build a default export that its types need not show.
-        return (
-            None if is_proven or is_known or (link.name == "default" and script.is_fragment and ran) else Cause.API
-        ), name
+    def _no_export(self, script: Script, node: Node) -> Meaning | None:
+        name, line = text(node), syntax.first_line(node)
+        imported = [
+            each for statement in script.source.statements if line in statement.lines for each in statement.imports
+        ]
+        found = next((each for each in imported if name == each.name or each.path.endswith(f".{name}")), None)
+        if owner := not found and node.parent and script.import_of(text(parts(node.parent)[0])):
+            found = owner._replace(path=f"{owner.path}.{name}")
+        if not found:
+            return None
+        is_librarys = self._names.is_ours(found.module)
+        if is_librarys and not self._has_types and name in self._names.defined:
+            return None
+        if found.path == found.module:  # Node gives a CommonJS build a default export that its types need not show.
+            return Meaning(Trouble.NO_MEMBER, f"{found.module}.default", is_librarys)
+        # An import that only types use is dropped before the code runs.
+        return Meaning(Trouble.NO_MEMBER, found.path, is_librarys, is_silent=script.is_typed)
 
-    def _is_our_type(self, script: Script, found: Diagnostic, member: Node) -> bool:
-        if member.parent and member.parent.parent and field(member.parent.parent, "left") == member.parent:
-            return False  # An assignment adds it.
-        link = script.link_for(text(field(member.parent, "object")))
-        holder = re.search(r"on type '(?:typeof )?([\w$]+)", found.message)
-        return bool(link and self._names.is_ours(link.specifier)) or bool(holder and holder[1] in self._names.exports)
+    def _no_member(self, script: Script, report: Report, node: Node) -> Meaning | None:
+        name, access = text(node), node.parent
+        if access and field(access.parent, "left") == access:
+            return None  # An assignment adds it.
+        owner = text(field(access, "object"))
+        imported = script.import_of(owner)
+        holder = next(iter(re.findall(r"on type '(?:typeof )?([\w$]+)", report.message)), "")
+        is_librarys = bool(imported and self._names.is_ours(imported.module)) or holder in self._names.exports
+        is_known = name in self._names.defined
+        if is_librarys and is_known and not self._has_types:
+            return None
+        only_some_have_it = is_known and "\n" in report.message  # Of a union's members. Only narrowing is missing.
+        is_sure = self._has_types and not only_some_have_it if is_librarys else report.code == _MISSPELT_MEMBER
+        path = (
+            imported.path if imported else holder if is_librarys else owner if re.fullmatch(r"[\w$.]+", owner) else ""
+        )
+        return Meaning(Trouble.NO_MEMBER, f"{path}.{name}", is_librarys, is_sure)
 
-    def _called(self, script: Script, node: Node | None) -> str:
-        """The name of the library's function whose call holds the node."""
+    def _called(self, script: Script, node: Node | None) -> tuple[str, bool]:
+        """The function whose call holds the node, and whether it is the library's."""
         while node and node.type not in ("call_expression", "new_expression", "statement_block"):
             node = node.parent
         function = field(node, "function") or field(node, "constructor")
-        if link := script.link_for(text(function)):
-            return (text(function) if link.name in ("default", "*") else link.name) * self._names.is_ours(
-                link.specifier
-            )
-        name = text(field(function, "property"))
-        return name if name in self._names.defined and text(field(function, "object")) not in GLOBALS else ""
+        dotted = re.search(r"[\w$.]*$", text(function))
+        head, dot, members = (dotted[0] if dotted else "").partition(".")
+        if imported := head and script.import_of(head):
+            return imported.path + dot + members, self._names.is_ours(imported.module)
+        return head + dot + members, members.rpartition(".")[2] in self._names.defined and head not in GLOBALS
 
-    def _check(self, scripts: Sequence[Script], broken: set[int]) -> dict[int, list[Diagnostic]]:
-        folder = Path(tempfile.mkdtemp(dir=self._installation.folder))
-        saved: dict[str, str] = {}
+    def _check(self, scripts: Sequence[Script], broken: Collection[int], modules: Path) -> list[Report]:
+        """Each script gets a folder with the files as they are by then, and those that the page saves later."""
+        folder = Path(tempfile.mkdtemp(dir=modules.parent))
+        saved = {each.source.filename: each.code for each in reversed(scripts) if each.source.filename}
         files = []
         for script in scripts:
-            name = script.block.filename or f"docagent-main{script.suffix}"
-            if safe_filename(name):
-                code = _checked_text(script, only_imports=script.position in broken)
-                for file, content in (saved | {name: code}).items():
-                    path = folder / f"block{script.position}" / file
+            own = folder / f"block{script.source.index}"
+            texts = {name: f"// @ts-nocheck\n{code}" for name, code in saved.items()}
+            texts[_file_name(script)] = _checked_text(script, only_imports=script.source.index in broken)
+            for name, code in texts.items():
+                if (path := (own / name).resolve()).is_relative_to(own.resolve()):
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_text(content, encoding="utf-8")
-                saved |= {name: "// @ts-nocheck\n" + code.partition("\n")[2]} if script.block.filename else {}
-                files.append(f"block{script.position}/{name}")
+                    path.write_text(code, encoding="utf-8", errors="replace")
+                    files += [str(path)] if name == _file_name(script) else []
+            saved |= {script.source.filename: script.code} if script.source.filename else {}
         config = folder / "tsconfig.json"
-        options = _OPTIONS | {"paths": self._paths, "typeRoots": [str(self._installation.modules / "@types")]}
+        options = _OPTIONS | {"paths": self._paths, "typeRoots": [str(modules / "@types")]}
         config.write_text(json.dumps({"compilerOptions": options, "files": files}), encoding="utf-8")
         argv: list[str | Path] = [*self._installation.tsc, "-p", config, "--pretty", "false"]
         done = self._sandbox.run(argv, cwd=self._sandbox.scratch(), timeout=120, static=self._installation.is_trusted)
-        found: dict[int, list[Diagnostic]] = {}
-        for position, line, column, code, message in _DIAGNOSTIC.findall(done.output):
-            found.setdefault(int(position), []).append(Diagnostic(int(line) - 1, int(column), int(code), message))
-        return found
+        if done.stopped or (done.exit_code and "error TS" not in done.output):
+            raise InputError(f"tsc could not check the examples: {done.stopped or done.output.strip()[-300:]}")
+        return [
+            Report(int(index), int(line) - 1, int(column) - 1, int(code), message)
+            for index, line, column, code, message in _REPORT.findall(done.output)
+        ]
+
+
+def _file_name(script: Script) -> str:
+    return script.source.filename or f"docagent-main.{script.loader}"
 
 
 def _checked_text(script: Script, *, only_imports: bool) -> str:
-    """The block after one added line, which brings in what earlier blocks made."""
-    code = re.sub(r"^#!", "//", script.block.code)
+    """The code after one added line, which brings in what earlier blocks made."""
     if only_imports:
         whole = [node for node in parts(script.root) if node.type == "import_statement" and not node.has_error]
         kept = {line for node in whole for line in range(syntax.first_line(node), syntax.last_line(node) + 1)}
-        return "\n" + "\n".join(line * (number in kept) for number, line in enumerate(code.split("\n"), 1))
-    if not script.is_fragment:
-        code = re.sub(r"@ts-(?=nocheck|ignore|expect-error)", "    ", code)
-    earlier = [
-        (name, imports.Link(f"../block{each.position}/docagent-main", name)) for name, each in script.inherited.items()
+        return "\n" + "\n".join(
+            line if number in kept else "" for number, line in enumerate(script.code.split("\n"), 1)
+        )
+    code = script.code if script.source.is_persons else _SILENCERS.sub(lambda found: " " * len(found[0]), script.code)
+    if script.source.program is None:
+        return f"\n{code}\n"
+    up = "../" * (1 + script.source.filename.count("/"))
+    earlier = [each.source.replace("{ type ", "{ ") for each in script.carried] + [
+        f'import {{ {name} }} from "{up}block{each.source.index}/{_file_name(each)}";'
+        for name, each in script.scope.items()
+        if isinstance(each, Script)
     ]
-    carried = [(name, link._replace(type_only=False)) for name, link in script.carried.items()]
-    private = [
-        node
-        for node in parts(script.root)
-        if not text(node).startswith("export") or text(node).startswith("export default")
-    ]
+    private = [node for node in parts(script.root) if not re.match(r"export (?!default)", text(node))]
     shared = dict.fromkeys(name for node in private for name in syntax.declared(node))
-    exports = "" if script.block.filename else f"\n;export {{ {', '.join(shared)} }};"
-    return f"{''.join(imports.import_lines(carried + earlier))}\n{code}{exports}\n"
+    return f"{';'.join(earlier)}\n{code}\n;export {{ {', '.join(shared)} }};\n"
 
 
-def _is_elided(node: Node | None) -> bool:
-    """Whether a comment stands for the call's arguments."""
+def _has_comment_for_arguments(node: Node | None) -> bool:
     while node and not field(node, "arguments"):
         node = node.parent
     return any(part.type == "comment" for part in (field(node, "arguments") or node).children) if node else False

@@ -50,7 +50,6 @@ class Names:
     def __init__(self, library: Library, package: Package) -> None:
         self.library, self.package = library, package
         self.defined = {each.name for each in library.definitions}
-        self.callables = {each.name for each in library.definitions if each.kind in ("function", "method", "class")}
 
     def is_ours(self, specifier: str) -> bool:
         return package_of(specifier) == self.package.name

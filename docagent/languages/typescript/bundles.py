@@ -1,0 +1,85 @@
+"""Turns the sandbox's copy of the repository into a package that Node can load."""
+
+import json
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from docagent.errors import BrokenLibraryError
+from docagent.languages.typescript.api.files import DECLARED, TYPED
+from docagent.languages.typescript.api.package import Package
+from docagent.sandbox import Sandbox
+
+_BUILT = ".built"
+# Source that is published as CommonJS too may use its globals.
+_COMMONJS_GLOBALS = (
+    'import { createRequire as __createRequire } from "node:module";const require = __createRequire(import.meta.url);'
+)
+_LONE_DEFAULT = (
+    'if (Object.keys(module.exports).join() === "default")'
+    "module.exports = Object.assign(module.exports.default, module.exports);"
+)
+_FLAGS = (
+    *("--bundle", "--keep-names", "--packages=external", "--platform=node", "--target=node20"),
+    *("--sourcemap", "--sources-content=false", "--log-level=error"),
+)
+_AS_MODULES = ("--format=esm", "--splitting", "--out-extension:.js=.mjs", f"--banner:js={_COMMONJS_GLOBALS}")
+_AS_COMMONJS = ("--format=cjs", "--out-extension:.js=.cjs", f"--footer:js={_LONE_DEFAULT}")
+
+
+def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path]:
+    """Bundles what Node cannot load as it stands, and points package.json there. Returns the package's commands."""
+    library, bundles = sandbox.library, _unbuilt(package)
+    if bundles:
+        points = [f"{name}={library / source}" for source, name in bundles.items()]
+        with ThreadPoolExecutor(2) as pool:
+            # Source with a top-level await has no CommonJS form, so only the first must succeed.
+            failure, _ = pool.map(
+                lambda flags: _bundle(sandbox, [esbuild, *points, *flags]), (_AS_MODULES, _AS_COMMONJS)
+            )
+        if failure:
+            error = re.search(r"\[ERROR\] (.*)(?:\s+\S*?library/(\S+?):(\d+):)?", failure)
+            what, file, line = error.groups("") if error else (failure.strip(), "", "")
+            where = f" in {file}:{line}" if file else ""
+            message = f"{package.name} does not build: {what}{where}\nFix that, or pass --no-run."
+            raise BrokenLibraryError(message, file, int(line or 0))
+    exports: dict[str, object] = {}
+    for entry in package.entries:
+        stem = f"./{_BUILT}/{bundles.get(entry.source)}"
+        code = {"import": f"{stem}.mjs", "require": f"{stem}.cjs"} if entry.source in bundles else {}
+        targets = {"types": f"./{entry.types or entry.source}", **code, "default": f"./{entry.source}"}
+        exports["." + entry.specifier.removeprefix(package.name)] = targets
+    fields = package.fields
+    if not all(entry.published for entry in package.entries):
+        deep = {"./package.json": "./package.json"} if "exports" in fields else {"./*": "./*"}
+        fields = fields | {"exports": exports | deep}
+    _write(library / "package.json", json.dumps(fields))  # The copy lacks one that git's rules ignore.
+    return {
+        name: library / (f"{_BUILT}/{bundles[source]}.mjs" if source in bundles else source)
+        for name, source in package.commands.items()
+    }
+
+
+def _unbuilt(package: Package) -> dict[str, str]:
+    """Source files that need bundling, each with the name of its bundle."""
+    sources = [entry.source for entry in package.entries if not entry.published and not package.is_commonjs(entry)]
+    sources += [source for source in package.commands.values() if sources or source.endswith(TYPED)]
+    return {source: f"entry{number}" for number, source in enumerate(sources) if not source.endswith(DECLARED)}
+
+
+def _bundle(sandbox: Sandbox, argv: list[str | Path]) -> str:
+    """What went wrong, or ""."""
+    out = sandbox.scratch()
+    done = sandbox.run([*argv, *_FLAGS, f"--outdir={out}"], cwd=out)
+    way_back = Path(os.path.relpath(sandbox.library, out)).as_posix()
+    for file in out.glob("*.[cm]js*"):
+        text = sandbox.read(file) or ""
+        _write(sandbox.library / _BUILT / file.name, text.replace(way_back, "..") if file.suffix == ".map" else text)
+    return (done.stopped or done.output or "esbuild failed") if done.exit_code else ""
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.write_text(text, encoding="utf-8")
