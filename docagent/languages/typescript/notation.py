@@ -5,6 +5,7 @@ import textwrap
 
 from docagent.languages.api import Library
 from docagent.languages.notation import Notation
+from docagent.languages.typescript.statements import TypeScriptSyntax
 
 _REQUIRE = re.compile(r"""^(?:const|let|var) ([\w$]+|\{[^}]*\}) = require\((["'][^"']+["'])\)(?=;?$)""", re.MULTILINE)
 _BLOCK_COMMENT = re.compile(r"^/\*+(.*?)\*/$", re.MULTILINE | re.DOTALL)
@@ -12,6 +13,7 @@ _BLOCK_COMMENT = re.compile(r"^/\*+(.*?)\*/$", re.MULTILINE | re.DOTALL)
 
 class TypeScriptNotation(Notation):
     print_call = "console.log"
+    syntax = TypeScriptSyntax()
 
     def __init__(self, library: Library) -> None:
         super().__init__(library)
