@@ -1,14 +1,18 @@
 """Go modules. The parser and the toolchain are imported only when they are used."""
 
-from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
 
 from docagent.languages.api import Library, Manifest
 from docagent.languages.go.api.manifest import read_manifest
 from docagent.languages.layout import folders_with
 from docagent.languages.notation import Notation
-from docagent.languages.protocol import Runner
 from docagent.repo import Repo
 from docagent.settings import Options
+
+if TYPE_CHECKING:
+    from docagent.languages.facts import Syntax
+    from docagent.languages.toolchain import Toolchain
+    from docagent.sandbox import Sandbox
 
 
 class Go:
@@ -41,7 +45,13 @@ class Go:
 
         return GoNotation(library)
 
-    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
-        from docagent.languages.general.runner import IdleRunner
+    @property
+    def syntax(self) -> "Syntax":
+        from docagent.languages.go.syntax import GoSyntax
 
-        return nullcontext(IdleRunner(library.manifest))
+        return GoSyntax()
+
+    def toolchain(self, repo: Repo, library: Library, options: Options, sandbox: "Sandbox") -> "Toolchain":
+        from docagent.languages.go.toolchain import open_toolchain
+
+        return open_toolchain(repo, library, options, sandbox)

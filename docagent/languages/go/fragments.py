@@ -1,5 +1,6 @@
 """Code that may be less than a file: some declarations, some statements, or both."""
 
+import re
 from functools import cached_property
 
 from tree_sitter import Node
@@ -11,6 +12,7 @@ from docagent.languages.go.names import STANDARD
 
 _HEAD = ("package_clause", "import_declaration")
 _DECLARATIONS = ("function_declaration", "method_declaration", "type_declaration", "const_declaration")
+_DOTS = re.compile(r"""("(?:\\.|[^"\\\n])*"|`[^`]*`)|(?:(?<=[\s({,])|^)(?:\.\.\.|…),?(?=\s*(?:[)}\n]|//|\Z))""")
 
 
 def known_imports(library: Library) -> dict[str, str]:
@@ -21,7 +23,9 @@ def known_imports(library: Library) -> dict[str, str]:
 
 class Fragment:
     def __init__(self, code: str) -> None:
-        self.root = tree.parse(code)
+        """The dots that stand for code left out are read as spaces."""
+        self.code = _DOTS.sub(lambda found: found[1] or " " * len(found[0].encode()), code)
+        self.root = tree.parse(self.code)
         self.head: list[Node] = []
         self.declarations: list[Node] = []
         self.statements: list[Node] = []
@@ -36,7 +40,20 @@ class Fragment:
 
     @property
     def is_test(self) -> bool:
-        return "main" not in self.functions and any(name.startswith(("Test", "Benchmark")) for name in self.functions)
+        return not self.is_runnable and any(name.startswith(("Test", "Example")) for name in self.functions)
+
+    @property
+    def is_runnable(self) -> bool:
+        return "main" in self.functions or bool(self.statements)
+
+    @property
+    def has_package(self) -> bool:
+        return any(node.type == "package_clause" for node in self.head)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it presents itself as a program that can be saved and run as it stands."""
+        return len(self.head) > 1 and tree.text(self.head[0]) == "package main" and "main" in self.functions
 
     @cached_property
     def qualifiers(self) -> set[str]:

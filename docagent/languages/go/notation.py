@@ -6,10 +6,11 @@ import textwrap
 from tree_sitter import Node
 
 from docagent.languages.api import Library
+from docagent.languages.facts import Statement
 from docagent.languages.go import tree
 from docagent.languages.go.fragments import Fragment, known_imports
 from docagent.languages.go.names import is_standard, usual_name
-from docagent.languages.notation import Notation, Statement
+from docagent.languages.notation import Notation
 
 _SHOWN_OUTPUT = re.compile(r"\s*^[ \t]*// *(?:unordered )?output:.*(?:\n[ \t]*//.*)*", re.I | re.M)
 _RESULT_BESIDE = re.compile(
@@ -25,22 +26,17 @@ class GoNotation(Notation):
         self._known = known_imports(library)
 
     def statements(self, code: str) -> list[Statement]:
-        root = tree.parse(code)
-        if root.has_error or not code.startswith("package "):
+        """Of a program from `plain`, which lacks nothing: its head, and the rest."""
+        if tree.parse(code).has_error or not code.startswith("package "):
             return []
         head, _, body = code.partition("\n)\n\n")
-        start = head.count("\n") + 4
-        nothing: frozenset[str] = frozenset()
-        return [
-            Statement(1, f"{head}\n)", nothing, nothing, True, False),
-            Statement(start, body.rstrip(), nothing, nothing, False, False),
-        ]
+        return [Statement(1, f"{head}\n)", is_import=True), Statement(head.count("\n") + 4, body.rstrip())]
 
     def plain(self, code: str) -> str:
         """A whole program that prints its results, with the imports that it uses and no others."""
         code = _RESULT_BESIDE.sub(_printed, _SHOWN_OUTPUT.sub("", textwrap.dedent(code)))
         fragment = Fragment(code)
-        if fragment.root.has_error or fragment.is_test:
+        if fragment.root.has_error or fragment.code != code or "testing." in code:
             return code
         lines, done = code.split("\n"), 0
         declarations, body = [], ""

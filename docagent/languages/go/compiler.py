@@ -1,0 +1,142 @@
+"""Runs Go in the sandbox, and keeps what it compiled.
+
+Each run has a build cache of its own, made of links to entries that it can only read. Entries are kept only from runs
+that execute nothing but the compiler. Repositories share those of the standard library, which is built apart.
+"""
+
+import json
+import logging
+import os
+import re
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from threading import Lock
+
+from filelock import FileLock
+
+from docagent import cache
+from docagent.languages.go.modules import Modules, Requirements, escaped
+from docagent.sandbox import Limits, Result, Sandbox
+from docagent.sandbox.jobs import MIB
+
+LIMITS = Limits(memory=6144 * MIB, processes=512, disk=4096 * MIB, files=100_000)
+
+_RUNTIME = Path(__file__).with_name("runtime")
+_BUILD_SECONDS = 900
+_MOST_ENTRIES = 8000  # Each edit to a library adds some, so its cache is started again at this size.
+_YEAR_2100 = 4_102_444_800  # Go deletes an entry that looks old, and tries to touch one that is not new.
+_C_HEADERS = ("/usr/include", "/usr/local/include", "/Library/Developer/CommandLineTools")
+_READS_THE_CLOCK = re.compile(r"^func Now\(\) Time \{\n\tsec, nsec, mono := \w+\(\)", re.M)
+_EMPTY_MODULE = Requirements("module example\n", "")
+
+
+class Compiler:
+    def __init__(self, sandbox: Sandbox, modules: Modules, go: dict[str, str]) -> None:
+        self._sandbox, self._modules, self.root = sandbox, modules, Path(go["GOROOT"])
+        self.tools = shutil.copytree(_RUNTIME, sandbox.tools / "go", ignore=shutil.ignore_patterns("*.go"))
+        for script in self.tools.iterdir():
+            script.chmod(0o755)
+        build = cache.digest(go["GOROOT"], go["GOVERSION"], (_RUNTIME / "clock.go").read_text(), shutil.which("gcc"))
+        self._shared, self._own = cache.folder("go", build), modules.folder.with_name(f"go-builds-{build}")
+        for folder in (self._own, modules.folder):
+            folder.mkdir(exist_ok=True)
+        sandbox.allow(self.root, self._shared, self._own, modules.folder, *map(Path, _C_HEADERS))
+        self._writing = Lock()
+        (self.tools / "telemetry").write_text("off")
+        self.flags = f"-overlay={self._movable_clock()}"
+
+    def env(self, requirements: Requirements) -> dict[str, str]:
+        """With a proxy that knows of just these versions, which are in the module cache already."""
+        proxy = self.tools / cache.digest(requirements)
+        files = {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum}
+        for path, version in requirements.versions.items():
+            files[f"{escaped(path)}/@v/list"] = version
+            files[f"{escaped(path)}/@latest"] = json.dumps({"Version": version})
+        with self._writing:
+            for name, text in () if proxy.exists() else files.items():
+                (proxy / name).parent.mkdir(parents=True, exist_ok=True)
+                (proxy / name).write_text(text)
+        return {
+            "GOROOT": str(self.root),
+            "GOMODCACHE": str(self._modules.folder),
+            "GOPROXY": proxy.as_uri(),
+            "DOCAGENT_REQUIREMENTS": str(proxy),
+            "GOSUMDB": "off",
+            "GOTOOLCHAIN": "local",
+            "GOFLAGS": self.flags,
+        }
+
+    def links(self, layers: Sequence[Path] | None = None) -> dict[str, Path]:
+        """To make in a home folder."""
+        is_mac = os.uname().sysname == "Darwin"
+        caches, settings = ("Library/Caches", "Library/Application Support") if is_mac else (".cache", ".config")
+        entries = (entry for layer in layers or (self._own, self._shared) for entry in layer.glob("*-[ad]"))
+        links = {f"{caches}/go-build/{entry.name[:2]}/{entry.name}": entry for entry in entries}
+        return links | {f"{settings}/go/telemetry/mode": self.tools / "telemetry"}
+
+    def prepare(self, requirements: Requirements, imports: Collection[str], *, for_tests: bool = False) -> str:
+        """Compiles these packages, unless an earlier run did. Returns the compiler's complaints."""
+        imports = sorted({*imports, "runtime", *(["testing", "testing/internal/testdeps"] if for_tests else [])})
+        if all(self._receipt(self._own, requirements, each, for_tests).exists() for each in imports):
+            return ""
+        listing = ["list", "-e", "-deps", "-f", "{{if .Standard}}standard {{.ImportPath}}{{end}}", *imports]
+        standard = re.findall(r"(?m)^standard (\S+)$", self.go(listing, requirements).output)
+        self._keep(self._shared, _EMPTY_MODULE, standard, for_tests)
+        return self._keep(self._own, requirements, imports, for_tests)
+
+    def go(
+        self,
+        arguments: Sequence[str],
+        requirements: Requirements,
+        files: Mapping[str, str] = {},
+        keep: Path | None = None,
+    ) -> Result:
+        """Runs a command in a new module. What it compiles is added to the cache `keep`."""
+        home = self._sandbox.scratch()
+        for name, target in self.links([keep] if keep == self._shared else None).items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).symlink_to(target)
+        for name, text in {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum, **files}.items():
+            self._sandbox.write(home / "work" / name, text)
+        argv = [str(self.root / "bin" / "go"), *arguments]
+        env = self.env(requirements)
+        result = self._sandbox.run(argv, cwd=home / "work", env=env, timeout=_BUILD_SECONDS, limits=LIMITS)
+        for entry in home.glob("**/go-build/??/*-[ad]") if keep and not result.stopped else ():
+            if keep and entry.is_file() and not entry.is_symlink():
+                partial = Path(shutil.move(entry, keep / "partial"))
+                os.utime(partial, (_YEAR_2100, _YEAR_2100))
+                partial.replace(keep / entry.name)
+        shutil.rmtree(home, ignore_errors=True)
+        return result
+
+    def _keep(self, layer: Path, requirements: Requirements, packages: Sequence[str], for_tests: bool) -> str:
+        with FileLock(layer.with_suffix(".lock")):
+            if layer == self._own and len(old := list(layer.iterdir())) > _MOST_ENTRIES:
+                for entry in old:
+                    entry.unlink()
+            receipts = [self._receipt(layer, requirements, each, for_tests) for each in packages]
+            if all(receipt.exists() for receipt in receipts):
+                return ""
+            logging.getLogger(__name__).info("Compiling Go packages")
+            result = self.go(["build", "--", *packages], requirements, keep=layer)
+            if for_tests:  # `go test` vets every dependency. With -exec, the test itself is not run.
+                importable = (each for each in packages if not re.search(r"(?:^|/)(?:internal|vendor)\b", each))
+                test = "package example\n" + "".join(f'import _ "{each}"\n' for each in importable)
+                self.go(["test", "-exec=true", "."], requirements, {"example_test.go": test}, keep=layer)
+            for receipt in () if result.exit_code or result.stopped else receipts:
+                receipt.touch()
+            return result.stopped or (result.output if result.exit_code else "")
+
+    def _receipt(self, layer: Path, requirements: Requirements, package: str, for_tests: bool) -> Path:
+        return layer / f"{cache.digest(requirements.go_mod, package, for_tests)}.built"
+
+    def _movable_clock(self) -> Path:
+        """An overlay that makes `time.Now` follow DOCAGENT_SHIFT."""
+        package, changed = self.root / "src" / "time", self.tools / "time.go"
+        original = (package / "time.go").read_text(encoding="utf-8")
+        changed.write_text(_READS_THE_CLOCK.sub(r"\g<0>; sec += docagentShift", original), encoding="utf-8")
+        added = shutil.copy(_RUNTIME / "clock.go", self.tools)
+        replaced = {str(package / "time.go"): str(changed), str(package / "docagent.go"): str(added)}
+        (overlay := self.tools / "overlay.json").write_text(json.dumps({"Replace": replaced}))
+        return overlay

@@ -1,0 +1,162 @@
+"""Makes each block a package that the compiler takes. `//line` comments keep its positions those of the block."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from docagent.languages.api import Library
+from docagent.languages.facts import Source, Use
+from docagent.languages.go import tree
+from docagent.languages.go.api.library import import_paths
+from docagent.languages.go.fragments import Fragment, known_imports
+from docagent.languages.go.names import STANDARD
+from docagent.languages.go.tree import text
+
+_SHOW = Path(__file__).with_name("runtime") / "show.go"
+
+
+class Program(NamedTuple):
+    files: dict[str, str]
+    imports: dict[str, str]  # Paths, by the names that it knows them by.
+    is_test: bool = False
+
+
+class Programs:
+    def __init__(self, library: Library) -> None:
+        self._library, self._known = library, known_imports(library)
+        self._own = import_paths(library.definitions)
+        self._paths = {each.path for each in library.definitions}
+        self._members = {each.name for each in library.definitions if each.owner}
+        self._give_values = {
+            each.name for each in library.definitions if re.search(r"\) [^()]+$|\) \(", each.signature)
+        }
+
+    def package_for(self, name: str, uses: Sequence[Use]) -> str | None:
+        """People also give a variable its package's name, and their own packages common ones such as `config`."""
+        path, members = self._known.get(name), {use.parts[1] for use in uses if use.parts[0] == name and use.parts[1:]}
+        if any(f"{name}.{member}" in self._paths for member in members):
+            return self._own[name]
+        is_own = path == self._library.manifest.name
+        return path if members and (name in STANDARD or is_own) and not (is_own and members & self._members) else None
+
+    def program(
+        self, source: Source, earlier: Sequence[Source], can_import: Callable[[str], bool] | None = None
+    ) -> Program:
+        """With `can_import` it is only to be compiled. It then borrows from `earlier` blocks what it leans on."""
+        fragment = Fragment(source.text)
+        own = {name if name not in "_." else f"{name} {path}": path for name, path, _ in tree.imports(fragment.root)}
+        is_strict = not source.is_persons or (fragment.is_whole and all(map(can_import or bool, own.values())))
+        name = "main_test.go" if fragment.is_test else "main.go"
+        place = f"/{'block' if is_strict else 'fragment'}/{source.index}/{name}"
+        if is_strict:
+            return Program({name: f"//line {place}:1:1\n{source.text}\n"}, own, fragment.is_test)
+        borrowed = _borrowed(fragment, earlier) if can_import else []
+        whole = Fragment("\n".join([*map(text, borrowed), source.text])) if borrowed else fragment
+        imports = self._implied(whole, source, earlier) | own
+        lines = ["package main"]
+        for each, path in imports.items():
+            if not can_import or can_import(path):
+                spec = next((spec for _, written, spec in tree.imports(fragment.root) if written == path), None)
+                alias = each.split()[0] if each in whole.qualifiers or " " in each else "_"
+                if alias == "_" and spec and not tree.name_of(spec) and self._known.get(each) != path:
+                    alias = "" if whole.qualifiers - imports.keys() else "_"  # Its name may differ from its path.
+                lines.append(f'//line {place}:{tree.lines(spec)[0] if spec else 1}:1\nimport {alias} "{path}"')
+        lines += self._wrapped(fragment, borrowed, place, source.watched)
+        helper = {"show.go": _SHOW.read_text(encoding="utf-8")} if source.watched else {}
+        return Program({name: "\n".join([*lines, ""]), **helper}, imports, fragment.is_test)
+
+    def _implied(self, fragment: Fragment, source: Source, earlier: Sequence[Source]) -> dict[str, str]:
+        on_page = {one.name: one.path for each in earlier for s in each.statements for one in s.imports}
+        uses = [use for each in (source, *earlier) for statement in each.statements for use in statement.mentions]
+        own_uses = [use for statement in source.statements for use in statement.mentions]
+        variables = set(_definitions(earlier))
+        found = {}
+        for name in sorted(fragment.qualifiers):
+            said = [use for use in own_uses if use.parts[0] == name] or uses
+            path = self.package_for(name, said)
+            if name in on_page and on_page[name] != self._known.get(name):
+                path = on_page[name]
+            is_package = name not in variables or any(".".join(use.parts[:2]) in self._paths for use in said)
+            if path and is_package:
+                found[name] = path
+        return found
+
+    def _wrapped(self, fragment: Fragment, borrowed: list[Node], place: str, watched: Collection[int]) -> Iterator[str]:
+        def placed(node: Node, before: str = "", after: str = "") -> str:
+            position = f"{place}:{tree.lines(node)[0]}:{node.start_point[1] + 1}"
+            return f"{before}/*line {'/borrowed.go:1:1' if node in borrowed else position}*/{_used(node)}{after}"
+
+        yield from map(placed, fragment.declarations)
+        returns = [each for node in fragment.statements for each in _returns(node)]
+        count = max((len(tree.parts(values)) for each in returns for values in tree.parts(each)), default=0)
+        yield f"func docagentBody() ({'_ any, ' * count}) {{"
+        # Each declaration opens a scope, since people list several ways to make one variable.
+        declaring = [node for node in (*borrowed, *fragment.statements) if tree.declared(node)]
+        for node in (*borrowed, *fragment.statements):
+            if node in declaring:
+                yield placed(node, "{", _uses_of(tree.declared(node)))
+            elif node.type != "expression_statement":
+                yield placed(node)
+            elif tree.lines(node)[0] in watched and self._has_value(tree.parts(node)[0]):
+                yield placed(node, f"docagentShow({tree.lines(node)[0]})(", ")")
+            else:
+                yield placed(
+                    node, "" if tree.parts(node)[0].type in ("call_expression", "unary_expression") else "_ = "
+                )
+        yield f"{'}' * len(declaring)}\nreturn\n}}"
+        if "main" not in fragment.functions:
+            yield "func main() { docagentBody() }"
+
+    def _has_value(self, expression: Node) -> bool:
+        called = text(tree.field(expression, "function"))
+        return not called or (called.rpartition(".")[2] in self._give_values and not called.startswith("fmt."))
+
+
+def _used(node: Node) -> str:
+    """Its text, with a use of each variable that it declares inside a function."""
+    additions = []
+    for each in tree.walk(node):
+        names = tree.declared(each) if each.parent and each != node else []
+        if names and each.parent and each.parent.type == "statement_list" and "var" in each.type:
+            additions.append((each.end_byte, _uses_of(names)))
+        elif names and each.type == "range_clause" and (body := tree.field(each.parent, "body")):
+            additions.append((body.start_byte + 1, f"{_uses_of(names)};"))
+    code = node.text or b""
+    for position, added in sorted(additions, reverse=True):
+        code = code[: position - node.start_byte] + added.encode() + code[position - node.start_byte :]
+    return code.decode(errors="replace")
+
+
+def _uses_of(names: list[Node]) -> str:
+    return "".join(f"; _ = {text(name)}" for name in names if text(name) != "_")
+
+
+def _returns(node: Node) -> list[Node]:
+    inner = {each.id for function in tree.walk(node, "func_literal") for each in tree.walk(function)}
+    return [each for each in tree.walk(node, "return_statement") if each.id not in inner]
+
+
+def _definitions(sources: Sequence[Source]) -> dict[str, Node]:
+    """The last statement that gave each name, at the top of a block or of its `main`."""
+    found: dict[str, Node] = {}
+    for source in sources:
+        for top in tree.parts(Fragment(source.text).root):
+            body = tree.parts(tree.field(top, "body")) if tree.name_of(top) == "main" else []
+            for node in tree.parts(body[0]) if body else [top]:
+                found |= {text(name): node for name in tree.declared(node) if not node.has_error}
+    return found
+
+
+def _borrowed(fragment: Fragment, earlier: Sequence[Source]) -> list[Node]:
+    """The variables whose members it uses. A name of one letter is too likely to mean something else by now."""
+    variables = {name: node for name, node in _definitions(earlier).items() if "var" in node.type and len(name) > 1}
+    found: list[Node] = []
+    waiting = sorted(fragment.qualifiers)
+    for name in waiting:
+        if (node := variables.get(name)) and node not in found and name not in Fragment(text(node)).qualifiers:
+            found.insert(0, node)
+            waiting += sorted(Fragment(text(node)).qualifiers)
+    return found

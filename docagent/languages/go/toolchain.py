@@ -1,0 +1,249 @@
+"""Builds and runs a page's Go. A bare block is a program in a module of docagent's; saved files are the reader's."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from pathlib import Path
+
+from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
+from docagent.languages.api import Library
+from docagent.languages.events import Diagnostic, Error, Trouble
+from docagent.languages.facts import Import, Source, Use
+from docagent.languages.go.api.library import import_paths
+from docagent.languages.go.compiler import LIMITS, Compiler
+from docagent.languages.go.diagnosis import imports_of, looked_up, own_folder, packages_for
+from docagent.languages.go.fragments import Fragment
+from docagent.languages.go.modules import Modules, Requirements, find_go, is_fetchable
+from docagent.languages.go.names import BUILTINS, STANDARD, is_inside, is_standard
+from docagent.languages.go.programs import Programs
+from docagent.languages.go.reports import BLOCK, STACK, Reports
+from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Piece
+from docagent.repo import Repo
+from docagent.sandbox import Sandbox
+from docagent.settings import Options
+
+
+def open_toolchain(repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> "NamesOnly":
+    if sandbox.can_run and options.run:
+        return GoToolchain(repo, library, options, sandbox)
+    with suppress(MissingDependencyError):
+        if sandbox.can_run:
+            return GoToolchain(repo, library, options, sandbox)
+    return NamesOnly(repo, library, sandbox)
+
+
+class NamesOnly:
+    """For when nothing is to run and there is no compiler. It knows the library's packages and their names."""
+
+    builtins = BUILTINS.union(STANDARD)
+    installers = frozenset({"go"})
+    limits = LIMITS
+    command_seconds = 60.0
+    has_silent_faults = False
+    runtime = ""
+
+    def __init__(self, repo: Repo, library: Library, sandbox: Sandbox) -> None:
+        self.library: Path = sandbox.library
+        self.stand_ins: Mapping[Path, str] = {}
+        self._api, self._module = library, library.manifest.name
+        self._nested = [f"{self._module}/{posixpath.dirname(file)}" for file in repo.files if file.endswith("/go.mod")]
+        self._folders = {f"{self._module}/{posixpath.dirname(file)}".rstrip("/") for file in repo.files}
+        self._programs, self._reports = Programs(library), Reports(library, self._is_own)
+
+    def with_packages(self, packages: Sequence[str]) -> "NamesOnly":
+        return self
+
+    def uninstalled(self, modules: Collection[str], packages: Sequence[str]) -> set[str]:
+        return set()
+
+    def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:
+        path = self._programs.package_for(name, uses)
+        return Import(1, path, name, path, f'import "{path}"') if path else None
+
+    def launch(self, sources: Sequence[Source], seed: int) -> Launch:
+        return Launch({}, {})
+
+    def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
+        found: list[Diagnostic] = []
+        for position, source in enumerate(sources):
+            found += looked_up(source, self._programs.program(source, sources[:position]), self._api)
+            for one in (one for statement in source.statements for one in statement.imports):
+                if self._is_own(one.path) and one.path not in self._folders:
+                    message = f"{self._module} has no package {one.path}"
+                    found.append(Diagnostic(source.index, one.line, -1, Trouble.NO_MODULE, message, one.path, True))
+        return found
+
+    def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
+        return set()  # The compiler has looked at every name.
+
+    def error_in(self, output: str) -> Error | None:
+        return self._reports.error_in(output)
+
+    def tidy(self, output: str) -> str:
+        """A panic's stack is left out, since its addresses differ from one machine to the next."""
+        output = re.sub(r"(?m)^# example(?:\.test| \[example\.test\])?\n|^\[signal .*\n", "", STACK.sub("\n", output))
+        output = re.sub(rf"(?m)^{BLOCK.pattern}", "./", output)
+        return re.sub(r"(v\d+)\.9999\.\d+", r"\1.x.x", BLOCK.sub(f"{PROJECT_FOLDER}/", output))
+
+    def _is_own(self, path: str) -> bool:
+        return is_inside(path, self._module) and not any(is_inside(path, module) for module in self._nested)
+
+
+class GoToolchain(NamesOnly):
+    def __init__(self, repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> None:
+        super().__init__(repo, library, sandbox)
+        if not is_fetchable(self._module):
+            raise MissingDependencyError(
+                f"No other module can import {self._module}, since its path does not start with a host.\n"
+                "Give it a path such as github.com/you/name in go.mod, or use --no-run."
+            )
+        go = find_go()
+        self.runtime = ".".join(go["GOVERSION"].split(".")[:2])
+        self._modules = Modules(repo, sandbox.library, self._module, go, may_fetch=options.install)
+        self._compiler = Compiler(sandbox, self._modules, go)
+        self._named: tuple[str, ...] = ()
+        self._fetched_for_imports: set[str] = set()
+        self.library = self._modules.library
+        self.stand_ins = {self._modules.folder: "/path/to/go/pkg/mod", self._compiler.root: "/usr/local/go"}
+        self._public = (*import_paths(library.definitions).values(), *library.manifest.commands.values())
+        self._require_sound_library()
+
+    def with_packages(self, packages: Sequence[str]) -> "GoToolchain":
+        others = [each for each in packages if is_fetchable(each) and not self._is_own(each.partition("@")[0])]
+        if not others:
+            return self
+        fuller = copy(self)
+        fuller._named = tuple(dict.fromkeys([*self._named, *others]))
+        fuller._requirements([])
+        return fuller
+
+    def uninstalled(self, modules: Collection[str], packages: Sequence[str]) -> set[str]:
+        given = self._requirements([]).versions
+        return {path for path in self._fetched_for_imports & {*modules} if not _provides(given, path)}
+
+    def launch(self, sources: Sequence[Source], seed: int) -> Launch:
+        requirements, pieces = self._requirements(sources), {}
+        sources = [source for source in sources if source.statements]
+        imports = {path for source in sources for path in imports_of(source).values()}
+        has_tests = any(source.filename.endswith("_test.go") for source in sources)
+        for position, source in enumerate(sources):
+            if source.program is not None and not (source.filename and Fragment(source.text).has_package):
+                program, folder = self._programs.program(source, sources[:position]), f".blocks/{source.index}"
+                imports |= {*program.imports.values(), *(["testing", "testing/internal/testdeps"] * program.is_test)}
+                files = {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum, **program.files}
+                # It is built apart, and runs in the reader's folder, among the files that the page saved.
+                build = "test -C {0} -c -vet=off" if program.is_test else "build -C {0}"
+                command = f"go {build} -o main && {{0}}/main".format(f'"$HOME"/{folder}')
+                lines = range(1, source.text.count("\n") + 2)
+                pieces[source.index] = [Piece(lines, command, {f"{folder}/{k}": v for k, v in files.items()})]
+        commands = self._commands() if not sources or any(not source.is_persons for source in sources) else {}
+        wanted = [path for path in (*imports, *commands.values()) if self._can_import(path, requirements)]
+        self._compiler.prepare(requirements, wanted, for_tests=has_tests)
+        env = self._compiler.env(requirements) | {
+            "PATH": f"{self._compiler.tools}:{self._launchers()}:{self._compiler.root / 'bin'}",
+            "GOFLAGS": f"{self._compiler.flags} -toolexec={self._compiler.tools / 'tool'}",
+            "DOCAGENT_MODULE": self._module,
+            "DOCAGENT_VERSION": self._modules.version,
+            "DOCAGENT_LIBRARY": str(self.library),
+            "DOCAGENT_ASSUMES_MODULE": "yes" if all(source.is_persons for source in sources) else "",
+        }
+        return Launch(pieces, env, links=self._compiler.links())
+
+    def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
+        requirements = self._requirements(sources)
+        sources = [source for source in sources if source.statements]
+        files, imports = packages_for(sources, self._programs, lambda path: self._can_import(path, requirements))
+        wanted = {path for each in imports.values() for path in each.values() if self._can_import(path, requirements)}
+        self._compiler.prepare(requirements, wanted)
+        # Unlike `go build`, this links nothing, and goes on after a package that cannot be loaded.
+        listing = ["list", "-e", "-test", "-export", "-gcflags=-e", "-f", _ERRORS, "./..."]
+        result = self._compiler.go(listing, requirements, files)
+        if result.stopped:
+            raise InputError(f"The Go compiler was stopped: {result.stopped}.")
+
+        def index_of(file: str) -> int:
+            return int(block[2]) if (block := BLOCK.match(file)) else -1
+
+        complaints = self._reports.complaints(result.output, lambda file: imports.get(index_of(file), {}))
+        found = [
+            Diagnostic(
+                index_of(each.file), each.line, each.column, each.trouble, each.message, each.name, each.is_librarys
+            )
+            for each in dict.fromkeys(complaints)
+        ]
+        # The compiler checks no types where it cannot read the code or find an import.
+        unchecked = {each.index for each in found if each.trouble in (Trouble.SYNTAX, Trouble.NO_MODULE)}
+        names = super().diagnose(sources)
+        return [*(each for each in names if each.index in unchecked or each.trouble is Trouble.NO_MODULE), *found]
+
+    def _requirements(self, sources: Sequence[Source]) -> Requirements:
+        """With what `go mod tidy` would fetch, though not for people's bare blocks, which may import any framework."""
+        paths = {
+            (path, source.is_persons and not source.filename)
+            for source in sources
+            for path in imports_of(source).values()
+        }
+        saved = [Requirements(each.text, "").versions for each in sources if each.filename.endswith("go.mod")]
+        pinned = [f"{path}@{version}" for versions in saved for path, version in versions.items()]
+        with suppress(MissingDependencyError):  # The reader's own `go` will say what is wrong.
+            if (fuller := self.with_packages(pinned)) is not self:
+                return fuller._requirements([each for each in sources if each.statements])
+        base = self._modules.require(self._named, self._public)
+        others = {
+            path
+            for path, is_loose in paths
+            if is_fetchable(path) and not self._is_own(path) and not own_folder(path, sources)
+            if not is_loose or is_inside(path, self._module) or _provides(base.versions, path)
+        }
+        if not others:
+            return base
+        found = self._modules.require(self._named, (*self._public, *sorted(others)))
+        self._fetched_for_imports |= {path for path in others if _provides(found.versions, path)}
+        return found
+
+    def _can_import(self, path: str, requirements: Requirements) -> bool:
+        if is_standard(path):
+            return is_fetchable(f"go.dev/{path}") and (self._compiler.root / "src" / path).is_dir()
+        if self._is_own(path):
+            return path in self._folders
+        return is_fetchable(path) and _provides(requirements.versions.keys() - {self._module}, path)
+
+    def _commands(self) -> dict[str, str]:
+        """What `go install` would put on the PATH."""
+        named = (package.partition("@")[0] for package in self._named if "/cmd/" in package)
+        return {posixpath.basename(path): path for path in named} | self._api.manifest.commands
+
+    def _launchers(self) -> Path:
+        """Each builds its command when that is first run."""
+        folder = self._compiler.tools / "commands"
+        folder.mkdir(exist_ok=True)
+        for name, path in self._commands().items():
+            if not (folder / name).exists():
+                built = f'"$HOME"/go/bin/{shlex.quote(name)}'
+                build = f'go build -C "$DOCAGENT_REQUIREMENTS" -o {built} {shlex.quote(path)}'
+                (folder / name).write_text(f'#!/bin/sh\n[ -x {built} ] || {build} && exec {built} "$@"\n')
+                (folder / name).chmod(0o755)
+        return folder
+
+    def _require_sound_library(self) -> None:
+        """Its first package must compile. Others may be for other systems."""
+        output = self._compiler.prepare(self._requirements([]), self._public[:1])
+        first = next(self._reports.complaints(output), None)
+        if first and f"@{self._modules.version}/" in first.file and first.trouble is not Trouble.NO_MODULE:
+            file = first.file.partition(f"@{self._modules.version}/")[2]
+            if "No such file" not in first.message:  # A C header that this machine lacks.
+                message = f"{self._module} does not compile: {file}:{first.line}: {first.message}"
+                raise BrokenLibraryError(f"{message}\nMend it, or use --no-run.", file, first.line)
+        if output:
+            reason = first.message if first else output.strip()[-500:]
+            raise MissingDependencyError(f"{self._module} cannot be built here: {reason}\nUse --no-run to check less.")
+
+
+_ERRORS = "{{with .Error}}{{.}}{{end}}{{range .DepsErrors}}\n{{.}}{{end}}"
+
+
+def _provides(modules: Collection[str], path: str) -> bool:
+    return any(is_inside(path, module) for module in modules)
