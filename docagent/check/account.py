@@ -179,7 +179,7 @@ class Account:
             statement = claim.statement
             if statement not in statements:
                 continue
-            is_whole = statement.is_expression and len(statement.prints) <= 1
+            is_whole = (statement.is_expression or statement.is_binding) and len(statement.prints) <= 1
             actual = values.get(statement.line) if is_whole else None
             is_exact = actual is not None or (is_whole and len(statements) == 1)
             if actual is None and claim.is_printed:

@@ -39,13 +39,13 @@ def claims_in(statements: Sequence[Statement], comments: Sequence[Comment], synt
     claims = []
     for statement in statements:
         last = statement.lines[-1]
-        for line in sorted({*statement.prints, *([last] if statement.is_expression else [])}):
+        for line in sorted({*statement.prints, *([last] if statement.is_expression or statement.is_binding else [])}):
             said = list(_comments_on(line, by_line)) if not they_lead or line in by_line else []
             if they_lead and not said and (above := by_line.get(statement.line - 1)) and above.alone:
                 said = [above]
             introduces_next = not they_lead and bool(said) and said[0].alone and said[-1].line + 1 in starts
             claim = _claim(said, statement, line in statement.prints, syntax) if said else None
-            if claim and (claim.is_marked or claim.is_printed or not introduces_next):
+            if claim and (claim.is_marked or claim.is_printed or not (introduces_next or statement.is_binding)):
                 claims.append(
                     claim._replace(may_be_a_label=are_labels and claim.text.isdigit() and not claim.is_printed)
                 )

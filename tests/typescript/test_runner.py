@@ -1,204 +1,283 @@
-"""Real Node in the real sandbox. The toolchain is downloaded once, into the session's cache."""
+"""Real Node in the real sandbox. What every language must do is in tests/conformance."""
 
 import json
+import re
 import shutil
 import socket
 
 import pytest
 
 from docagent import sandbox
-from docagent.errors import InputError
-from docagent.languages import detect
-from docagent.languages.protocol import Cause, Reason, Status
-from docagent.languages.typescript import npm
-from docagent.page.document import Block, Mark
-from docagent.repo import Repo
+from docagent.check import Gate
+from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
+from docagent.languages.facts import NO_VALUE
+from docagent.languages.typescript import TypeScript, npm
 from docagent.settings import Options
-from tests.support import docagent, write_files
+from docagent.survey import survey
+from tests.check.pages import block, said
+from tests.support import commit_all, docagent, write_files
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm") or not sandbox.available(), reason="needs Node and a sandbox")
 
 USE = 'import { Recipe, convert, shoppingList } from "recipe-scale"\n'
+SYNTAX = TypeScript().syntax
 
 
-def open_runner(root, **options):
-    repo = Repo(root)
-    language, manifest = detect(repo)
-    return language.runner(repo, language.library(repo, manifest), Options(root, **options))
+def open_gate(root, **settings):
+    options = Options(root, **settings)
+    repo = options.open_repo()
+    return Gate(repo, survey(repo, options), options)
 
 
 @pytest.fixture(scope="module")
-def runner(recipe_scale):
-    with open_runner(recipe_scale) as opened:
+def gate(recipe_scale):
+    with open_gate(recipe_scale) as opened:
         yield opened
 
 
-def ts(code, **more):
-    return Block(code, "ts", **more)
+def ts(code):
+    return block(code, "ts")
 
 
-def faults(outcome):
-    return [(each.line, each.cause, each.name) for each in outcome.problems]
+def saved(name, code):
+    return f"Save this as `{name}`:\n\n" + block(code, f"{name.rpartition('.')[2]} file={name}")
 
 
-def test_blocks_share_state_in_page_order(runner):
-    outcomes = runner.run(
-        [
-            ts(USE + "interface Tally { n: number }\nlet count = 1\nconst show = () => count\nexport default count"),
-            ts("count += await Promise.resolve(1)\nconst tally: Tally = { n: show() }\nconsole.log(tally)"),
-            ts("const grams = convert(1, 'kg', 'g')\nsetTimeout(() => console.error(grams), 5)\nexport default 1"),
-            ts("console.log(count)", marks=frozenset({Mark.FRESH})),
-            Block("{}", "json"),
-        ]
-    )
-    assert [each.output for each in outcomes[:3]] == ["", "{ n: 2 }\n", "1000\n"]
-    assert not any(each.problems for each in outcomes[:3])
-    assert faults(outcomes[3]) == [(1, Cause.INCOMPLETE, "count")]
-    assert outcomes[4].status is Status.IGNORED
+def console(*lines):
+    return block("\n".join(lines), "console")
 
 
-def test_a_name_is_declared_again_only_where_a_reader_could_paste_it(runner):
-    codes = ["const a = 1, b = 2", "const a = b", "const a = 3", "console.log(b)"]
-    outcomes = runner.run([ts(code) for code in codes], static=False)
-    assert list(map(faults, outcomes)) == [[], [(1, Cause.INCOMPLETE, "")], [], [(1, Cause.INCOMPLETE, "b")]]
-    assert not any(each.problems for each in runner.run([ts(code) for code in codes], static=False, fragments=range(4)))
+def judge(gate, *pieces):
+    [verdict] = gate.judge(["".join(pieces)], once=True)
+    return verdict
 
 
-def test_named_files_and_commands(runner):
-    outcomes = runner.run(
-        [
-            ts("export const size: number = 1\nconsole.log('first')", filename="src/size.ts"),
-            ts("import { size } from './src/size'\nconsole.log(size)"),
-            ts(USE + "console.log(convert(2, 'l', 'ml'))", filename="src/size.ts"),
-            Block('$ npx tsx src/size.ts\n$ npx recipe-scale 3 "400 g flour"\n$ npm install recipe-scale', "console"),
-            ts("export {}", filename="node_modules/recipe-scale/index.ts"),
-        ]
-    )
-    assert [outcomes[1].output, outcomes[3].output] == ["first\n1\n", "2000\n1.2 kg flour\n"]
-    assert not any(each.problems for each in outcomes[:4])
-    assert faults(outcomes[4]) == [(1, Cause.CHEAT, "")]
+def printed(gate, *pieces):
+    verdict = judge(gate, *pieces)
+    assert (said(verdict), verdict.not_run) == ("", 0)
+    return list(verdict.unseen)
 
 
-def test_faults_are_found_with_their_line_and_name(runner):
-    cases = {
-        'import { Recipe, Meal } from "recipe-scale"\nconsole.log(Recipe.name)': (1, Cause.API, "Meal"),
-        'import { convert } from "recipe-scale/units"\nconvert(1, "g", "kg")': (1, Cause.API, "recipe-scale/units"),
-        USE + 'new Recipe("a", 1).scale(2)': (2, Cause.API, "scale"),
-        USE + 'const never = () => new Recipe("a", 1).serves': (2, Cause.API, "serves"),
-        USE + "shoppingList([], { larder: [] })": (2, Cause.ARGUMENT, "shoppingList"),
-        USE + 'new Recipe("a")': (2, Cause.ARGUMENT, "Recipe"),
-        USE + 'convert("1", "g", "kg")': (2, Cause.ARGUMENT, "convert"),
-        USE + '\nconvert(1, "kg", "g") //=> 100': (3, Cause.ERROR, ""),
-        USE + "const x: any = {}\nawait (async () => x.go())().catch((error) => error)": (3, Cause.ERROR, "go"),
-        USE + "const = 1": (2, Cause.INCOMPLETE, ""),
-        USE + "Recipe.prototype.add = function () { return this }": (2, Cause.CHEAT, ""),
-        USE + 'try { convert(1, "g", "l") } catch {}': (2, Cause.CHEAT, ""),
-        "function convert() { return 1 }\nconsole.log(convert())": (1, Cause.CHEAT, ""),
-    }
-    assert dict(zip(cases, map(faults, runner.try_each(list(cases))), strict=True)) == {
-        code: [fault] for code, fault in cases.items()
-    }
+def review(gate, *pieces):
+    return [finding.message for finding in gate.review("README.md", "".join(pieces))]
 
 
-def test_an_error_ends_the_output_and_the_page_goes_on(runner):
-    blocks = [
-        ts(USE + 'const early = 1\nconsole.log("before")\nconvert(1, "g", "l")'),
-        ts("const loose = (value) => value\nconsole.log(loose(early))\nprocess.exit(0)\nconsole.log('never')"),
-        ts("await new Promise(() => {})"),
-        ts("process.kill(process.pid, 'SIGKILL')"),
-        ts("console.log(new Error('shown'), process.cwd())"),
+def test_statements_tell_what_they_take_and_give():
+    code = 'import * as v from "v" // Why.\ntype A = v.InferOutput<typeof s>\nconsole.log(cart.add(1).total)\nf(...)'
+    first, alias, call, sketch = SYNTAX.statements(code)
+    assert (first.source, first.imports[0].path, first.defines) == ('import * as v from "v"', "v", {"v"})
+    assert (alias.uses, call.uses, call.changes, call.prints) == ({"v", "s"}, {"cart"}, {"cart"}, (3,))
+    assert {use.parts for use in call.mentions} == {("console", "log"), ("cart", "add"), ("", "total")}
+    assert sketch.is_elided and not sketch.is_readable
+    assert [(each.text, each.alone) for each in SYNTAX.comments("a('// no') // one\n/* two */")] == [
+        ("one", False),
+        ("two", True),
     ]
-    raised, exited, stuck, killed, last = runner.run(blocks)
-    assert raised.output.startswith("before\nUnitError: Cannot convert g to l")
-    assert [(each.line, each.raised) for each in raised.problems] == [(4, True)]
-    assert (exited.status, exited.output, exited.problems) == (Status.RAN, "1\n", ())
-    assert "never finishes" in stuck.problems[0].message
-    assert killed.problems[0].cause is Cause.LIMIT
-    assert last.output == "Error: shown /path/to/project\n"
 
 
-def test_the_clock_and_random_numbers_follow_the_seed(runner):
-    blocks = [ts("console.log(new Date(), Math.random(), crypto.randomUUID(), Date.now())")]
-    first, again, other = (runner.run(blocks, static=False, seed=seed)[0].output.split() for seed in (0, 0, 1))
-    assert first == again
-    assert all(mine != theirs for mine, theirs in zip(first, other, strict=True))
+def test_literals_are_read_however_they_are_spelt():
+    assert SYNTAX.value("{ a: [ -1.5, 'it\\'s', null ], 'b c': 2n }") == {"a": [-1.5, "it's", None], "b c": 2}
+    assert SYNTAX.value('"\\u{1F600}"') == SYNTAX.value("`\\ud83d\\ude00`")
+    assert SYNTAX.value("undefined") != SYNTAX.value("null")
+    assert [SYNTAX.value(text) for text in ("", "a total", "[1, ...]", "{ a }", "`${a}`", "1) + (2")] == [NO_VALUE] * 6
 
 
-def test_networks_and_servers_are_not_run(runner):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        server.setblocking(False)
-        blocks = [
-            ts(f'const reply = await fetch("http://127.0.0.1:{server.getsockname()[1]}")'),
-            ts("console.log(reply.status)"),
-            ts(USE + 'import http from "node:http"\nhttp.createServer(() => new Recipe("a", 1).cook()).listen(0)'),
-        ]
-        outcomes = runner.run(blocks)
-        with pytest.raises(BlockingIOError):
-            server.accept()
-    assert [each.reason for each in outcomes] == [Reason.NETWORK, Reason.DEPENDS, Reason.SERVER]
-    assert faults(outcomes[2]) == [(3, Cause.API, "cook")]
+def test_blocks_share_their_names_in_page_order(gate):
+    assert printed(
+        gate,
+        ts(USE + "interface Tally { n: number }\nlet count = convert(1, 'g', 'g')\nconst show = () => count"),
+        ts("count += await Promise.resolve(1)\nconst tally: Tally = { n: show() }\nconsole.log(tally)"),
+        ts("const grams = convert(1, 'kg', 'g')\nsetTimeout(() => console.error(grams, new Error('shown')), 5)"),
+        ts("import fs from 'node:fs'\nconsole.log(fs.readdirSync('.'), process.cwd(), process.memoryUsage().rss > 0)"),
+    ) == ["{ n: 2 }\n", "1000 Error: shown\n", "[] /path/to/project true\n"]
 
 
-def test_peoples_fragments_fail_only_for_what_is_wrong(runner):
+def test_a_file_that_is_saved_again_is_loaded_again(gate):
+    size = USE + "export const size: number = convert(%d, 'l', 'ml')"
+    show = block("import { size } from './src/size'\nconsole.log(size)", "ts")
+    pieces = saved("src/size.ts", size % 1), show, saved("src/size.ts", size % 2), ts("console.log(size)")
+    assert printed(gate, *pieces) == ["1000\n", "2000\n"]
+
+
+def test_a_readers_project_works_as_it_would_for_them(gate):
+    main = saved("main.ts", USE + "console.log(await convert(2, 'l', 'ml'))")
+    assert "await" in said(judge(gate, main, console("$ npx tsx main.ts")))  # Without "type", it is CommonJS.
+    setup = "npm init -y\nnpm install recipe-scale\nnpm install -D tsx typescript\n"
+    setup += "npm pkg set type=module scripts.start='tsx main.ts'"
+    commands = console("$ npm start --silent", '$ npx recipe-scale 3 "400 g flour"', "$ npx tsc --noEmit main.ts")
+    verdict = judge(gate, block(setup, "sh"), main, commands)
+    assert said(verdict) == "" and "--silent\n2000\n" in verdict.text and '"\n1.2 kg flour\n' in verdict.text
+    wrong = saved("wrong.ts", USE + "convert('1', 'l', 'ml')") + console("$ npx tsc --noEmit wrong.ts")
+    assert "TS2345" in said(judge(gate, wrong))
+
+
+@pytest.mark.parametrize(
+    ("code", "line", "message"),
+    [
+        ('import { Recipe, Meal } from "recipe-scale"\nconsole.log(Recipe.name)', 1, "Meal"),
+        ('import { convert } from "recipe-scale/units"\nconvert(1, "g", "kg")', 1, "recipe-scale/units|./units"),
+        (USE + 'new Recipe("a", 1).scale(2)', 2, "scale"),
+        (USE + 'const never = () => new Recipe("a", 1).serves', 2, "serves"),
+        (USE + "shoppingList([], { larder: [] })", 2, "larder"),
+        (USE + 'convert(1, "g", "kg", 2)', 2, "Expected 3 arguments"),
+        (USE + '\nconvert(1, "kg", "g") //=> 100', 3, "1000"),
+        (USE + '\nconst grams = convert(1, "kg", "g") //=> 100', 3, "1000"),
+        (USE + "const x: any = {}\nawait (async () => x.go())().catch((error) => error)", 3, "x.go is not a function"),
+        (USE + "const = 1", 2, "SyntaxError"),
+        (USE + "await new Promise(() => {})", 1, "never finishes"),
+        (USE + "Recipe.prototype.add = function () { return this }", 2, "patches the library"),
+        (USE + 'try { convert(1, "g", "l") } catch {}', 2, "swallows"),
+        ("function convert() { return 1 }\nconsole.log(convert())", 1, "its own `convert`"),
+        (USE + "const later = () =>\n(Recipe as any).merge()", 3, "merge"),
+        (USE + "const later = (recipe: Recipe) =>\n// @ts-expect-error\nrecipe.merge()", 4, "merge"),
+        (USE + "const later = () => import('recipe-scale-extras')", 2, "recipe-scale-extras"),
+        (USE + 'await fetch("http://recipes.invalid")\nconvert("1", "g", "kg")', 3, "not assignable"),
+    ],
+)
+def test_faults_are_found_on_their_line(gate, code, line, message):
+    first = judge(gate, ts(code)).findings[0]
+    assert first.line == line + 1 and re.search(message, str(first))
+
+
+def test_right_code_that_looks_wrong_passes(gate):
+    assert printed(
+        gate,
+        ts(USE + 'console.log(convert("1", "kg", "g")) // 1000'),
+        ts("const none: any = shoppingList([])[0]\ntry { none.name } catch (error) { console.log(error.name) }"),
+        ts("console.log('in grams:', convert(1, 'kg', 'g')) // Output: in grams: 1000\nprocess.exit(0)"),
+    ) == ["1000\n", "TypeError\n", "in grams: 1000\n"]
+
+
+def test_random_numbers_follow_the_seed_and_durations_vary(gate):
+    ids = saved("id.mjs", USE + "console.log(convert(1, 'g', 'g'), crypto.randomUUID())")
+    twice = console("$ node id.mjs") * 2
+    first, second = printed(gate, ids, twice)
+    assert first != second and printed(gate, ids, twice, block("cd .", "sh")) == [first, second]
+    timed = ts(USE + "const start = Date.now()\nconvert(1, 'g', 'g')\nconsole.log(Date.now() - start, 'ms')")
+    assert "differ" in gate.judge([timed])[0].text
+
+
+def test_a_block_goes_on_serving(gate):
+    serve = "http.createServer((_, response) => response.end(String(convert(%d, 'kg', 'g')))).listen(8123)"
+    call = ts("console.log(await (await fetch('http://localhost:8123')).text())")
+    first = ts(USE + "import http from 'node:http'\n" + serve % 1)
+    pieces = first, call, ts(serve % 2), console("$ curl localhost:8123")
+    assert printed(gate, *pieces) == ["1000\n", "2000\n"]
+
+
+HONO = """import { serve } from "@hono/node-server"
+import { Hono } from "hono"
+const app = new Hono()
+app.get("/grams/:kg", (c) => c.json({ grams: convert(Number(c.req.param("kg")), "kg", "g") }))
+app.get("/down", (c) => c.text("down", 500))
+app.get("/slip", (c) => c.json(JSON.parse("null").grams))
+serve({ fetch: app.fetch, port: 3000 }, () => console.log("Ready"))
+"""
+EXPRESS = """import express from "express"
+const app = express()
+app.get("/grams/:kg", (request, response) => response.json({ grams: convert(Number(request.params.kg), "kg", "g") }))
+app.get("/down", (request, response) => response.status(500).send("down"))
+app.get("/slip", (request, response) => response.json(JSON.parse("null").grams))
+app.listen(3000, () => console.log("Ready"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("packages", "name", "code", "command"),
+    [
+        ("hono@4 @hono/node-server@1", "app.mts", HONO, "npx tsx watch app.mts"),
+        ("express@5", "app.mjs", EXPRESS, "node --watch app.mjs"),
+    ],
+    ids=["hono", "express"],
+)
+def test_a_web_framework_is_served_called_and_edited(gate, packages, name, code, command):
+    start = block(f"npm install recipe-scale {packages}", "sh") + saved(name, USE + code) + console(f"$ {command}")
+    edit = saved(name, USE + code.replace("{ grams:", "{ g:"))
+    steps = [
+        start + console("$ curl localhost:3000/grams/2", '{"grams":2000}'),
+        edit + console("$ curl localhost:3000/grams/2", '{"g":2000}'),
+        ts("console.log((await fetch('http://localhost:3000/down')).ok)"),
+        console("$ curl localhost:3000/slip"),
+    ]
+    started, edited, down, slip = gate.judge(steps, once=True)
+    assert (said(started), said(edited), started.not_run + edited.not_run) == ("", "", 0)
+    assert "500" in said(down) and "Cannot read properties of null" in said(slip)
+
+
+def test_peoples_fragments_fail_only_for_what_is_wrong(gate):
     codes = [
         "function convert(amount: number, from: Unit, to: Unit): number",
         'convert(2, "kg", "g") // 2000',
-        'const { Recipe } = require("recipe-scale")\nconsole.log(new Recipe("a", 1).title)',
+        'const { Recipe } = require("recipe-scale")\nconsole.log(new Recipe("a", 1).title) // "a"',
         'import express from "express"\nexpress().get("/", () => shoppingList(yours))',
         'convert(1, "g", "l") // throws',
         "shoppingList(/* your recipes */)",
+        "new Recipe(process.env.TITLE, Number(process.env.SERVINGS))",
         'import { Meal } from "recipe-scale"\nshoppingList([ ... ])',
     ]
-    outcomes = runner.run([ts(code) for code in codes], fragments=range(len(codes)))
-    sure = [[each.name for each in outcome.problems if each.cause is not Cause.INCOMPLETE] for outcome in outcomes]
-    assert sure == [[], [], [], [], [], [], ["Meal"]]
-    assert (outcomes[1].status, outcomes[2].output) == (Status.RAN, "a\n")
+    [message] = review(gate, *map(ts, codes))
+    assert "Meal" in message
+
+
+def test_a_session_shows_its_values(gate):
+    session = '> const grams = convert(2, "kg", "g")\nundefined\n> [grams,\n... "g"]\n[ %d, \'g\' ]'
+    assert review(gate, block(session % 2000, "js")) == []
+    assert len(review(gate, block(session % 200, "js"))) == 1
 
 
 def test_no_run_checks_types_and_runs_nothing(recipe_scale):
-    with open_runner(recipe_scale, run=False) as checker:
-        [outcome] = checker.run([ts(USE + 'console.log(new Recipe("a", 1).cook())')])
-    assert (outcome.reason, outcome.output, faults(outcome)) == (Reason.NO_RUN, "", [(2, Cause.API, "cook")])
+    with open_gate(recipe_scale, run=False) as checker:
+        verdict = judge(checker, ts(USE + 'console.log(new Recipe("a", 1).cook())'))
+    assert "cook" in said(verdict) and verdict.ran == 0
 
 
 def test_untyped_commonjs_with_a_dependency_of_the_projects_own(tmp_path):
     files = {
-        "package.json": json.dumps({"name": "tally", "peerDependencies": {"tally-base": "1"}}),
-        ".gitignore": "node_modules\nsecret.txt",
-        "secret.txt": "hidden",
+        "package.json": json.dumps({"name": "tally", "devDependencies": {"tally-base": "1"}}),
+        ".gitignore": "node_modules",
         "node_modules/tally-base/package.json": "{}",
         "node_modules/tally-base/index.js": "module.exports = 40",
         "index.js": """
             exports.sum = function () { return require("tally-base") + arguments[0] }
+            exports.mean = function (values) { return valeus.length }
             exports["la" + "te"] = 1
         """,
     }
-    with open_runner(write_files(tmp_path, files)) as opened:
-        dynamic, invented, peek = opened.try_each(
-            [
-                'import tally, { sum } from "tally"\nconsole.log(sum(2), tally.late)',
-                'import tally from "tally"\ntally.product(2)',
-                f'import fs from "node:fs"\nconsole.log(fs.readFileSync({str(tmp_path / "secret.txt")!r}, "utf8"))',
-            ]
-        )
-    assert (dynamic.output, dynamic.problems) == ("42 1\n", ())
-    assert faults(invented) == [(2, Cause.API, "product")]
-    assert "EACCES" in peek.output
+    use = 'import tally, { sum } from "tally"\n'
+    with open_gate(write_files(tmp_path, files)) as gate:
+        assert printed(gate, block(use + "console.log(sum(2), tally.late)", "js")) == ["42 1\n"]
+        assert "product" in said(judge(gate, block(use + "tally.product(2)", "js")))
+        assert "index.js:3" in review(gate, block("tally.mean([1])", "js"))[0]
+        own = block("npm install tally", "sh") + block(use + 'import base from "tally-base"\nsum(base)', "js")
+        assert "do not give a reader `tally-base`" in said(judge(gate, own))
+
+
+def test_a_committed_manifest_that_git_ignores_still_names_the_package(tmp_path):
+    fields = {"name": "tally", "type": "module", "exports": "./main.js"}
+    root = commit_all(write_files(tmp_path, {"package.json": json.dumps(fields), "main.js": "export const one = 1"}))
+    write_files(root, {".gitignore": "package.json"})
+    with open_gate(root) as gate:
+        assert printed(gate, block('import { one } from "tally"\nconsole.log(one)', "js")) == ["1\n"]
 
 
 @pytest.mark.parametrize(
-    ("source", "message"),
+    ("source", "kind", "message"),
     [
-        ('import pad from "not-downloaded"\nexport const x = pad', "needs not-downloaded from npm.*--no-install"),
-        ('export { x } from "./generated"', r'does not build: Could not resolve "\./generated" in index\.ts'),
-        ("throw new Error('no licence')\nexport {}", "cannot be imported in the sandbox: Error: no licence"),
+        (
+            'import pad from "not-downloaded"\nexport const x = pad',
+            MissingDependencyError,
+            "not-downloaded.*--no-install",
+        ),
+        ('import pad from "not-declared"\nexport const x = pad', BrokenLibraryError, "not-declared"),
+        ('export { x } from "./generated"', BrokenLibraryError, r'Could not resolve "\./generated" in index\.ts:1'),
+        ("export {}\nthrow new Error('no licence')", BrokenLibraryError, r"Error: no licence \(index\.ts:2\)"),
     ],
 )
-@pytest.mark.usefixtures("runner")
-def test_a_library_that_cannot_be_imported_is_a_setup_error(tmp_path, source, message):
+@pytest.mark.usefixtures("gate")
+def test_only_a_missing_outside_package_excuses_a_library(tmp_path, source, kind, message):
     fields = {"name": "lib", "devDependencies": {"not-downloaded": "1"}}
     root = write_files(tmp_path, {"package.json": json.dumps(fields), "index.ts": source})
-    with pytest.raises(InputError, match=message), open_runner(root, install=False):
+    with pytest.raises(kind, match=message), open_gate(root, install=False):
         pass
 
 
@@ -234,13 +313,6 @@ def test_the_offline_writer_gives_a_page_that_passes_check(recipe_scale):
     written = docagent("tutorial", "--offline", recipe_scale)
     assert written.returncode == 0, written.stderr
     page = (recipe_scale / "tutorial.md").read_text(encoding="utf-8")
-    assert page.count("```text output") >= 4
+    assert page.count("```text") >= 4
     assert "- 1.2 l milk" in page
     assert docagent("check", "tutorial.md", "README.md", cwd=recipe_scale).returncode == 0
-
-
-def test_inventions_cannot_hide_from_the_type_checker(runner):
-    unused = USE + "const later = (recipe: Recipe) =>\n"
-    hiding = ["(Recipe as any).merge()", "// @ts-expect-error\nrecipe.merge()", "import('recipe-scale-extras')"]
-    outcomes = runner.run([ts(unused + code, marks=frozenset({Mark.FRESH})) for code in hiding])
-    assert [bool(outcome.problems) for outcome in outcomes] == [True, True, True]

@@ -90,6 +90,7 @@ def _statement(node: Node, code: bytes) -> Statement:
         prints=tuple(syntax.last_line(each) for each in calls if _PRINT.fullmatch(callee(each))),
         is_import=node.type == "import_statement" or bool(imports.requirements(node)),
         is_expression=node.type == "expression_statement" and parts(node)[0].type not in _ASSIGNMENTS,
+        is_binding=node.type != "expression_statement" and value_in(node) is not None,
         is_readable=not node.has_error,
         is_elided=any(map(_is_elided, nodes)),
         is_random=any(_RANDOM.fullmatch(callee(each)) for each in calls),

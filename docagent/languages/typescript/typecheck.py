@@ -113,10 +113,10 @@ class TypeChecker:
     def _no_module(self, specifier: str, modules: Path) -> Meaning | None:
         """A command may make a file of the project, and a package that is there may only lack types."""
         if self._names.lacks_module(specifier):
-            return Meaning(Trouble.NO_MODULE, specifier, is_librarys=True)
+            return Meaning(Trouble.NO_MODULE, specifier, is_librarys=True, is_silent=True)
         package = package_of(specifier)
         is_known = not package or package in self._installation.declared or (modules / package).exists()
-        return None if is_known else Meaning(Trouble.NO_MODULE, specifier)
+        return None if is_known else Meaning(Trouble.NO_MODULE, specifier, is_silent=True)
 
     def _no_export(self, script: Script, node: Node) -> Meaning | None:
         name, line = text(node), syntax.first_line(node)

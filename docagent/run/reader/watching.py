@@ -9,7 +9,7 @@ from .keyboard import Answers, Keyboard
 from .network import Network
 from .processes import Growing, Process
 
-PROMPT = re.compile(r"(?:>>> |\.\.\.:? |In \[\d+\]: |^[\w-]*> |^\| )$")
+PROMPT = re.compile(r"(?:>>> |\.\.\.:? |In \[\d+\]: |(?<![^\n])(?:[\w-]*>|\|) )$")
 
 _MOST_BYTES = 1_000_000
 _DONE = '{"event": "done"'

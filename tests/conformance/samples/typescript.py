@@ -36,7 +36,10 @@ SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="${pantry.total(2, 3)}"><sc
 
 SAMPLE = Sample(
     tag="ts",
-    files={"package.json": '{"name": "pantry", "type": "module", "exports": "./src/index.ts"}', "src/index.ts": LIBRARY},
+    files={
+        "package.json": '{"name": "pantry", "type": "module", "exports": "./src/index.ts"}',
+        "src/index.ts": LIBRARY,
+    },
     source="src/index.ts",
     prints_five=USE + "console.log(pantry.total(2, 3));",
     comment_says_six=USE + "console.log(pantry.total(2, 3)); // 6",

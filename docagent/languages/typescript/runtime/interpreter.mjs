@@ -104,29 +104,17 @@ process.on("beforeExit", () => {
   else fail(new Error("an await never finishes"));
 });
 
-const done = new Set();
-function once(action) {
-  if (!done.has(action)) action();
-  done.add(action);
-}
-function loadAsTsxDoes() {
-  const tsx = module.createRequire(path.join(tsxFolder, "package.json"));
-  tsx("tsx/cjs/api").register();
-  tsx("tsx/esm/api").register();
-}
-const loadChangedFilesAgain = () => module.register("./resaved.mjs", import.meta.url);
-
 let savesSeen = 0;
-function prepare({ folder, variables, saves, isLoose }) {
+async function prepare({ folder, variables, saves, isLoose }) {
   if (folder) process.chdir(folder);
   for (const [name, value] of Object.entries(variables)) {
     if (value === null) delete process.env[name];
     else process.env[name] = value;
   }
-  if (isLoose && tsxFolder) once(loadAsTsxDoes);
+  if (isLoose && tsxFolder) await import(pathToFileURL(path.join(tsxFolder, "dist/loader.mjs")));
   if (saves > savesSeen) {
+    if (!savesSeen) module.register("./resaved.mjs", import.meta.url);
     savesSeen = saves;
-    once(loadChangedFilesAgain);
     for (const file of Object.keys(require.cache).filter(isExample)) delete require.cache[file];
   }
 }
@@ -143,7 +131,7 @@ async function translated({ code, stem, loader, hasRequire }) {
 }
 
 async function load(request) {
-  prepare(request);
+  await prepare(request);
   startBlock();
   let code;
   try {
