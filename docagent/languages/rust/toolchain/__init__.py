@@ -1,0 +1,116 @@
+"""Builds and runs a crate's examples: a bare block with rustc, and a reader's own project with Cargo."""
+
+import os
+import shlex
+from collections.abc import Collection, Sequence
+from copy import copy
+from pathlib import Path
+
+from docagent.languages.api import Library
+from docagent.languages.events import Diagnostic, Error, Trouble
+from docagent.languages.facts import Source
+from docagent.languages.rust.api.manifest import read_crate
+from docagent.languages.rust.toolchain.blocks import Blocks, Compiled
+from docagent.languages.rust.toolchain.builds import Builder
+from docagent.languages.rust.toolchain.manifests import Wanted, merged, version_of
+from docagent.languages.rust.toolchain.reports import Reader, reports_in
+from docagent.languages.rust.toolchain.unbuilt import Unbuilt
+from docagent.languages.toolchain import Launch, Piece, Toolchain
+from docagent.repo import Repo
+from docagent.sandbox import Sandbox
+from docagent.settings import Options
+
+# The reader's `cargo`. A project's first build starts from the crates that are compiled already.
+_CARGO = """#!/bin/sh
+case $1 in
+add) "$DOCAGENT_CARGO" locate-project >/dev/null 2>&1 || exit 0 ;;  # A page may assume that its reader has a project.
+b | build | r | run | t | test)
+  manifest=$("$DOCAGENT_CARGO" locate-project --workspace --message-format plain 2>/dev/null) &&
+    target=${manifest%/*}/target && [ ! -e "$target/debug" ] && mkdir -p "$target" &&
+    cp -Rp "$DOCAGENT_BUILT/debug" "$target" ;;
+esac
+exec "$DOCAGENT_CARGO" "$@"
+"""
+_REGISTRY = "~/.cargo/registry/src"
+
+
+def open_toolchain(repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> Toolchain:
+    if options.run and sandbox.can_run:
+        return Cargo(repo, library, options, sandbox)
+    return Unbuilt(repo, library, sandbox.library)  # Even `cargo check` runs build scripts and macros.
+
+
+class Cargo(Unbuilt):
+    def __init__(self, repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> None:
+        crate = read_crate(repo)
+        assert crate
+        self._builder = builder = Builder(repo.root, crate, sandbox, may_install=options.install)
+        super().__init__(repo, library, builder.places[crate.name])
+        self._blocks = Blocks(builder, sandbox)
+        self._reader = Reader(library, [self.library, *builder.places.values()])
+        self.stand_ins = {
+            builder.crates: _REGISTRY,
+            **{builder.places[name]: f"{_REGISTRY}/{name}-{version_of(each)}" for name, each in builder.local.items()},
+        }
+        self._commands = sandbox.tools / "commands"
+        self._commands.mkdir()
+        (self._commands / "cargo").write_text(_CARGO)
+        (self._commands / "cargo").chmod(0o755)
+        self._wanted = merged(
+            [Wanted(crate.name, "*", frozenset(options.extras)), *map(Wanted.parse, options.packages)]
+        )
+        self._build = builder.build(self._wanted)
+
+    def with_packages(self, packages: Sequence[str]) -> Toolchain:
+        wanted = merged([*self._wanted, *map(Wanted.parse, packages)])
+        if wanted == self._wanted:
+            return self
+        fuller = copy(self)
+        fuller._wanted, fuller._build = wanted, self._builder.build(wanted)
+        return fuller
+
+    def uninstalled(self, modules: Collection[str], packages: Sequence[str]) -> set[str]:
+        lacking = {each.name for each in self._wanted} - {Wanted.parse(each).name for each in packages}
+        crates = {name.replace("-", "_") for name in lacking - {self._builder.crate.name}}
+        return {module for module in modules if module.partition(".")[0] in crates}
+
+    def launch(self, sources: Sequence[Source], seed: int) -> Launch:
+        compiled = self._blocks.compiled([each for each in sources if each.program is not None], self._wanted)
+        pieces = {each.index: [_piece(each, compiled[each.index])] for each in sources if each.index in compiled}
+        compiler, built = self._builder.compiler, self._build.target
+        env = compiler.env | {"DOCAGENT_CARGO": str(compiler.cargo), "DOCAGENT_BUILT": str(built)}
+        env["PATH"] = os.pathsep.join([str(self._commands), env["PATH"], str(built / "debug")])
+        return Launch(pieces, env, links={".cargo/config.toml": self._builder.config})
+
+    def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
+        compiled, found = self._blocks.compiled(sources, self._wanted), []
+        for source in sources:
+            for report in reports_in(compiled[source.index].errors):
+                trouble, name, is_librarys, advice = self._reader.finding(report)
+                # A saved file is compiled without the rest of its project, so only its use of the library tells.
+                is_saved = source.program is None
+                is_telling = is_librarys and trouble in (Trouble.NO_MEMBER, Trouble.BAD_CALL)
+                if report.file == source.name and (is_telling or not is_saved):
+                    line, message = min(report.line, source.text.count("\n") + 1), report.message + advice
+                    found.append(Diagnostic(source.index, line, -1, trouble, message, name, is_librarys, is_saved))
+        return found
+
+    def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
+        """A compiled crate holds its names as plain text."""
+        standard = self._builder.compiler.home.glob("lib/rustlib/*/lib/lib[acs][lot][lrd]*.r[lm]*")
+        unknown = set(words)
+        for file in (*self._build.target.glob("debug/deps/*.rmeta"), *standard):
+            data = Path(file).read_bytes() if unknown else b""
+            unknown = {word for word in unknown if word.encode() not in data}
+        return unknown
+
+    def error_in(self, output: str) -> Error | None:
+        return self._reader.error_in(output)
+
+
+def _piece(source: Source, compiled: Compiled) -> Piece:
+    lines = range(1, source.text.count("\n") + 2)
+    if compiled.program:
+        return Piece(lines, shlex.quote(str(compiled.program)))
+    errors = {f"errors-{source.index}": compiled.errors}
+    return Piece(lines, f"cat ~/errors-{source.index}; false", errors)

@@ -1,0 +1,133 @@
+"""Compiles a page's blocks with rustc alone, against crates that are built already."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
+
+from docagent import cache
+from docagent.errors import InputError
+from docagent.languages.facts import Source, Statement
+from docagent.languages.rust import rustdoc
+from docagent.languages.rust.api.manifest import FILE, FOR_BUILDING, strings, table
+from docagent.languages.rust.toolchain import manifests
+from docagent.languages.rust.toolchain.builds import Build, Builder
+from docagent.languages.rust.toolchain.compiler import LIMITS
+from docagent.languages.rust.toolchain.manifests import Wanted
+from docagent.sandbox import Sandbox
+
+_TIME_LIMIT = 120
+# Features that ask for another compiler or platform, or take something away.
+_UNUSUAL = re.compile(r"^_|nightly|unstable|simd|speciali[sz]|rustc|wasm|bench|fuzz|^docs?(?:rs|.cfg)?$|^no[-_]|level")
+_ITEM = re.compile(
+    r"(?:\s*#\[.*\])*\s*(?:pub\S* )?(?:async |unsafe )?(?:fn|struct|enum|trait|impl|type|const|static|mod)\b"
+)
+# What Cargo tells the compiler, which macros such as clap's read.
+_PACKAGE_VARIABLES = {
+    **dict.fromkeys(("CARGO_PKG_NAME", "CARGO_CRATE_NAME", "CARGO_BIN_NAME"), "app"),
+    **dict.fromkeys(("CARGO_PKG_AUTHORS", "CARGO_PKG_DESCRIPTION"), ""),
+    "CARGO_PKG_VERSION": "0.1.0",
+}
+
+
+class Compiled(NamedTuple):
+    program: Path | None
+    errors: str  # The block's file has its `Source.name` there.
+
+
+class Blocks:
+    def __init__(self, builder: Builder, sandbox: Sandbox) -> None:
+        self._builder, self._sandbox = builder, sandbox
+        self.programs = sandbox.tools / "programs"
+        self._known: dict[str, Compiled] = {}
+        self._locks: dict[str, Lock] = {}
+
+    def compiled(self, sources: Sequence[Source], wanted: tuple[Wanted, ...]) -> dict[int, Compiled]:
+        """By `Source.index`. A file that is only saved gets no program."""
+        found: dict[int, Compiled] = {}
+        for position, source in enumerate(sources):
+            earlier = [each for each in sources[:position] if each.program == source.program]
+            given = _taken_for_granted(source, earlier, {index for index in found if not found[index].errors})
+            for build in self._builds(sources if source.is_persons else (), wanted):
+                for extra in dict.fromkeys(["", given if source.is_persons else ""]):
+                    found[source.index] = self._compile(source, extra, build)
+                    if not found[source.index].errors:
+                        break
+                if not found[source.index].errors:
+                    break
+        return found
+
+    def _builds(self, persons: Sequence[Source], wanted: tuple[Wanted, ...]) -> Iterator[Build]:
+        """What the page installs. People also write as for a doc test, with features on and other crates at hand."""
+        yield self._builder.build(wanted)
+        if not persons:
+            return
+        crate, words = self._builder.crate, set(re.findall(r"\w+", "".join(each.text for each in persons)))
+        others = [
+            Wanted(each.name, str(fields["version"]), frozenset(strings(fields.get("features"))))
+            for each in crate.dependencies
+            if each.module in words and each.section != FOR_BUILDING and "package" not in each.fields
+            if (fields := manifests.plain_fields(crate, each))
+        ]
+        usual = {name for name in crate.features if not any(map(_UNUSUAL.search, crate.enabled_by([name])))}
+        documented = usual.intersection(strings(table(crate.package, "metadata", "docs", "rs").get("features")))
+        for features in (usual, documented, usual & words, set()):  # Some features exclude each other.
+            with suppress(InputError):
+                fuller = manifests.merged([*wanted, *others, Wanted(crate.name, "*", frozenset(features))])
+                yield self._builder.build(fuller)
+                return
+
+    def _compile(self, source: Source, given: str, build: Build) -> Compiled:
+        own_edition = max(str(self._builder.crate.package.get("edition")), "2018").replace("None", "2018")
+        flags = ["--edition", own_edition if source.is_persons else self._builder.compiler.edition]
+        files = rustdoc.program(source.text, given) if source.is_persons else {rustdoc.BLOCK: source.text}
+        if source.program is None:
+            files, flags = {rustdoc.BLOCK: source.text}, [*flags, "--test", "--emit=metadata"]
+        elif rustdoc.has_tests(source.text):
+            flags.append("--test")
+        flags.append(f"--remap-path-prefix={rustdoc.BLOCK}={source.name}")
+        with self._locks.setdefault(key := cache.digest(files, flags, build), Lock()):
+            if key not in self._known:
+                self._known[key] = self._rustc(files, flags, build, self.programs / key / "app")
+        return self._known[key]
+
+    def _rustc(self, files: Mapping[str, str], flags: list[str], build: Build, program: Path) -> Compiled:
+        home, compiler = self._sandbox.scratch(), self._builder.compiler
+        for name, text in {FILE: build.manifest, **files}.items():
+            self._sandbox.write(home / name, text)
+        argv = [str(compiler.home / "bin" / "rustc"), next(iter(files)), "--crate-name=app", "-o", "app", *flags]
+        result = self._sandbox.run(
+            [*argv, "--cap-lints=allow", "-Cstrip=debuginfo", *build.flags],
+            cwd=home,
+            env=compiler.env | _PACKAGE_VARIABLES | {"CARGO_MANIFEST_DIR": str(home)},
+            timeout=_TIME_LIMIT,
+            limits=LIMITS,
+        )
+        if result.exit_code or result.stopped:
+            stop = f"error: the compiler was stopped: {result.stopped}\n" if result.stopped else ""
+            return Compiled(None, (result.output.replace(f"{home}/", "") + stop) or "error: the compiler failed\n")
+        program.parent.mkdir(parents=True)
+        program.write_bytes(self._sandbox.read_bytes(home / "app") or b"")
+        program.chmod(0o755)
+        return Compiled(program, "")
+
+
+def _taken_for_granted(source: Source, earlier: Sequence[Source], sound: set[int]) -> str:
+    """The imports that the gate supplies, and the imports and items of earlier blocks. Variables are not carried on."""
+    own = {"main", *(name for each in source.statements for name in each.defines)}
+    needed = {name for each in source.statements for name in each.uses}
+    imports = {each.name: each.source for each in source.supplied}
+    items: list[Statement] = []
+    for block in reversed(earlier):
+        found = [each for each in block.statements if _ITEM.match(each.source) and own.isdisjoint(each.defines)]
+        if any(each.defines & needed for each in found):
+            items += found
+            own.update(*(each.defines for each in found))
+            needed.update(*(each.uses for each in found))
+        for one in (*block.supplied, *(one for each in block.statements for one in each.imports)):
+            # A trait or a glob is needed without being named.
+            if one.name in needed or (block.index in sound and one.path != one.name):
+                imports.setdefault(one.name or one.source, one.source)
+    return "\n".join([*(line for name, line in imports.items() if name not in own), *(each.source for each in items)])

@@ -1,0 +1,74 @@
+"""Finds the user's Rust toolchain, and says how it runs in the sandbox."""
+
+import os
+import re
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from docagent.errors import MissingDependencyError
+from docagent.sandbox import Limits
+from docagent.sandbox.jobs import MIB
+
+LIMITS = Limits(memory=8192 * MIB, processes=256, output=16 * MIB, disk=8192 * MIB, files=200_000)
+_OLDEST, _FIRST_WITH_2024 = 75, 85
+# Build scripts compile C, and on macOS the linker is Xcode's.
+_C_FILES = ("/usr/include", "/usr/local/include", "/Library/Developer/CommandLineTools", "/Applications/Xcode.app")
+
+
+class Compiler(NamedTuple):
+    cargo: Path
+    home: Path  # Its sysroot.
+    version: str
+
+    @property
+    def edition(self) -> str:
+        """The one that `cargo new` gives a reader."""
+        return "2024" if int(self.version.split(".")[1]) >= _FIRST_WITH_2024 else "2021"
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.cargo, *(self.home / name for name in ("bin", "lib", "libexec")), *map(Path, _C_FILES)]
+
+    @property
+    def env(self) -> dict[str, str]:
+        jobs = {name: os.environ[name] for name in ["CARGO_BUILD_JOBS"] if name in os.environ}
+        return jobs | {
+            "PATH": os.pathsep.join([str(self.home / "bin"), str(self.cargo.parent)]),
+            "CARGO_NET_OFFLINE": "true",
+            "CARGO_CARGO_NEW_VCS": "none",  # Its git library stops at the /etc/gitconfig that it may not read.
+            "CARGO_INCREMENTAL": "0",
+            "CARGO_PROFILE_DEV_DEBUG": "0",
+            "RUST_TEST_THREADS": "1",  # Keeps tests in one order.
+        }
+
+
+def outside(*argv: str | Path, timeout: float) -> subprocess.CompletedProcess[str]:
+    """Cargo and rustup take settings from the current folder and those above it, so this runs where there are none."""
+    return subprocess.run(
+        argv,
+        cwd=Path.cwd().anchor,
+        env=os.environ | {"CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback", "CARGO_TERM_COLOR": "never"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=timeout,
+    )
+
+
+def find_compiler(repository: Path) -> Compiler:
+    rustc, cargo = (Path(found).absolute() if (found := shutil.which(name)) else None for name in ("rustc", "cargo"))
+    if rustc and cargo and not any(each.resolve().is_relative_to(repository) for each in (rustc, cargo)):
+        with suppress(OSError, subprocess.SubprocessError):
+            version = re.match(r"rustc (1\.(\d+)\..*)", outside(rustc, "--version", timeout=60).stdout)
+            home = Path(outside(rustc, "--print", "sysroot", timeout=60).stdout.strip())
+            if version and int(version[2]) >= _OLDEST:
+                own = shutil.which("cargo", path=home / "bin")  # PATH may hold only rustup's stand-in.
+                return Compiler(Path(own or cargo), home, version[1])
+    raise MissingDependencyError(
+        f"Running this crate's examples needs Rust 1.{_OLDEST} or newer, with cargo, on PATH.\n"
+        "Install it from https://rustup.rs, or pass --no-run."
+    )
