@@ -13,7 +13,8 @@ _NAMES = ("identifier", "type_identifier")
 _PATHS = (*_NAMES, "scoped_identifier", "scoped_type_identifier")
 _PATTERNS = {"let_declaration", "parameter", "for_expression", "let_condition", "match_arm"}
 _PRINTING = frozenset({"print", "println", "eprint", "eprintln", "dbg"})
-_ELIDED = re.compile(r"\.\.\.|…|[(=,]\s*/\*.*?\*/\s*[),;]|=\s*//|\{ \.\. \}|\(\.\.\);|\b(?:todo|unimplemented)!")
+# Dots, or a comment where a value, a body or arguments belong.
+_ELIDED = re.compile(r"\.\.\.|…|[(={]\s*(?:/\*.*?\*/\s*|//.*\s*)+[);}]|= */\*|\{ ?\.\. ?\}|\(\.\.\);|(?i:\bsnip\b)")
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 
 
@@ -72,7 +73,7 @@ def _statement(nodes: list[Node], source: str) -> Statement:
         prints=tuple(tree.lines(each)[-1] for each in printing),
         is_import=is_import,
         is_readable=is_readable,
-        is_elided=bool(_ELIDED.search(re.sub(r"(?m)(?<![= ]) *//.*|^ *//.*", "", _STRING.sub('""', source)))),
+        is_elided=bool(_ELIDED.search(_STRING.sub('""', source))),
     )
 
 
@@ -97,10 +98,13 @@ def _mentions(inside: list[Node]) -> Iterator[Use]:
     for node in inside:
         if node.start_byte < done or node.type not in (*_PATHS, "field_identifier", "use_declaration"):
             continue
-        done = node.end_byte
-        before = node.prev_sibling
-        is_member = node.type == "field_identifier" or text(before) in (".", "::")  # A macro's arguments are tokens.
-        parts = ("", text(node)) if is_member else tree.path_of(text(node))
-        holder = node.parent if node.type == "field_identifier" and node.parent else node
+        written, last = text(node), node
+        # What a macro is given is only a row of tokens.
+        while (sign := last.next_sibling) and sign.type == "::" and (part := sign.next_sibling) and part.type in _NAMES:
+            written, last = f"{written}::{text(part)}", part
+        done = last.end_byte
+        is_member = node.type == "field_identifier" or (node.prev_sibling and node.prev_sibling.type in (".", "::"))
+        parts = ("", written) if is_member else tree.path_of(written)
+        following = (node.parent if node.type == "field_identifier" and node.parent else last).next_sibling
         if parts and node.type != "use_declaration":
-            yield Use(tree.lines(node)[0], node.start_point.column, parts, text(holder.next_sibling).startswith("("))
+            yield Use(tree.lines(node)[0], node.start_point.column, parts, text(following).startswith(("(", "!")))

@@ -115,7 +115,9 @@ class Builder:
         calls = re.findall(rf"(?m)^ +Running `.* --crate-name {APP} (.*)`$", output)
         words = shlex.split(calls[-1]) if calls else []
         flags = [word for pair in pairwise(words) if pair[0] in ("--extern", "-L") for word in pair]
-        (kept / "flags.json").write_text(json.dumps([flag.replace(str(home), _HERE) for flag in flags]))
+        # To link, rustc needs each crate's code as well as its description.
+        flags = [re.sub(r"\.rmeta$", ".rlib", flag.replace(str(home), _HERE)) for flag in flags]
+        (kept / "flags.json").write_text(json.dumps(flags))
         _copy_files(home / "target", kept / "target")
 
     def _cargo(self, home: Path, *flags: str) -> str:

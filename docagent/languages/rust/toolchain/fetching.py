@@ -10,7 +10,7 @@ from pathlib import Path
 
 from docagent import cache
 from docagent.errors import MissingDependencyError
-from docagent.languages.rust.api.manifest import FILE, Crate, table
+from docagent.languages.rust.api.manifest import FILE, Crate, manifest_of
 from docagent.languages.rust.toolchain import manifests
 from docagent.languages.rust.toolchain.compiler import Compiler, outside
 from docagent.languages.rust.toolchain.manifests import Wanted
@@ -41,7 +41,7 @@ def fetched(
             (folder / name).mkdir(parents=True, exist_ok=True)
             (folder / name / FILE).write_text(text, encoding="utf-8")
             (folder / name / "lib.rs").touch()
-        names = {each.name for each in wanted}.union(*(table(each, "dependencies") for each in needs.values()))
+        names = {each.name for each in wanted}.union(*(manifest_of(each).dependencies for each in local.values()))
         _vendor(compiler, folder, ", ".join(sorted(names - set(local))), may_install)
         crates = {each.name: _stored(each).name for each in sorted(folder.glob("vendor/*"))}
         shutil.rmtree(folder / "vendor", ignore_errors=True)
@@ -68,7 +68,7 @@ def _stored(crate: Path) -> Path:
 
 def _vendor(compiler: Compiler, project: Path, names: str, may_install: bool) -> None:
     if names and may_install:
-        logging.getLogger(__name__).warning("Fetching what the examples need of %s from your Cargo registry", names)
+        logging.getLogger(__name__).warning("Downloading %s from your Cargo registry into docagent's cache", names)
     flags = ["--versioned-dirs", "--respect-source-config", *([] if may_install else ["--offline"])]
     try:
         done = outside(

@@ -13,10 +13,8 @@ _REPORT = re.compile(
     r"(?m)^error(?:\[(?P<code>E\d+)\])?: (?P<message>.*)\n(?: .*\n)*? *--> (?P<file>.*):(?P<line>\d+):\d+\n"
     r"(?:(?!error|warning|Some errors|For more).+\n)*"
 )
-_PANIC = re.compile(
-    r"(?m)^thread '.*'(?: \(\d+\))? panicked at (?P<file>.*):(?P<line>\d+):\d+:\n(?P<message>(?:.+\n?)*)"
-)
-_RETURNED = re.compile(r"(?m)^Error: (?P<message>.*(?:\n+(?:Caused by:| .*))*)\n?\Z")  # From `main`.
+_PANIC = re.compile(r"(?m)^thread '.*'(?: \(\d+\))? panicked at (?P<file>.*):(?P<line>\d+):\d+:\n(?P<what>(?:.+\n?)*)")
+_RETURNED = re.compile(r"(?m)^Error: (?P<what>.*(?:\n+(?:Caused by:| .*))*)\n?\Z")  # From `main`.
 _PROGRESS = re.compile(
     r"(?m)^(?: +(?:Compiling|Checking) \S+ v\d| +Finished .* in [\dm ]+\.?\d*s| +Blocking waiting| +Locking \d"
     r"| +Running (?:`target/|.*\(target/)| +(?:Adding|Downloaded) \S+ v\d| +Updating crates.io| +Downloading crates).*\n"
@@ -91,7 +89,7 @@ class Reader:
             )
         if not (found := _PANIC.search(output) or _RETURNED.search(output)):
             return None
-        message = found["message"].partition("note: run with `RUST_BACKTRACE")[0].strip()
+        message = found["what"].partition("note: run with `RUST_BACKTRACE")[0].strip()
         trouble = next((each for sign, each in _RUN_TROUBLES.items() if re.search(sign, message)), Trouble.OTHER)
         if found.re is _RETURNED:
             return Error("", ("Error",), f"Error: {message}", trouble=trouble, deliberate=True)
