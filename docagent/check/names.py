@@ -46,7 +46,7 @@ class NameCheck:
     def findings(self, mentions: Iterable[Mention], own_words: Collection[str], is_persons: bool) -> Iterator[Finding]:
         """`own_words` are those of the page's code and output. People are held only to names with a library prefix."""
         for mention in dict.fromkeys(mentions if is_persons else chain.from_iterable(map(_with_imported, mentions))):
-            match = _NAME.fullmatch(mention.text.strip())
+            match = _NAME.fullmatch(mention.text.strip().replace("::", "."))
             if not match or (_FILE_OR_HOST.search(match["path"]) and not match["call"]):
                 continue
             path = match["path"]
@@ -54,7 +54,8 @@ class NameCheck:
             if missing is None:
                 missing = self._invented(path, bool(match["call"]), own_words, is_persons)
             if missing:
-                message = f"`{missing}` is not in the public API of {self._survey.library.manifest.name}"
+                written = missing.replace(".", "::") if "::" in mention.text else missing
+                message = f"`{written}` is not in the public API of {self._survey.library.manifest.name}"
                 yield Finding(mention.line, message, detail=nearest_to(self._survey, missing))
             elif match["call"] and not is_persons:
                 for keyword in self._unknown_keywords(path, match["call"], own_words):

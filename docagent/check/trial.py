@@ -112,7 +112,8 @@ class Trial:
         block, (shown, printed) = judgement.block, _texts(slot.exchange)
         if not re.search(r"(?m)^\s*[^#\s]", slot.exchange.shown):  # Comments between prompts are not output.
             return
-        if printed is not None and output.fits(shown, printed, loose=True):
+        tidied = self.run.toolchain.tidy(shown) if self.run.toolchain else shown  # People paste a build's progress.
+        if printed is not None and any(output.fits(each, printed, loose=True) for each in {shown, tidied}):
             return
         why = ""
         if printed is None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -97,6 +97,9 @@ class _Chooser:
     def _examples(self) -> Iterator[Example]:
         """What was written for beginners comes first. Of any other page, only the opening can stand alone."""
         yield from filter(_is_for_beginners, self._on_pages)
+        library = self._survey.library
+        tops = [each for each in library.definitions if each.path in library.manifest.modules and not self._wanted]
+        yield from (replace(each, subject=None) for each in sources.in_doc_comments(tops))
         yield from sources.in_doc_comments(self._wanted or self._survey.ranked[:_WELL_KNOWN])
         yield from sources.in_files(self._survey)
         yield from (each for each in self._on_pages if not each.earlier and not _is_for_beginners(each))

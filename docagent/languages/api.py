@@ -22,6 +22,8 @@ class Manifest:
     install: str = ""  # The command that installs it.
     runtime: str = ""  # For readers: "Python 3.10 or newer".
     running: str = ""  # The command that runs an example saved under the name that ends it: "npx tsx main.mts".
+    example_file: str = ""  # That name, where the command does not end with it.
+    new_project: str = ""  # The command that `install` needs before it, in an empty folder.
     runtime_range: str = ""  # As declared: ">=3.10".
     dependencies: tuple[str, ...] = ()
     extras: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Normalized name to what it adds.

@@ -8,7 +8,12 @@ from docagent.page.file_names import FILE_NAME
 
 _WORD = re.compile(r"""([^\s,{}=]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s,}]*)))?""")
 _INFO = re.compile(r"\{?\s*\.?([\w+#-]*)(?::(\S+))?(.*)", re.DOTALL)
-_OTHER_TOOLS_SKIP = {"notest", "no-test", "no_run", "no-run", "ignore"}
+_OTHER_TOOLS_MARKS = {
+    **dict.fromkeys(("notest", "no-test", "no-run", "ignore"), Mark.SKIP),
+    "no_run": Mark.SHOWN,
+    "should_panic": Mark.RAISES,
+    "compile_fail": Mark.RAISES,  # rustdoc's
+}
 _ESCAPES = {"n": "\n", "t": "\t"}
 _SPELLINGS = {"\n": "\\n", "\t": "\\t"}
 _UNSAFE = re.compile(r"""[\x00-\x1f"\\`>]|(?<=-)-|(?<=\*)/""")  # It would end a quote, a fence or a comment.
@@ -50,9 +55,9 @@ class Marking:
             self.filename = self.filename or name
 
     def _take(self, key: str, value: str) -> bool:
-        if key in tuple(Mark):
-            self.marks.add(Mark(key))
-        elif key in _OTHER_TOOLS_SKIP or (key == "test" and value.startswith("skip")):
+        if key in (*Mark, *_OTHER_TOOLS_MARKS):
+            self.marks.add(_OTHER_TOOLS_MARKS.get(key) or Mark(key))
+        elif key == "test" and value.startswith("skip"):
             self.marks.add(Mark.SKIP)
         elif key == "test" and value.startswith("xfail"):  # pytest-examples
             self.marks.add(Mark.RAISES)

@@ -47,7 +47,9 @@ def packages_in(command: str, installers: Collection[str] | None = None) -> list
     """Those that are given by name, as they are spelt there."""
     packages = []
     for install in filter(None, map(_INSTALL.match, _parts(command)[::2])):
-        if installers is None or install["installer"] in installers:
+        # `cargo install` brings a program, which no example can import.
+        is_program = install["installer"] in _EDITS_MANIFEST and " install" in install[0]
+        if installers is None or (install["installer"] in installers and not is_program):
             with suppress(ValueError):
                 words = shlex.split(install["arguments"], comments=True)
                 named = (

@@ -16,6 +16,9 @@ from docagent.run.installs import is_setup
 from docagent.run.reader.edits import Edited, EditError, edited
 
 _DIFF_TARGET = re.compile(r"(?m)^\+\+\+ (?:b/)?(\S+)")
+# A compiler takes the files of a project without being told their names.
+_STARTS_PROJECT = re.compile(r"\b(?:cargo (?:new|init)|go mod init)\b")
+_BUILDS_PROJECT = re.compile(r"\b(?:cargo|go) (?:run|build|test|check)\b")
 
 
 class Kind(Enum):
@@ -61,6 +64,10 @@ class Part:
             elif syntax and self.filename.endswith(syntax.manifests):
                 self.source = _source(self, new.text, None)
             return new
+        if syntax and self.filename.endswith(syntax.manifests):  # A command made it, so only the new lines are known.
+            lines = self.block.code.split("\n")
+            added = [line[1:] for line in lines if re.match(r"[ +](?!\+\+ )", line)] if self.how == "diff" else lines
+            self.source = _source(self, "\n".join(added), None)
         return None
 
 
@@ -77,10 +84,11 @@ def read_parts(blocks: Sequence[Block], persons: Collection[int], syntax: Syntax
         part = Part(index, block, index in persons)
         program += Mark.FRESH in block.marks
         later = "\n".join(each.code for each in blocks[index + 1 :] if console.is_console(each))
-        if name := _file_name(part, files, blocks[index + 1 :]):
+        in_project = any(_STARTS_PROJECT.search(each.code) for each in blocks[:index])
+        if name := _file_name(part, files, blocks[index + 1 :], in_project):
             _read_file(part, name, files, syntax)
             # People also name a block to say where its code belongs, and build on it in the next one.
-            if part.statements and part.is_persons and part.how == "replace" and not _is_named_in(name, later):
+            if part.statements and part.is_persons and part.how == "replace" and not _is_used(name, later, in_project):
                 part.source = _source(part, dedent(block.code), syntax, program)
         elif entries := _entries(block, syntax):
             part.kind, part.entries = Kind.TYPED, entries
@@ -110,7 +118,7 @@ def _source(part: Part, text: str, syntax: Syntax | None, program: int | None = 
     )
 
 
-def _file_name(part: Part, files: Collection[str], later: Sequence[Block]) -> str:
+def _file_name(part: Part, files: Collection[str], later: Sequence[Block], in_project: bool) -> str:
     """A name that is only suggested counts if the page has such a file to change, or goes on to use it."""
     block = part.block
     if block.filename or part.is_shown_only:
@@ -118,9 +126,13 @@ def _file_name(part: Part, files: Collection[str], later: Sequence[Block]) -> st
     if block.tag == "diff":
         target = _DIFF_TARGET.search(block.code)
         name = target[1] if target else block.suggested_name or ""
-        return name if name in files or not part.is_persons else ""
+        return name if name in files or in_project or not part.is_persons else ""
     name = block.suggested_name if part.is_persons and not console.is_console(block) else None
-    return name if name and any(_is_named_in(name, each.code) for each in later) else ""
+    return name if name and any(_is_used(name, each.code, in_project) for each in later) else ""
+
+
+def _is_used(name: str, text: str, in_project: bool) -> bool:
+    return _is_named_in(name, text) or (in_project and bool(_BUILDS_PROJECT.search(text)))
 
 
 def _is_named_in(name: str, text: str) -> bool:

@@ -46,12 +46,11 @@ def stock_intro(context: RunContext, *, offline: bool = False) -> str:
         key = "install_on" if manifest.runtime else "install"
         paragraphs += [
             phrase(key, language, name=name, runtime=escape(manifest.runtime)),
-            fence(manifest.install, "sh"),
+            fence(f"{manifest.new_project}\n{manifest.install}".lstrip(), "sh"),
         ]
     if command := manifest.running:
-        paragraphs.append(
-            phrase("running", language, file=inline_code(command.split()[-1]), command=inline_code(command))
-        )
+        file = manifest.example_file or command.split()[-1]
+        paragraphs.append(phrase("running", language, file=inline_code(file), command=inline_code(command)))
     else:
         paragraphs.append(phrase("in_order", language))
     paragraphs.append(f"> {phrase('offline', language)}" if offline else "")

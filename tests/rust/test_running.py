@@ -50,7 +50,8 @@ pub fn named(item: proc_macro::TokenStream) -> proc_macro::TokenStream {
 WORKSPACE = {
     "Cargo.toml": '[workspace]\nmembers = ["*"]\n[workspace.dependencies]\ntea-derive = { path = "derive" }\n',
     "shop/Cargo.toml": PACKAGE
-    + '[features]\ntax = []\nderive = ["dep:tea-derive"]\n[dependencies]\ntea-derive = { workspace = true, optional = true }\n',
+    + '[features]\ntax = []\nderive = ["dep:tea-derive"]\n'
+    + "[dependencies]\ntea-derive = { workspace = true, optional = true }\n",
     "shop/src/lib.rs": LIBRARY,
     "shop/src/bin/till.rs": 'fn main() { println!("{}", tea_shop::parse("7").unwrap()); }',
     "derive/Cargo.toml": '[package]\nname = "tea-derive"\nedition = "2021"\n[lib]\nproc-macro = true\n',
@@ -104,7 +105,9 @@ def test_a_feature_may_be_written_into_the_manifest(gate):
 def test_a_feature_that_the_page_does_not_turn_on_is_named(gate):
     page = project("cargo add tea-shop", NAMED) + block("$ cargo run", "console")
     assert "needs the feature `derive`" in said(judge(gate, page))
-    assert "needs the feature `tax`" in said(judge(gate, block("fn main() { tea_shop::Cart::default().tax(); }", "rust")))
+    assert "needs the feature `tax`" in said(
+        judge(gate, block("fn main() { tea_shop::Cart::default().tax(); }", "rust"))
+    )
     assert "does not have that feature" in said(judge(gate, block("cargo add tea-shop -F milk", "sh")))
 
 
@@ -118,7 +121,9 @@ def test_a_readers_tests_run(gate):
     run = block("$ cargo test --test parse", "console")
     passing = judge(gate, project("cargo add tea-shop", code, "tests/parse.rs") + run)
     assert said(passing) == "" and "test parses ... ok" in passing.text
-    assert "assertion" in said(judge(gate, project("cargo add tea-shop", code.replace("(2)", "(3)"), "tests/parse.rs") + run))
+    assert "assertion" in said(
+        judge(gate, project("cargo add tea-shop", code.replace("(2)", "(3)"), "tests/parse.rs") + run)
+    )
 
 
 def test_a_file_that_no_command_builds_is_still_checked(gate):
@@ -144,8 +149,12 @@ def test_docagents_own_block_must_be_a_whole_program(gate):
         block("let total: String = tea_shop::Cart::default().total();", "rust,compile_fail"),
         block("assert_eq!(tea_shop::Cart::default().tax(), 0);", "rust"),
         block("struct Cup(u32);\nimpl Cup { fn new() -> Cup { Cup(1) } }", "rust") + block("Cup::new();", "rust"),
-        project("cargo add tea-shop", 'fn main() { println!("{:?}", tea_shop::parse("1")); }').replace(" file=src/main.rs", "")
-        + block("$ cargo run\n   Compiling cups v0.1.0 (/home/me/cups)\n     Running `target/debug/cups`\nOk(1)", "console"),
+        project("cargo add tea-shop", 'fn main() { println!("{:?}", tea_shop::parse("1")); }').replace(
+            " file=src/main.rs", ""
+        )
+        + block(
+            "$ cargo run\n   Compiling cups v0.1.0 (/home/me/cups)\n     Running `target/debug/cups`\nOk(1)", "console"
+        ),
     ],
 )
 def test_peoples_conventions_pass_and_are_checked(gate, page):
@@ -219,7 +228,9 @@ def test_without_cargo_only_paths_are_checked(make_repo, tmp_path):
     root = make_repo(PLAIN | {"README.md": block("tea_shop::price();\ntea_shop::brew();", "rust")})
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
-    refused, static = (docagent("check", *flags, cwd=root, env={"PATH": str(tmp_path / "bin")}) for flags in ([], ["--no-run"]))
+    refused, static = (
+        docagent("check", *flags, cwd=root, env={"PATH": str(tmp_path / "bin")}) for flags in ([], ["--no-run"])
+    )
     assert refused.returncode == 2 and "--no-run" in refused.stderr
     assert static.returncode == 1 and "README.md:3: the library has no `tea_shop::brew`" in static.stdout
 
@@ -251,7 +262,7 @@ def test_a_repository_chooses_neither_compiler_nor_registry(make_repo, tmp_path,
         shutil.copy(compiler, compiler.with_name("cargo"))
         config = f'[build]\nrustc = "{compiler}"\n[source.crates-io]\nreplace-with = "own"\n'
         config += f'[source.own]\nregistry = "sparse+{address}"\n[registries.own]\nindex = "sparse+{address}"\n'
-        manifest = f'[dependencies]\nleaf = {{ version = "1", registry = "own", optional = true }}\n'
+        manifest = '[dependencies]\nleaf = { version = "1", registry = "own", optional = true }\n'
         manifest += f'[patch.crates-io]\nleaf = {{ git = "{address}" }}\n'
         settings = {".cargo/config.toml": config, "rust-toolchain.toml": f'[toolchain]\npath = "{tmp_path}/own"\n'}
         root = make_repo(PLAIN | settings | {"Cargo.toml": PACKAGE + manifest})

@@ -1,14 +1,18 @@
 """Rust crates. The parser and the toolchain are imported only when they are used."""
 
-from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
 
 from docagent.languages.api import Library, Manifest
 from docagent.languages.layout import folders_with
 from docagent.languages.notation import Notation
-from docagent.languages.protocol import Runner
 from docagent.languages.rust.api.manifest import FILE, manifest_of, read_crate
 from docagent.repo import Repo
 from docagent.settings import Options
+
+if TYPE_CHECKING:
+    from docagent.languages.facts import Syntax
+    from docagent.languages.toolchain import Toolchain
+    from docagent.sandbox import Sandbox
 
 
 class Rust:
@@ -42,7 +46,13 @@ class Rust:
 
         return RustNotation(library)
 
-    def runner(self, repo: Repo, library: Library, options: Options) -> AbstractContextManager[Runner]:
-        from docagent.languages.general.runner import IdleRunner
+    @property
+    def syntax(self) -> "Syntax":
+        from docagent.languages.rust.syntax import RustSyntax
 
-        return nullcontext(IdleRunner(library.manifest))
+        return RustSyntax()
+
+    def toolchain(self, repo: Repo, library: Library, options: Options, sandbox: "Sandbox") -> "Toolchain":
+        from docagent.languages.rust.toolchain import open_toolchain
+
+        return open_toolchain(repo, library, options, sandbox)

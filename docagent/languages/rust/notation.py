@@ -6,8 +6,9 @@ import textwrap
 from tree_sitter import Node
 
 from docagent.languages.api import Library
-from docagent.languages.notation import Notation, Statement
+from docagent.languages.notation import Notation
 from docagent.languages.rust import rustdoc, tree
+from docagent.languages.rust.syntax import RustSyntax
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _ENDING = re.compile(r"\s*Ok(?:::<.*>)?\(\(\)\)\s*\Z")
@@ -16,18 +17,11 @@ _LITERAL = re.compile(r"""(?:[&\[\]()\s,\d._-]|"[^"]*"|'.'|vec!|Some|None|Ok|tru
 
 class RustNotation(Notation):
     print_call = "println!"
+    syntax = RustSyntax()
 
     def __init__(self, library: Library) -> None:
         super().__init__(library)
         self.modules = {name: module.replace(".", "::") for name, module in self.modules.items()}
-
-    def statements(self, code: str) -> list[Statement]:
-        from docagent.languages.rust.syntax import RustSyntax
-
-        found = RustSyntax().statements(code)
-        if not all(each.is_readable for each in found):
-            return []
-        return [Statement(each.line, each.source, each.defines, each.uses, each.is_import, False) for each in found]
 
     def plain(self, code: str) -> str:
         """A whole program, which prints what the example asserts."""

@@ -21,6 +21,7 @@ _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 class RustSyntax:
     tags = frozenset({"rust", "rs"})
     suffixes: tuple[str, ...] = (".rs",)
+    manifests: tuple[str, ...] = ("Cargo.toml",)
     prompts: tuple[str, str] | None = None
 
     def statements(self, code: str) -> list[Statement]:
@@ -97,6 +98,8 @@ def _mentions(inside: list[Node]) -> Iterator[Use]:
     done = 0  # The parts of a path, and of a `use`, are no mentions of their own.
     for node in inside:
         if node.start_byte < done or node.type not in (*_PATHS, "field_identifier", "use_declaration"):
+            continue
+        if node.parent and node.parent.type in tree.ITEMS and node == node.parent.child_by_field_name("name"):
             continue
         written, last = text(node), node
         # What a macro is given is only a row of tokens.

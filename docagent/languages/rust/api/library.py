@@ -18,7 +18,7 @@ _EVERYDAY = """
     new default from into try_from try_into clone to_string to_owned as_ref as_str as_bytes len is_empty iter iter_mut
     into_iter next map map_err and_then filter collect unwrap expect ok is_ok is_err is_some is_none get get_mut push
     pop insert remove contains contains_key extend clear parse fmt eq cmp read write flush lock join split take first
-    last min max sum count keys values
+    last min max sum count keys values from_str from_iter
 """
 _OPERATORS = {
     "Add": "+",
@@ -111,10 +111,10 @@ class _Reach:
         for thing in sorted(self._paths, key=lambda each: order.get(each.item.kind, 1)):
             item, paths = thing.item, self._paths_of(thing)
             traits = [*((thing.parent or thing, each) for each in item.traits), *self._traits[thing]]
-            bases = (found for module, trait in traits for found in self._modules.resolve(module, trait))
+            bases = (self._base(module, trait) for module, trait in traits if trait)
             operators = (_OPERATORS.get(trait[-1]) for _, trait in traits if trait)
             yield self._definition(item, thing.file, paths, self._features[thing])._replace(
-                bases=tuple(dict.fromkeys(self._paths_of(each)[0] for each in bases if each in self._paths)),
+                bases=tuple(dict.fromkeys(bases)),
                 operators=tuple(dict.fromkeys(filter(None, operators))),
                 exported=paths[0].count(".") == 1 or len(paths) > 1,
             )
@@ -126,6 +126,10 @@ class _Reach:
                     spellings = [f"{path}.{member.name}" for path in paths]
                     features = member.features - self._features[thing]
                     yield self._definition(member, file, spellings, features)._replace(owner=paths[0])
+
+    def _base(self, module: Thing, trait: Names) -> str:
+        public = [each for each in self._modules.resolve(module, trait) if each in self._paths]
+        return self._paths_of(public[0])[0] if public else trait[-1]
 
     def _paths_of(self, thing: Thing) -> list[str]:
         """A prelude is for importing whole, and is nothing's home."""

@@ -1,18 +1,22 @@
 """Builds and runs a crate's examples: a bare block with rustc, and a reader's own project with Cargo."""
 
+import json
 import os
+import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 
+from docagent.errors import InputError
 from docagent.languages.api import Library
 from docagent.languages.events import Diagnostic, Error, Trouble
 from docagent.languages.facts import Source
-from docagent.languages.rust.api.manifest import read_crate
+from docagent.languages.rust.api.manifest import FILE, read_crate
 from docagent.languages.rust.toolchain.blocks import Blocks, Compiled
 from docagent.languages.rust.toolchain.builds import Builder
-from docagent.languages.rust.toolchain.manifests import Wanted, merged, version_of
+from docagent.languages.rust.toolchain.manifests import Wanted, merged, version_of, wanted_in
 from docagent.languages.rust.toolchain.reports import Reader, reports_in
 from docagent.languages.rust.toolchain.unbuilt import Unbuilt
 from docagent.languages.toolchain import Launch, Piece, Toolchain
@@ -20,13 +24,19 @@ from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
+_REPORT = """echo '{}' >> "$DOCAGENT_EVENTS" """
+_BY_LOT = "Hash(Map|Set)|rand::"  # A hash map's order is drawn by lot in each run.
+_CHANCE = _REPORT.format(json.dumps({"event": "chance"}))
+_NO_ARGUMENTS = Error("arguments", ("error",), "the program reads arguments, and got none", trouble=Trouble.EXIT)
+_LACKS_ARGUMENTS = _REPORT.format(json.dumps({"event": "error", **_NO_ARGUMENTS._asdict()}))
 # The reader's `cargo`. A project's first build starts from the crates that are compiled already.
-_CARGO = """#!/bin/sh
+_CARGO = f"""#!/bin/sh
 case $1 in
 add) "$DOCAGENT_CARGO" locate-project >/dev/null 2>&1 || exit 0 ;;  # A page may assume that its reader has a project.
 b | build | r | run | t | test)
+  grep -Eqrs '{_BY_LOT}' src && {_CHANCE}
   manifest=$("$DOCAGENT_CARGO" locate-project --workspace --message-format plain 2>/dev/null) &&
-    target=${manifest%/*}/target && [ ! -e "$target/debug" ] && mkdir -p "$target" &&
+    target=${{manifest%/*}}/target && [ ! -e "$target/debug" ] && mkdir -p "$target" &&
     cp -Rp "$DOCAGENT_BUILT/debug" "$target" ;;
 esac
 exec "$DOCAGENT_CARGO" "$@"
@@ -56,13 +66,21 @@ class Cargo(Unbuilt):
         self._commands.mkdir()
         (self._commands / "cargo").write_text(_CARGO)
         (self._commands / "cargo").chmod(0o755)
-        self._wanted = merged(
-            [Wanted(crate.name, "*", frozenset(options.extras)), *map(Wanted.parse, options.packages)]
-        )
+        self.runtime = "rust" + ".".join(builder.compiler.version.split(".")[:2])
+        self._wanted: tuple[Wanted, ...] = (Wanted(crate.name),)
         self._build = builder.build(self._wanted)
 
     def with_packages(self, packages: Sequence[str]) -> Toolchain:
-        wanted = merged([*self._wanted, *map(Wanted.parse, packages)])
+        return self._with(map(Wanted.parse, packages))
+
+    def _for_page(self, sources: Sequence[Source]) -> "Cargo":
+        """With the crates that the page writes into a manifest. If one cannot be had, the reader's Cargo says so."""
+        with suppress(InputError):
+            return self._with(one for each in sources if each.filename.endswith(FILE) for one in wanted_in(each.text))
+        return self
+
+    def _with(self, more: Iterable[Wanted]) -> "Cargo":
+        wanted = merged([*self._wanted, *more])
         if wanted == self._wanted:
             return self
         fuller = copy(self)
@@ -75,16 +93,18 @@ class Cargo(Unbuilt):
         return {module for module in modules if module.partition(".")[0] in crates}
 
     def launch(self, sources: Sequence[Source], seed: int) -> Launch:
-        compiled = self._blocks.compiled([each for each in sources if each.program is not None], self._wanted)
+        page = self._for_page(sources)
+        compiled = self._blocks.compiled([each for each in sources if each.program is not None], page._wanted)
         pieces = {each.index: [_piece(each, compiled[each.index])] for each in sources if each.index in compiled}
-        compiler, built = self._builder.compiler, self._build.target
+        compiler, built = self._builder.compiler, page._build.target
         env = compiler.env | {"DOCAGENT_CARGO": str(compiler.cargo), "DOCAGENT_BUILT": str(built)}
         env["PATH"] = os.pathsep.join([str(self._commands), env["PATH"], str(built / "debug")])
         return Launch(pieces, env, links={".cargo/config.toml": self._builder.config})
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
-        compiled, found = self._blocks.compiled(sources, self._wanted), []
-        for source in sources:
+        code = [each for each in sources if not each.filename.endswith(FILE)]
+        compiled, found = self._blocks.compiled(code, self._for_page(sources)._wanted), []
+        for source in code:
             for report in reports_in(compiled[source.index].errors):
                 trouble, name, is_librarys, advice = self._reader.finding(report)
                 # A saved file is compiled without the rest of its project, so only its use of the library tells.
@@ -110,7 +130,9 @@ class Cargo(Unbuilt):
 
 def _piece(source: Source, compiled: Compiled) -> Piece:
     lines = range(1, source.text.count("\n") + 2)
-    if compiled.program:
-        return Piece(lines, shlex.quote(str(compiled.program)))
-    errors = {f"errors-{source.index}": compiled.errors}
-    return Piece(lines, f"cat ~/errors-{source.index}; false", errors)
+    if not compiled.program:
+        return Piece(lines, f"cat ~/errors-{source.index}; false", {f"errors-{source.index}": compiled.errors})
+    command = shlex.quote(str(compiled.program))
+    if re.search(r"\bargs(?:_os)?\(\)", source.text):
+        command = f"{command} || {{ {_LACKS_ARGUMENTS}; false; }}"
+    return Piece(lines, f"{_CHANCE}; {command}" if re.search(_BY_LOT, source.text) else command)

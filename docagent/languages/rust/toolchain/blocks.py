@@ -66,7 +66,7 @@ class Blocks:
             return
         crate, words = self._builder.crate, set(re.findall(r"\w+", "".join(each.text for each in persons)))
         others = [
-            Wanted(each.name, str(fields["version"]), frozenset(strings(fields.get("features"))))
+            manifests.wanted_by(each, fields)
             for each in crate.dependencies
             if each.module in words and each.section != FOR_BUILDING and "package" not in each.fields
             if (fields := manifests.plain_fields(crate, each))
@@ -80,7 +80,7 @@ class Blocks:
                 return
 
     def _compile(self, source: Source, given: str, build: Build) -> Compiled:
-        own_edition = max(str(self._builder.crate.package.get("edition")), "2018").replace("None", "2018")
+        own_edition = max(str(self._builder.crate.package.get("edition", "")), "2018")  # 2015 needs `extern crate`.
         flags = ["--edition", own_edition if source.is_persons else self._builder.compiler.edition]
         files = rustdoc.program(source.text, given) if source.is_persons else {rustdoc.BLOCK: source.text}
         if source.program is None:

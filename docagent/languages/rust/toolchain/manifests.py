@@ -5,8 +5,19 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+import tomli
+
 from docagent.errors import InputError, MissingDependencyError
-from docagent.languages.rust.api.manifest import CRATE_NAME, FOR_TESTS, Crate, Dependency, Table, strings, table
+from docagent.languages.rust.api.manifest import (
+    CRATE_NAME,
+    FOR_TESTS,
+    Crate,
+    Dependency,
+    Table,
+    dependencies_in,
+    strings,
+    table,
+)
 
 APP = "docagent_app"
 _PACKAGE = re.compile(rf"(?P<name>{CRATE_NAME.pattern})(?:@(?P<version>[\w.*^~<>=, +-]+))?")
@@ -27,7 +38,23 @@ class Wanted(NamedTuple):
         if not (found := _PACKAGE.fullmatch(_FEATURES.sub("", package))):
             raise InputError(f"`{package}` is not a crate's name, with an optional version and features.")
         features = " ".join(_FEATURES.findall(package)).replace(",", " ").split()
-        return cls(found["name"], found["version"] or "*", frozenset(features))
+        name, features = found["name"], [each.removeprefix(f"{found['name']}/") for each in features]
+        return cls(name, found["version"] or "*", frozenset(each for each in features if "/" not in each))
+
+
+def wanted_by(dependency: Dependency, fields: Table) -> Wanted:
+    name = str(fields.get("package", dependency.name))
+    return Wanted(name, str(fields.get("version", "*")), frozenset(strings(fields.get("features"))))
+
+
+def wanted_in(manifest: str) -> list[Wanted]:
+    """The registry's crates in a reader's Cargo.toml, or in lines that are added to its end."""
+    try:
+        document = tomli.loads(manifest if re.search(r"(?m)^\[", manifest) else f"[dependencies]\n{manifest}")
+    except (tomli.TOMLDecodeError, RecursionError):
+        return []  # Cargo will say what is wrong with it.
+    named = (each for each in dependencies_in(document) if not {"path", "git", "registry"} & set(each.fields))
+    return [wanted_by(each, each.fields) for each in named]
 
 
 def merged(wanted: Iterable[Wanted]) -> tuple[Wanted, ...]:

@@ -15,10 +15,18 @@ _REPORT = re.compile(
 )
 _PANIC = re.compile(r"(?m)^thread '.*'(?: \(\d+\))? panicked at (?P<file>.*):(?P<line>\d+):\d+:\n(?P<what>(?:.+\n?)*)")
 _RETURNED = re.compile(r"(?m)^Error: (?P<what>.*(?:\n+(?:Caused by:| .*))*)\n?\Z")  # From `main`.
+# What Cargo says of its own work differs with the reader's versions and with what is built already.
 _PROGRESS = re.compile(
-    r"(?m)^(?: +(?:Compiling|Checking) \S+ v\d| +Finished .* in [\dm ]+\.?\d*s| +Blocking waiting| +Locking \d"
-    r"| +Running (?:`target/|.*\(target/)| +(?:Adding|Downloaded) \S+ v\d| +Updating crates.io| +Downloading crates).*\n"
+    r"""^(?:\ +(?:Compiling|Checking|Adding|Downloaded)\ \S+\ v\d.*
+    | \ +Finished\ .*\ in\ [\dm\ .]+s(?:ecs)?
+    | \ +Running\ (?:`target/|.*\(target/).*
+    | \ +(?:Blocking\ waiting|Locking\ \d|Updating\ crates|Downloading\ crates|Creat\w+\ (?:binary|library)).*
+    | \ {13}Features.*:(?:\n\ {13}\S.*)*
+    | note:\ see\ more\ `Cargo.toml`.*
+    )\n""",
+    re.MULTILINE | re.VERBOSE,
 )
+_SLIP = re.compile(r"assertion|called `|attempt to |index out of bounds|internal error|(?:byte|range \w+) index")
 _THREAD_NUMBER = re.compile(r"(?<=') \(\d+\)(?= panicked at | has overflowed)")
 
 # Errors that a piece of a larger program gives, or a listing of the library's own declarations.
@@ -94,16 +102,17 @@ class Reader:
         if found.re is _RETURNED:
             return Error("", ("Error",), f"Error: {message}", trouble=trouble, deliberate=True)
         frames = (Frame(found["file"], int(found["line"])),)
-        # A failed assertion says that the example is wrong, and is no error that its author announces.
-        is_meant = not message.startswith(("assertion", "called `"))
+        # In an example, `assert!` and `expect` say that it went wrong. A library's own `panic!` refuses what it got.
+        is_meant = Path(found["file"]).is_absolute() and not _SLIP.match(message)
         text = "panicked: " + re.sub(r"\n *", ", ", message)
         return Error("", ("panicked",), text, trouble=trouble, frames=frames, deliberate=is_meant)
 
     def finding(self, report: Report) -> Finding:
         code, message, text = report.code, report.message, report.text
         quoted = next(iter(re.findall(r"`([^`]+)`", message)), "")
-        if gate := re.search(r"gated behind the `(.*)` feature|item that was configured out", text):
-            return Finding(Trouble.NO_MODULE, advice=f" (it needs the feature `{gate[1]}`)" if gate[1] else "")
+        if "item that was configured out" in text:
+            gate = re.search(r"gated behind the `(.*)` feature", text)
+            return Finding(Trouble.NO_MODULE, advice=f" (it needs the feature `{gate[1]}`)" if gate else "")
         if re.search(r"(?:undeclared crate or module|unlinked crate|missing crate|can't find crate for) `", text):
             return Finding(Trouble.NO_MODULE, quoted.partition("::")[0])
         if "is implemented but not in scope" in text or "use of undeclared" in text or message.endswith("this scope"):

@@ -24,7 +24,7 @@ _PASSES_ON_ALL = re.compile(r"pub use (?:::)?(\w+)::[^;]*\*")
 
 
 class Unbuilt:
-    builtins = tree.PRELUDE
+    runtime = ""
     installers = frozenset({"cargo"})
     limits = LIMITS
     command_seconds = 120.0
@@ -33,6 +33,7 @@ class Unbuilt:
     def __init__(self, repo: Repo, library: Library, copy: Path) -> None:
         self._repo, self._api = repo, library
         self.library = copy
+        self.builtins = tree.PRELUDE | library.everyday
         self.stand_ins: Mapping[Path, str] = {}
 
     def with_packages(self, packages: Sequence[str]) -> Toolchain:
@@ -83,7 +84,7 @@ class Unbuilt:
         others = {name.replace("-", "_") for name in (*self._api.manifest.dependencies, *self._api.manifest.extras)}
         if not others.isdisjoint(_PASSES_ON_ALL.findall(text)):
             return set()
-        return {*re.findall(r"\w+", text), *self._api.everyday, "from_str", "from_iter"}  # Those of standard traits.
+        return {*re.findall(r"\w+", text), *self._api.everyday}
 
     def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
         return set()
