@@ -29,8 +29,6 @@ class Claim(NamedTuple):
 def claims_in(statements: Sequence[Statement], comments: Sequence[Comment], syntax: Syntax) -> list[Claim]:
     by_line = {each.line: each for each in comments}
     starts = {each.line for each in statements}
-    numbers = [each.text.strip() for each in comments if each.text.strip().isdigit()]
-    are_labels = numbers == [str(number) for number in range(1, len(numbers) + 1)]
     # Some authors put results above their statements. The first comment on a line of its own shows which they do.
     first = next((each for each in comments if each.alone and _ARROW.match(each.text.strip())), None)
     they_lead = (
@@ -46,10 +44,13 @@ def claims_in(statements: Sequence[Statement], comments: Sequence[Comment], synt
             introduces_next = not they_lead and bool(said) and said[0].alone and said[-1].line + 1 in starts
             claim = _claim(said, statement, line in statement.prints, syntax) if said else None
             if claim and (claim.is_marked or claim.is_printed or not (introduces_next or statement.is_binding)):
-                claims.append(
-                    claim._replace(may_be_a_label=are_labels and claim.text.isdigit() and not claim.is_printed)
-                )
-    return claims
+                claims.append(claim)
+    values = {each.line for each in claims if each.is_marked or each.is_printed}
+    numbered = {
+        each.line: each.text.strip() for each in comments if each.text.strip().isdigit() and each.line not in values
+    }
+    are_labels = list(numbered.values()) == [str(number) for number in range(1, len(numbered) + 1)]
+    return [claim._replace(may_be_a_label=are_labels and claim.line in numbered) for claim in claims]
 
 
 def _comments_on(line: int, by_line: dict[int, Comment]) -> Iterator[Comment]:

@@ -74,7 +74,7 @@ class Gate:
         People's steps always stay in. So does a step that is `output_only`: its code is right.
         `once` saves the second run, which finds the output that varies.
         """
-        authors = authors or [Author.DOCAGENT] * len(steps)
+        authors = [*authors, *[Author.DOCAGENT] * (len(steps) - len(authors))]
         pairs = enumerate(zip(steps, authors, strict=True))
         staying = {at: Step(parse(text, ours=author is not Author.PERSON), author) for at, (text, author) in pairs}
         verdicts: dict[int, Verdict] = {}

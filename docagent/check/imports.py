@@ -32,15 +32,18 @@ def supply_imports(parts: Sequence[Part], toolchain: Toolchain) -> None:
             defined |= own | {each.name for each in part.source.supplied}
 
 
-def packages_named(parts: Sequence[Part], toolchain: Toolchain) -> list[str]:
-    commands = (entry.text for part in parts for entry in part.entries if entry.is_command)
-    return list(dict.fromkeys(name for command in commands for name in packages_in(command, toolchain.installers)))
+def install_lines(parts: Sequence[Part], toolchain: Toolchain, manifest: Manifest) -> Iterator[tuple[int, int, str]]:
+    """Each package to fetch, after its block and line. A misspelling of the library's name is a stranger's package."""
+    for part in parts:
+        for entry in part.entries:
+            if entry.is_command and not misnamed_package(entry.text, manifest):
+                yield from ((part.index, entry.line, name) for name in packages_in(entry.text, toolchain.installers))
 
 
-def uncovered_imports(parts: Sequence[Part], toolchain: Toolchain) -> Iterator[tuple[int, Problem]]:
+def uncovered_imports(parts: Sequence[Part], toolchain: Toolchain, manifest: Manifest) -> Iterator[tuple[int, Problem]]:
     """Examples may find a package here that a reader will not have. A page with no install line promises nothing."""
     imports = [(part, one) for part in parts if not part.is_persons for each in part.statements for one in each.imports]
-    if imports and (packages := packages_named(parts, toolchain)):
+    if imports and (packages := [name for *_, name in install_lines(parts, toolchain, manifest)]):
         lacking = toolchain.uninstalled({one.module for _, one in imports}, packages)
         for part, one in imports:
             if one.module in lacking and (line := part.own_line(one.line)) and not part.is_shown_only:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from docagent.check import static
@@ -9,7 +10,7 @@ from docagent.check.account import Account
 from docagent.check.blame import Blame
 from docagent.check.cheats import Cheats
 from docagent.check.claims import Claim, claims_in
-from docagent.check.imports import misnamed_package, packages_named, supply_imports, uncovered_imports
+from docagent.check.imports import install_lines, misnamed_package, supply_imports, uncovered_imports
 from docagent.check.words import LibraryWords
 from docagent.errors import InputError
 from docagent.languages.events import Diagnostic
@@ -80,19 +81,14 @@ class Runner:
     def _with_packages(self, parts: Sequence[Part]) -> tuple[Toolchain, list[tuple[int, Problem]]]:
         assert self.toolchain
         toolchain, refusals = self.toolchain, []
-        try:
-            packages = packages_named(parts, toolchain)
-            return toolchain.with_packages(packages) if packages else toolchain, []
-        except InputError:
-            pass  # One bad name must not cost the page the others.
-        for part in parts:
-            for entry in (entry for entry in part.entries if entry.is_command):
-                for package in packages_in(entry.text, toolchain.installers):
-                    try:
-                        toolchain = toolchain.with_packages([package])
-                    except InputError as error:
-                        if self._may_install and not misnamed_package(entry.text, self._survey.library.manifest):
-                            refusals.append((part.index, Problem(entry.line, str(error), Cause.INCOMPLETE)))
+        wanted = list(install_lines(parts, toolchain, self._survey.library.manifest))
+        with suppress(InputError):  # One bad name must not cost the page the others.
+            return toolchain.with_packages([package for *_, package in wanted]) if wanted else toolchain, []
+        for index, line, package in wanted:
+            try:
+                toolchain = toolchain.with_packages([package])
+            except InputError as error:
+                refusals += [(index, Problem(line, str(error), Cause.INCOMPLETE))] if self._may_install else []
         return toolchain, refusals
 
     def _run(
@@ -157,7 +153,7 @@ class Runner:
         if not self.why_not_run:
             for index, problem in (
                 *static.invented(parts, coverage, blame, self.words, toolchain),
-                *uncovered_imports(parts, toolchain),
+                *uncovered_imports(parts, toolchain, self._survey.library.manifest),
             ):
                 static.merge(outcomes[index], problem)
         cheats = Cheats(parts, self._survey.library, blame, self.words, toolchain.builtins)

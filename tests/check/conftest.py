@@ -17,6 +17,9 @@ class Stop(Exception):
     """Ends a hook early."""
 
 
+_registry = []
+
+
 def stop():
     raise Stop
 

@@ -7,6 +7,14 @@ def block(code, info="python"):
     return f"```{info}\n{code.rstrip()}\n```\n\n"
 
 
+def saved(code, name, tag="python"):
+    return f"Save this as `{name}`:\n\n" + block(code, f"{tag} file={name}")
+
+
+def console(*lines):
+    return block("\n".join(lines), "console")
+
+
 def shows(text):
     return block(text, "text output")
 

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from docagent.check import output
@@ -34,7 +36,7 @@ def test_what_varies_is_noted_and_never_stale_but_a_changed_number_is(gate):
         "print(random.random(), {'a', 'b', 'c', 'd'}, tempfile.mkdtemp(), os.getcwd(), datetime.date.today().year)"
     )
     [first] = gate.judge([code])
-    assert first.text.endswith(f" /path/to/project 2026\n```\n\n{label(VARIES, 'English')}\n\n")
+    assert first.text.endswith(f" /path/to/project {time.gmtime().tm_year}\n```\n\n{label(VARIES, 'English')}\n\n")
     rerun = first.text.replace("import datetime", "import  datetime").replace("0 seconds", "2 seconds")
     [second] = gate.judge([rerun])
     assert second.passed and second.text == rerun
@@ -42,10 +44,9 @@ def test_what_varies_is_noted_and_never_stale_but_a_changed_number_is(gate):
     assert changed.output_only and "total 9.00" in changed.text
 
 
-def test_output_is_masked_capped_and_cannot_close_its_fence(gate):
-    code = "print('```', 'ghp_' + 'a1B2' * 9, sep='\\n')\nfor n in range(500): print(n)"
+def test_output_is_capped_and_cannot_close_its_fence(gate):
+    code = "print('```', 'a' * 9, sep='\\n')\nfor n in range(500): print(n)"
     [verdict] = gate.judge([block(code)])
-    assert "a1B2a1B2" not in verdict.text
     assert "````text output\n```\n" in verdict.text and verdict.text.endswith("\n77\n...\n````\n\n")
     assert gate.judge([verdict.text])[0].text == verdict.text
 

@@ -1,15 +1,16 @@
 import pytest
 
-from docagent.languages.api import Manifest
 from docagent.check.imports import misnamed_package
-from docagent.run.installs import is_setup
+from docagent.languages.api import Manifest
+from docagent.run.installs import without_setup
 from tests.check.pages import TRIP, block, said
 
 FINE = """`Group` `splitbill.Group.add()` `trip.total()` `among` `among=["Ana"]` `Group.members` `trip` `print()` `None`
 `ValueError` `dict.items()` `os.getcwd()` `app.py` `splitbill.toml` `--verbose` `"Ana"` `9.00` `Ana` `pip install .`
 `splitbill.money.CENT` `Group.__init__` [a](README.md#record-what-people-paid) [b](splitbill/group.py#L21-L24)
-[c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top) http://localhost:8000/"""
+[c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top)"""
 WRONG = {
+    "Open http://localhost:8000/.": "no server of the page is there",
     "`splitbill.setle()`": "Did you mean `splitbill.settle`",
     "`Group.totl`": "Did you mean `splitbill.Group.total`",
     "`trip.add_many()`": "add_many",
@@ -53,5 +54,5 @@ def test_links_start_from_the_page(gate):
     ],
 )
 def test_install_commands_name_the_package(command, wrong):
-    assert is_setup(command)
+    assert "install" not in without_setup(command) and "add" not in without_setup(command)
     assert bool(misnamed_package(command, Manifest("PyYAML", modules=("yaml",)))) is wrong

@@ -1,9 +1,9 @@
 import pytest
 
-from docagent.run.outcomes import Status
-from docagent.run import plan
 from docagent.page.document import Author
-from tests.check.pages import TRIP, block, said, shows
+from docagent.run import plan
+from docagent.run.outcomes import Status
+from tests.check.pages import TRIP, block, said, saved, shows
 
 
 def test_steps_share_a_real_main_and_get_their_output(gate):
@@ -27,12 +27,13 @@ def test_a_session_is_filled_in_and_then_left_alone(gate):
     typed = ">>> from splitbill import split\n>>> for share in split('1', 2):\n...     print(share)\n...\n"
     [verdict] = gate.judge([block(typed + "\n>>> len(split('1', 3))", "pycon")])
     assert verdict.text == block(typed + "0.50\n0.50\n\n>>> len(split('1', 3))\n3", "pycon")
-    assert gate.judge([verdict.text]) == [verdict]
+    [again] = gate.judge([verdict.text])
+    assert (again.passed, again.text, again.unseen) == (True, verdict.text, ())
 
 
 def test_a_named_file_is_saved_when_reached_and_imported_again(gate):
     def version(ways):
-        return block(f"from splitbill import split\nSHARES = split('6', {ways})", "python file=app.py")
+        return saved(f"from splitbill import split\nSHARES = split('6', {ways})", "app.py")
 
     use = block("import app\nprint(len(app.SHARES))")
     first, second = gate.judge([version(2) + use, version(3) + use])
@@ -56,7 +57,7 @@ def test_typed_input_shows_as_in_a_terminal(gate):
     in_process, by_command, unanswered = gate.judge(
         [
             block(ask, 'python stdin="2\\n"'),
-            block(ask, "python file=ask.py") + block("python ask.py", 'sh stdin="2\\n"'),
+            saved(ask, "ask.py") + block("python ask.py", 'sh stdin="2\\n"'),
             block(ask),
         ]
     )
@@ -77,7 +78,7 @@ def test_an_error_on_purpose_shows_its_last_line(gate):
         [
             block(TRIP),
             block(mistake, "python raises"),
-            block(TRIP + mistake, "python file=app.py") + block("$ python app.py", "console raises"),
+            saved(TRIP + mistake, "app.py") + block("$ python app.py", "console raises"),
             block("trip.add('Ana')", "python raises"),
             block(mistake),
             block("trip.remove('Ana')", "python raises"),
@@ -115,7 +116,7 @@ def test_a_persons_step_stays_in_and_keeps_its_text(gate):
     [
         ("while True: pass", "ran for more than"),
         ("while True: print('x' * 9999)", "printed more than"),
-        ("import ctypes\nctypes.string_at(0)", "ended Python"),
+        ("import ctypes\nctypes.string_at(0)", "ended the interpreter"),
     ],
 )
 def test_a_runaway_block_does_not_take_later_ones_with_it(gate, monkeypatch, code, why):

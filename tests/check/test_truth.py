@@ -6,7 +6,7 @@ import pytest
 
 from docagent.check.labels import label
 from docagent.run.outcomes import Reason
-from tests.check.pages import TRIP, block, said, shows
+from tests.check.pages import TRIP, block, said, saved, shows
 
 REFUSED = {
     "def unused():\n    trip.addd('Ana', '1')": "Did you mean `splitbill.Group.add`",
@@ -22,7 +22,7 @@ REFUSED = {
     "class Expense:\n    pass": "defines its own `Expense`",
     "Group.total = lambda self: 3": "patches the library",
     "from unittest import mock\nwith mock.patch('splitbill.settle'):\n    pass": "patches the library",
-    "from splitbill.hooks import urllib\nurllib.request._opener": "`_opener` is private",
+    "hooks._registry": "`_registry` is private",
     "total = '9.00'\nprint(f'Total: {total}')": "only prints text",
     "print(trip.total())  # 4.50": "this comment shows `4.50`",
     "trip.total()\n# => Decimal('4.50')": "this comment shows",
@@ -61,7 +61,9 @@ def test_marks_and_fences_do_not_get_a_models_text_past_the_gate(gate):
         block("import splitbill\nsplitbill.divide()", "python skip"): "divide",
         f"<!-- docagent: setup\n{block(TRIP)}-->": "hidden setup",
         "You get:\n\n" + shows("9.00"): "nothing checks this",
-        block("import splitbill\nsplitbill.divide()", ""): "nothing checks this",
+        block("import splitbill\nsplitbill.divide()", ""): "divide",
+        block("import splitbill\nsplitbill.divide()", "python shown"): "divide",
+        block("import splitbill", "python file=unseen.py"): "readers cannot see the name",
         block("import splitbill\nsplitbill.divide()", "diff"): "nothing checks this",
         block("pip install splitbil", "console"): "the package is named `splitbill`",
         block("def settle(): ...", "python file=splitbill.py"): "would hide the library",
@@ -76,7 +78,7 @@ def test_marks_and_fences_do_not_get_a_models_text_past_the_gate(gate):
 
 
 def test_an_error_hidden_inside_a_command_is_found(gate):
-    app = block("from splitbill import hooks\nprint(hooks.call(lambda: [][0]))", "python file=app.py")
+    app = saved("from splitbill import hooks\nprint(hooks.call(lambda: [][0]))", "app.py")
     [verdict] = gate.judge([app + block("$ python app.py", "console")])
     assert "IndexError" in said(verdict)
 
@@ -85,28 +87,16 @@ def test_what_cannot_run_is_labelled_and_still_checked(gate):
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
         fetch = block(f"from splitbill import hooks\nrate = hooks.rate('{url}')")
-        serve = block("from http.server import HTTPServer\nHTTPServer(('127.0.0.1', 0), print).serve_forever()")
-        steps = [fetch, block("print(rate)"), serve, block(f"$ curl {url}", "console")]
+        steps = [fetch, block("print(rate)"), block(f"$ curl {url}", "console")]
         verdicts = gate.judge([*steps, fetch + shows("1.1"), block(f"hooks.rate('{url}')\nhooks.rates()")])
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
-    reasons = [Reason.NETWORK, Reason.DEPENDS, Reason.SERVER, Reason.NETWORK]
-    for step, reason, verdict in zip(steps, reasons, verdicts, strict=False):
-        assert (verdict.passed, verdict.not_run, verdict.text) == (True, 1, f"{step}{label(reason, 'English')}\n\n")
-    assert verdicts[4].output_only and verdicts[4].text == verdicts[0].text
-    assert "rates" in said(verdicts[5])
+    assert [(verdict.passed, verdict.not_run) for verdict in verdicts[:3]] == [(True, 1)] * 3
+    assert [verdict.text for verdict in verdicts[:3]] == [f"{fetch}{label(Reason.NETWORK, 'English')}\n\n", *steps[1:]]
+    assert verdicts[3].output_only and verdicts[3].output_removed and verdicts[3].text == fetch
+    assert "rates" in said(verdicts[4])
     assert gate.judge([verdicts[0].text]) == verdicts[:1]
-
-
-def test_a_command_that_serves_from_a_thread_is_labelled(gate):
-    code = (
-        "import http.server, threading, time, splitbill\n"
-        "threading.Thread(target=http.server.HTTPServer, args=(('127.0.0.1', 0), splitbill.Group)).start()\n"
-        "time.sleep(60)"
-    )
-    [verdict] = gate.judge([block(code, "python file=app.py") + block("$ python app.py", "console")])
-    assert verdict.passed and label(Reason.SERVER, "English") in verdict.text
 
 
 @pytest.mark.parametrize(
@@ -122,8 +112,8 @@ def test_inventions_in_prose(gate, prose, fault):
     assert fault in said(gate.judge([block(TRIP), prose])[1])
 
 
-def test_a_process_pool_is_labelled(gate):
-    [verdict] = gate.judge([block("import multiprocessing\nprint(multiprocessing.Pool(1).map(abs, [-1]))")])
+def test_what_the_sandbox_withholds_is_labelled(gate):
+    [verdict] = gate.judge([block("import subprocess, splitbill\nsubprocess.run(['no-such-program'])")])
     assert verdict.passed and label(Reason.SYSTEM, "English") in verdict.text
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from docagent.run.outcomes import Status
 from docagent.page import parse
 from docagent.plan import plan
+from docagent.run.outcomes import Status
 from docagent.settings import Options
 from tests.support import write_files
 

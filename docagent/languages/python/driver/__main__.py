@@ -52,7 +52,7 @@ class Program:
                 print(ending.code, file=sys.stderr)
             if ending.code:
                 watch.report(ending, "uncaught")
-            return bool(ending.code)
+            return True  # Nothing after it runs, whatever its status.
         except BaseException as error:
             watch.report(error, "uncaught")
             show(error, request["at_prompt"])

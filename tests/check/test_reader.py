@@ -1,0 +1,152 @@
+"""What a reader can do beyond the conformance suite: shells, edits to made files, servers that change, and pictures."""
+
+import struct
+import zlib
+
+import pytest
+
+from docagent.check import images
+from docagent.run.installs import packages_in, without_setup
+from docagent.run.reader.edits import EditError, edited
+from tests.check.pages import TRIP, block, console, said, saved, shows
+
+SERVER = """
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from splitbill import split
+
+class Shares(BaseHTTPRequestHandler):
+    def do_GET(self):
+        ways = int(self.path[1:])
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(str(split("{amount}", ways)[0]).encode())
+
+print("Serving")
+HTTPServer(("localhost", 8000), Shares).serve_forever()
+"""
+
+
+def all_pass(gate, *steps):
+    verdicts = gate.judge(steps, once=True)
+    assert list(map(said, verdicts)) == [""] * len(steps) and not any(each.not_run for each in verdicts)
+    return verdicts
+
+
+def test_a_file_that_a_command_made_is_edited_from_the_current_folder(gate):
+    make = console("$ mkdir site && cd site", "$ printf 'APPS = [\\n    1,\\n]\\n' > settings.py")
+    change = "In `settings.py`:\n\n" + block(" APPS = [\n+    2,\n     1,", "diff file=settings.py")
+    add = "End `settings.py` with:\n\n" + block("APPS.append(3)", "python file=settings.py append")
+    all_pass(gate, make, change, add, block("import settings\nprint(settings.APPS)") + shows("[2, 1, 3]"))
+
+
+def test_variables_last_but_only_exported_ones_reach_code(gate):
+    setting = console("$ WHO=$(printf Ana)", "$ export PAID=9", "$ splitbill $WHO=$PAID Ben=1", "Ben pays Ana 4.00")
+    reading = block("import os\nprint(os.environ.get('WHO'), os.environ['PAID'])") + shows("None 9")
+    all_pass(gate, block(TRIP), setting, reading)
+
+
+def test_a_programs_own_prompt_lasts_across_steps_and_commands(gate):
+    shell = saved(TRIP + "import code\ncode.interact(banner='Hello', local=globals())", "shell.py")
+    first = console("$ python shell.py", ">>> for name in trip.members:", "...     print(name)", "Ana", "Ben")
+    later = block(">>> trip.add('Zoe', '1')\n>>> trip.total()", "pycon raises")
+    *_, last = all_pass(gate, shell + first, console("$ splitbill Ana=1 Ben=1"), later)
+    assert (
+        "  ...\nsplitbill.group.UnknownMemberError: Zoe is not in the group\n>>> trip.total()\nDecimal('9.00')"
+        in last.text
+    )
+
+
+def test_a_password_is_typed_and_not_shown(gate):
+    ask = saved("import getpass, splitbill\nprint(len(getpass.getpass()), input('Name [Ana]: ') or 'Ana')", "ask.py")
+    [verdict] = all_pass(gate, ask + block("$ python ask.py", 'console stdin="secret\\n\\n"'))
+    assert verdict.unseen == ("Password:\nName [Ana]:\n6 Ana\n",)
+
+
+def test_a_server_is_replaced_when_its_port_is_wanted_and_stopped_when_told(gate):
+    start, call = console("$ python app.py", "Serving"), "$ curl -s localhost:8000/2"
+    first = saved(SERVER.format(amount=8), "app.py") + start + console(call, "4.00")
+    second = saved(SERVER.format(amount=6), "app.py") + start + console(call, "3.00")
+    by_code = block("import urllib.request as web\nprint(web.urlopen('http://localhost:8000/3').read())")
+    all_pass(gate, first, second, by_code + shows("b'2.00'"))
+    for stop in (console("$ python app.py", "Serving", "^C"), start + "Stop the server.\n\n"):
+        [verdict] = gate.judge([saved(SERVER.format(amount=8), "app.py") + stop + console(call, "4.00")], once=True)
+        assert "exited with status 7" in said(verdict)
+
+
+def test_an_error_in_a_handler_fails_the_step_that_calls_it(gate):
+    start = saved(SERVER.format(amount=8), "app.py") + console("$ python app.py &")
+    started, called = gate.judge([start, console("$ curl -s localhost:8000/two || true")], once=True)
+    assert started.passed and "ValueError" in said(called)
+    assert "ValueError" not in "".join(map(str, gate.review("README.md", start + console("$ curl localhost:8000/2"))))
+
+
+def test_a_block_that_serves_for_ever_does_not_stop_the_page(gate):
+    page = (
+        block(SERVER.format(amount=8)) + console("$ curl localhost:8000/2", "5.00") + block("print(split('1', 1))  # 3")
+    )
+    assert len(gate.review("README.md", page)) == 2
+
+
+def png(shade, note):
+    def chunk(kind, body):
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
+    pixels = chunk(b"IDAT", zlib.compress(bytes([0, shade])))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"tEXt", note) + pixels + chunk(b"IEND", b"")
+
+
+def test_a_picture_is_replaced_only_when_it_shows_something_else(open_gate, splitbill):
+    def step(shade, note):
+        return block(f"import pathlib\npathlib.Path('chart.png').write_bytes({png(shade, note)!r})")
+
+    with open_gate(splitbill) as gate:
+        [first] = all_pass(gate, step(1, b"Monday"))
+        image = "![Chart](tutorial-images/chart.png)\n\n"
+        assert first.text == step(1, b"Monday") + image
+        (splitbill / "tutorial-images").mkdir()
+        (splitbill / "tutorial-images/chart.png").write_bytes(first.pictures["tutorial-images/chart.png"])
+        assert all_pass(gate, step(1, b"Tuesday") + image)[0].pictures == first.pictures
+        [changed] = gate.judge([step(2, b"Monday") + image])
+        assert changed.output_only and changed.pictures == {"tutorial-images/chart.png": png(2, b"Monday")}
+        assert "no example above it makes" in said(gate.judge([block(TRIP) + image])[0])
+        large = block("import os\nopen('big.png', 'wb').write(b'\\x89PNG\\r\\n\\x1a\\n' + os.urandom(1_100_000))")
+        assert "larger than 1,000 kB" in said(gate.judge([large], once=True)[0])
+
+
+def test_an_svg_keeps_nothing_that_runs_and_its_ids_are_no_change():
+    svg = (
+        '<svg xmlns="http://www.w3.org/2000/svg" onload="go()"><metadata>{0}</metadata><g id="{0}"><script>go()</script>'
+        '<a href="javascript:go()"><use href="#{0}"/></a><foreignObject/><set attributeName="href" to="go()"/></g></svg>'
+    )
+    assert b"go()" not in images.safe(svg.format("a1").encode(), ".svg")
+    assert images.look(svg.format("a1").encode(), ".svg") == images.look(svg.format("b2").encode(), ".svg")
+    assert images.safe(b"<html/>", ".svg") is images.safe(b"<html/>", ".png") is None
+
+
+@pytest.mark.parametrize(
+    ("diff", "result"),
+    [
+        ("--- a/f\n+++ b/f\n@@ -9,2 +9,2 @@\n a\n-b\n+B\n@@\n c\n+d", "a\nB\nx\nc\nd\nx\n"),
+        ("+end", "a\nb\nx\nc\nx\nend\n"),
+        ("-x\n+y", "stands in 2 places"),
+        ("-  'b'\n+y", "has no line `  'b'`, only `b`"),
+    ],
+)
+def test_a_diff_applies_where_its_lines_stand_or_says_why_not(diff, result):
+    try:
+        assert edited("a\nb\nx\nc\nx\n", diff, "diff").text == result
+    except EditError as error:
+        assert result in str(error)
+
+
+@pytest.mark.parametrize(
+    ("command", "left", "packages"),
+    [
+        ("python -m venv .venv && source .venv/bin/activate", "", []),
+        ("pip install 'shop[all]>=2' -r more.txt ./local && python app.py", ": && python app.py", ["shop[all]>=2"]),
+        ("uv run app.py 'a && b'", "python app.py 'a && b'", []),
+    ],
+)
+def test_setup_is_taken_out_of_a_command(command, left, packages):
+    assert (without_setup(command).strip(), packages_in(command, {"pip"})) == (left, packages)
