@@ -77,7 +77,7 @@ runs:
         tools=$RUNNER_TEMP/docagent/tools
         python3 -I -m venv "$tools"
         "$tools/bin/pip" install --quiet --disable-pip-version-check uv==0.14.0
-        "$tools/bin/uv" venv --quiet --python ">=3.11,<3.15" "$RUNNER_TEMP/docagent/environment"
+        "$tools/bin/uv" venv --quiet --python ">=3.11,<3.16" "$RUNNER_TEMP/docagent/environment"
         "$tools/bin/uv" pip install --quiet --python "$RUNNER_TEMP/docagent/environment" --constraints constraints.txt .
     - id: run
       name: Run docagent

@@ -24,7 +24,7 @@ jobs:
       fail-fast: false
       matrix:
         system: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.14"]
+        python: ["3.11", "3.15"]
     permissions:
       contents: read # Checks the repository out.
     env:

@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
-import nono_py
-from nono_py import AccessMode
+import landlockpy
+from landlockpy import AccessFS, AccessNet, Scope
 
+from docagent.sandbox import seatbelt
 from docagent.sandbox.jobs import Job, Limits
 from docagent.sandbox.watchdog import Confinement
 
@@ -25,10 +26,11 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _CAPABILITY_VERSION = 0x20080522
 # Through a Mach service a program could have another started outside. nono's rule for DNS comes last, and so stands.
-_SEATBELT_RULES = (
-    "(deny mach-lookup)",
-    '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',  # The user database.
-)
+# The first versions of Landlock that guard these.
+_TRUNCATE_VERSION, _SIGNALS_VERSION = 3, 6
+_READ = AccessFS.EXECUTE | AccessFS.READ_FILE | AccessFS.READ_DIR
+_WRITE = ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV)
+_OF_A_FILE = AccessFS.EXECUTE | AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
 
 
 class Seatbelt(Confinement):
@@ -36,11 +38,7 @@ class Seatbelt(Confinement):
 
     def apply(self, job: Job) -> None:
         _limit_files(job.limits)
-        grants = _grants(job.readable, job.writable)
-        grants.block_network()
-        for rule in _SEATBELT_RULES:
-            grants.platform_rule(rule)
-        nono_py.apply(grants)
+        seatbelt.enter(seatbelt.profile(job.readable, [job.writable, *_DEVICES]))
 
 
 class Landlock(Confinement):
@@ -49,7 +47,9 @@ class Landlock(Confinement):
     def __init__(self) -> None:
         from docagent.sandbox.linux import loopback, mediator, syscalls
 
-        self._abi = nono_py.detect_abi()
+        version = landlockpy.abi_version()
+        if version < 1:
+            raise RuntimeError("this kernel has no Landlock, which needs Linux 5.13 or newer")
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._mediator = mediator.Mediator
         self._mediated = syscalls.can_mediate()
@@ -57,8 +57,8 @@ class Landlock(Confinement):
         self._filter = syscalls.Filter(
             mediated=self._mediated,
             has_loopback=self.has_loopback,
-            landlock_guards_truncate=self._abi.has_truncate,
-            landlock_guards_signals=self._abi.has_scoping,
+            landlock_guards_truncate=version >= _TRUNCATE_VERSION,
+            landlock_guards_signals=version >= _SIGNALS_VERSION,
         )
 
     def prepare(self) -> None:
@@ -70,7 +70,7 @@ class Landlock(Confinement):
         # These two stop a burst between the watchdog's looks. RLIMIT_AS would crash Node.
         _lower(resource.RLIMIT_DATA, max(job.limits.memory, Limits().memory) * 2)
         _lower(resource.RLIMIT_NPROC, _threads_on_machine() + _THREADS)
-        nono_py.apply_landlock_with_abi(_grants([*job.readable, *_OWN_STATUS], job.writable), self._abi)
+        _restrict([*job.readable, *_OWN_STATUS], [job.writable, *_DEVICES])
         self._call("capset", (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)())
         self._call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
         listener = self._filter.load()
@@ -95,18 +95,17 @@ class Landlock(Confinement):
 
 
 def for_this_system() -> Confinement:
-    if not nono_py.is_supported():
-        raise RuntimeError(nono_py.support_info().details)
     return Landlock() if sys.platform == "linux" else Seatbelt()
 
 
-def _grants(readable: list[str], writable: str) -> nono_py.CapabilitySet:
-    grants = nono_py.CapabilitySet()
-    for paths, mode in ((readable, AccessMode.READ), ([writable, *_DEVICES], AccessMode.READ_WRITE)):
-        for path in paths:
-            with suppress(FileNotFoundError):
-                (grants.allow_path if Path(path).is_dir() else grants.allow_file)(path, mode)
-    return grants
+def _restrict(readable: list[str], writable: list[str]) -> None:
+    """The network is left to the system-call filter, since Landlock knows only ports."""
+    with landlockpy.Ruleset(handled_net=AccessNet.NONE, scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
+        for paths, rights in ((readable, _READ), (writable, _WRITE)):
+            for path in paths:
+                with suppress(FileNotFoundError):
+                    rules.allow_path(path, rights if Path(path).is_dir() else rights & _OF_A_FILE)
+        rules.restrict()
 
 
 def _limit_files(limits: Limits) -> None:

@@ -13,7 +13,6 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 
 from docagent.sandbox.cleanup import remove
 from docagent.sandbox.jobs import Job, Result
@@ -33,8 +32,6 @@ def main(folder: Path) -> None:
 
 def _load_confinement() -> Confinement | str:
     """This system's way to confine a process, or why it has none."""
-    # The audit log is not used, and importing it (with pydantic) would treble the time to start.
-    sys.modules["nono_py.audit"] = ModuleType("nono_py.audit")
     try:
         from docagent.sandbox.confinement import for_this_system
 

@@ -75,7 +75,7 @@ def test_a_group_can_be_stopped_and_is_then_gone(sandbox):
 def on_another_system(tmp_path, change, code):
     """What an interactive job prints under a keeper that `change` has altered."""
     keeper = f"""
-import os, sys, types, nono_py, pyseccomp
+import os, sys, landlockpy, pyseccomp
 from docagent.sandbox import Limits, confinement, reader_python, system, watchdog
 from docagent.sandbox.jobs import Job
 {textwrap.dedent(change)}
@@ -88,8 +88,8 @@ print(watchdog.execute(job, lambda: False, confinement.for_this_system()).output
 
 def test_signals_stay_inside_the_job_where_landlock_does_not_see_to_it(tmp_path):
     change = """
-        nono_py.detect_abi = lambda: types.SimpleNamespace(has_truncate=True, has_scoping=False)
-        nono_py.apply_landlock_with_abi = lambda *_: None
+        landlockpy.abi_version = lambda: 5
+        confinement._restrict = lambda *_: None
     """
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, process_group=0) as other:
         code = f"""{STOPPING_A_GROUP}
