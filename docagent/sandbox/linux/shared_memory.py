@@ -4,6 +4,7 @@ import errno
 import os
 
 from docagent.sandbox.linux.calls import Call, failure
+from docagent.sandbox.linux.memory_file import memory_file
 
 _FOLDER = "/dev/shm/"
 _MOST_FILES = 256
@@ -22,7 +23,7 @@ class SharedMemory:
         flags = call.numbers[at + 1]
         if flags & os.O_CREAT and (flags & os.O_EXCL or path not in self._files):
             self._check_room(path)
-            self._files[path] = os.memfd_create("shared")
+            self._files[path] = memory_file("shared")
         descriptor = os.open(f"/proc/self/fd/{self._find(path)}", os.O_RDWR | flags & os.O_TRUNC)
         try:
             return call.give(descriptor, flags)

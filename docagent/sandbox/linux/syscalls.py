@@ -28,6 +28,8 @@ from pyseccomp import (  # type: ignore[import-untyped]
     resolve_syscall,
 )
 
+from docagent.sandbox.linux.memory_file import memory_file
+
 _ALLOWED = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek sendfile copy_file_range
     creat close close_range dup dup2 dup3 pipe pipe2 flock fsync fdatasync ftruncate fadvise64 umask
@@ -185,7 +187,7 @@ def _add_sockets(rules: SyscallFilter, has_loopback: bool) -> None:
 
 
 def _compile(rules: SyscallFilter) -> bytes:
-    with os.fdopen(os.memfd_create("filter"), "r+b") as file:
+    with os.fdopen(memory_file("filter"), "r+b") as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()

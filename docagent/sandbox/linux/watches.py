@@ -8,6 +8,7 @@ from pathlib import Path
 
 from docagent.sandbox.linux.calls import Call, failure
 from docagent.sandbox.linux.files import Files
+from docagent.sandbox.linux.memory_file import memory_file
 
 _MOST_WATCHERS = 16  # All of a user's programs share 128.
 _DELETE_SELF, _DONT_FOLLOW = 0x400, 0x2000000
@@ -18,7 +19,7 @@ class Watches:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._watchers: dict[Path, int] = {}  # The keeper's copies, by the program's own link: all share one inode.
-        self._unchanging = os.memfd_create("unchanging")
+        self._unchanging = memory_file("unchanging")
 
     def create(self, call: Call) -> int:
         for link in [link for link in self._watchers if not _is_watcher(link)]:
