@@ -212,7 +212,7 @@ class Account:
         ):
             self._has_failure = True
             self._touched_by_failure.update(
-                *(each.defines | (each.uses & self._blame.own_names) for each in part.statements)
+                *((each.defines | each.uses) & self._blame.own_names for each in part.statements)
             )
 
 

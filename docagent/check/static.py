@@ -45,6 +45,8 @@ class Coverage:
     def completed(self, part: Part, line: int, column: int) -> bool:
         statement = next((each for each in part.statements if line in each.lines), None)
         place = self._syntax.place(statement, line, column) if statement else None
+        if statement and not statement.is_readable and part.kind is Kind.FILE:
+            return False
         is_typed = part.kind is Kind.TYPED and not any(index == part.index for index, _, _ in self._started)
         if place is None or is_typed:
             return line in self._ended[part.index] or (part.kind is Kind.FILE and self._last_success > part.index)

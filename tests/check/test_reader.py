@@ -109,7 +109,7 @@ def test_a_picture_is_replaced_only_when_it_shows_something_else(open_gate, spli
         assert all_pass(gate, step(1, b"Tuesday") + image)[0].pictures == first.pictures
         [changed] = gate.judge([step(2, b"Monday") + image])
         assert changed.output_only and changed.pictures == {"tutorial-images/chart.png": png(2, b"Monday")}
-        assert "no example above it makes" in said(gate.judge([block(TRIP) + image])[0])
+        assert "no example above it makes" in said(gate.judge([block("import splitbill") + image])[0])
         large = block("import os\nopen('big.png', 'wb').write(b'\\x89PNG\\r\\n\\x1a\\n' + os.urandom(1_100_000))")
         assert "larger than 1,000 kB" in said(gate.judge([large], once=True)[0])
 

@@ -76,8 +76,8 @@ class Answers:
         if quiet < _PAUSE:
             return
         if question.strip() and (answer := self._answer_to(question)) is not None:
-            echo = answer if self._keyboard.is_echoing else ""
-            self._waiting = len(self._process.printed), f"{echo}\n", question
+            echo = f"{answer}\n" if self._keyboard.is_echoing else ""
+            self._waiting = len(self._process.printed), echo, question
             self._type(f"{answer}\n")
         elif may_end and quiet > (_PAUSE_UNANSWERED if _QUESTION.search(question) else _SILENCE):
             self._type("".join(f"{line}\n" for line in self._given) + _END_OF_INPUT)

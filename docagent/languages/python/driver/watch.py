@@ -97,7 +97,7 @@ def _tracer(file: str, function: str) -> Any:
     def trace(frame: FrameType, event: str, argument: Any) -> Any:
         if event == "line":
             _tell_once("progress", file=file, function=function, line=frame.f_lineno or 0, failed=False)
-        elif event == "exception" and isinstance(argument[1], Exception) and not isinstance(argument[1], _NOT_AN_ERROR):
+        elif event == "exception" and isinstance(argument[1], (Exception, CannotRun)) and not isinstance(argument[1], _NOT_AN_ERROR):
             _tell_once("progress", file=file, function=function, line=frame.f_lineno or 0, failed=True)
             raised[:] = [argument[1].with_traceback(argument[2])]
             report(raised[0], "caught")
