@@ -93,7 +93,12 @@ class Account:
         outcome.shows_chance |= self._is_by_lot(statements) and bool(reply.output.strip())
         if error or (reply.status and problems) or reply.ending in (actions.STOPPED, actions.CRASHED):
             outcome.status = Status.RAISED
-        self._note(statements, _FAILED if problems and outcome.status is Status.RAISED else doubt)
+        self._note(statements, doubt)
+        if problems and outcome.status is Status.RAISED:
+            # An interpreter keeps what the statements before the failing one made.
+            is_partial = isinstance(task.action, Code) and error and error.trouble is not Trouble.SYNTAX
+            reached = problem.line if is_partial and problem else 0
+            self._note([each for each in statements if each.lines[-1] >= reached], _FAILED)
         if doubt and part.is_persons:
             outcome.problems += [] if problems else [Problem(exchange.line, _LEANS, Cause.INCOMPLETE)]
             return exchange
@@ -147,7 +152,10 @@ class Account:
 
     def _doubt(self, part: Part, statements: Sequence[Statement], is_command: bool) -> Reason | str:
         """Why the code may not behave as its author meant."""
-        causes = [self._spoiled[name] for each in statements for name in sorted(each.uses) if name in self._spoiled]
+        causes, own = list[Reason | str](), set[str]()
+        for each in statements:
+            causes += [self._spoiled[name] for name in sorted(each.uses - own) if name in self._spoiled]
+            own |= each.defines
         if causes:
             return next((cause for cause in causes if isinstance(cause, Reason)), _FAILED)
         is_sketch = any(each.is_elided or not each.is_readable for each in statements)

@@ -157,6 +157,14 @@ def test_random_numbers_follow_the_seed_and_durations_vary(gate):
     assert "differ" in gate.judge([timed])[0].text
 
 
+def test_the_run_tells_which_functions_each_step_called(gate):
+    scale = 'console.log(new Recipe("a", 1).scaleTo(2).servings)'
+    steps = [ts(USE + scale), ts(scale), saved("a.mjs", USE + scale) + console("$ node a.mjs"), ts("convert(1, 'g', 'g')")]
+    *scaling, other = gate.judge(steps, once=True)
+    assert [each.called for each in scaling] == [{"recipe-scale.Recipe", "recipe-scale.Recipe.scaleTo"}] * 3
+    assert other.called == {"recipe-scale.convert"}
+
+
 def test_a_block_goes_on_serving(gate):
     serve = "http.createServer((_, response) => response.end(String(convert(%d, 'kg', 'g')))).listen(8123)"
     call = ts("console.log(await (await fetch('http://localhost:8123')).text())")
@@ -217,6 +225,11 @@ def test_peoples_fragments_fail_only_for_what_is_wrong(gate):
     ]
     [message] = review(gate, *map(ts, codes))
     assert "Meal" in message
+
+
+def test_what_a_failed_fragment_made_before_it_failed_is_still_checked(gate):
+    first = ts('const grams = convert(2, "kg", "g")\nsaveAll()')
+    assert len(review(gate, first, ts("grams //=> 200"))) == 1
 
 
 def test_a_session_shows_its_values(gate):

@@ -7,6 +7,7 @@ import { pathToFileURL } from "node:url";
 import { format, inspect } from "node:util";
 
 const require = module.createRequire(import.meta.url);
+const { reportCalls } = require("./calls.cjs");
 const { startBlock } = require("./chance.cjs");
 const { describe, lineNaming } = require("./errors.cjs");
 const { isExample, report } = require("./events.cjs");
@@ -49,7 +50,7 @@ Object.defineProperties(globalThis, { __page: { value: page }, __run: { value: h
 
 class Exit extends Error {}
 process.exit = (status = process.exitCode ?? 0) => {
-  throw Object.assign(new Exit(`the program exited with status ${status}`), { status });
+  throw Object.assign(new Exit(`process.exit(${status})`), { status });
 };
 
 // A server does not hold its block open. It serves until a later block wants its port.
@@ -169,5 +170,7 @@ for (let count = 0; ; count++) {
   while ((lines = fs.readFileSync(requests, "utf8").split("\n")).length <= count + 1) {
     await new Promise((resolve) => setTimeout(resolve, 4));
   }
-  report("done", { failed: await run(JSON.parse(lines[count])) });
+  const failed = await run(JSON.parse(lines[count]));
+  reportCalls();
+  report("done", { failed });
 }

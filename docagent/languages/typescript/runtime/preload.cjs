@@ -13,6 +13,7 @@ if (isMainThread && !isLauncher) {
   process.setSourceMapsEnabled(true);
   Error.stackTraceLimit = 30;
   watchThrows();
+  process.on("exit", require("./calls.cjs").reportCalls);
 
   // Node's own report of a crash is mostly frames and source lines, which differ from the reader's.
   process.on("uncaughtException", (error) => {

@@ -3,6 +3,7 @@ import { isExample, nameOf } from "./events.cjs";
 
 export async function resolve(specifier, context, next) {
   const found = await next(specifier, context);
-  const query = /\?saves=\d+/.exec(context.parentURL)?.[0];
-  return query && isExample(nameOf(found.url)) && !found.url.includes("?") ? { ...found, url: found.url + query } : found;
+  const saves = /saves=\d+/.exec(context.parentURL)?.[0];
+  if (!saves || !isExample(nameOf(found.url)) || found.url.includes(saves)) return found;
+  return { ...found, url: `${found.url}${found.url.includes("?") ? "&" : "?"}${saves}` };
 }
