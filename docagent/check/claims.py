@@ -47,7 +47,9 @@ def claims_in(statements: Sequence[Statement], comments: Sequence[Comment], synt
             claim = _claim(said, statement, line in statement.prints, syntax) if said else None
             if claim and (claim.is_marked or claim.is_printed or not (introduces_next or statement.is_binding)):
                 claims.append(
-                    claim._replace(may_be_a_label=are_labels and claim.text.isdigit() and not claim.is_printed)
+                    claim._replace(
+                        may_be_a_label=are_labels and claim.text.isdigit() and not (claim.is_printed or claim.is_marked)
+                    )
                 )
     return claims
 

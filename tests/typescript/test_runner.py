@@ -159,7 +159,12 @@ def test_random_numbers_follow_the_seed_and_durations_vary(gate):
 
 def test_the_run_tells_which_functions_each_step_called(gate):
     scale = 'console.log(new Recipe("a", 1).scaleTo(2).servings)'
-    steps = [ts(USE + scale), ts(scale), saved("a.mjs", USE + scale) + console("$ node a.mjs"), ts("convert(1, 'g', 'g')")]
+    steps = [
+        ts(USE + scale),
+        ts(scale),
+        saved("a.mjs", USE + scale) + console("$ node a.mjs"),
+        ts("convert(1, 'g', 'g')"),
+    ]
     *scaling, other = gate.judge(steps, once=True)
     assert [each.called for each in scaling] == [{"recipe-scale.Recipe", "recipe-scale.Recipe.scaleTo"}] * 3
     assert other.called == {"recipe-scale.convert"}

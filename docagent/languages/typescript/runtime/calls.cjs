@@ -32,5 +32,6 @@ exports.reportCalls = () => {
     for (const script of result) for (const call of callsIn(script)) if (left-- > 0) report("called", call);
   });
   // Without counts, which would slow the code down, a function is reported only once after each start.
+  session.post("Profiler.stopPreciseCoverage");
   session.post("Profiler.startPreciseCoverage");
 };
