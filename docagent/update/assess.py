@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from docagent.languages.api import Definition
+from docagent.page import parse
 from docagent.page.checksum import checksums, short_hash
 from docagent.page.document import Author
 from docagent.page.sections import Section, as_markdown
@@ -108,6 +109,7 @@ def _step(part: Section | str, context: RunContext, *, again: bool, in_tutorial:
 
 def _assess(draft: Draft) -> None:
     context = draft.context
+    _mark_unrun(draft.steps)
     draft.judge()
     ours = [step for step in draft.steps if step.text and not step.theirs]
     page = "\n\n".join(step.text for step in draft.steps if not step.computed)
@@ -118,12 +120,23 @@ def _assess(draft: Draft) -> None:
         if not step.stale and not step.stamp.names <= current:
             used = names_used(step, draft)
             step.changes = [each.path for each in used if names.fingerprint(each) not in step.stamp.names]
-            if step.author is Author.DOCAGENT:
-                step.stale = f"{', '.join(step.changes)} changed" if step.changes else NAME_GONE
+            reason = f"{', '.join(step.changes)} changed" if step.changes else NAME_GONE
+            step.stale, step.doubt = (reason, "") if step.author is Author.DOCAGENT else ("", reason)
         if _lacks_a_download(step, context) if step.broken else step.output_removed and step.stale != AGAIN:
             step.hold = Hold.CANNOT_RUN
         elif step.output_changed and not (step.stale or step.broken) and runtime.explains(step, draft):
             step.hold = Hold.OTHER_RUNTIME
+
+
+def _mark_unrun(steps: list[Step]) -> None:
+    """A page that shows no output at all says only once that it was not run."""
+    if texts := [step.text for step in steps if not (step.theirs or step.computed)]:
+        from docagent.check.labels import NOT_RUN, find_labels
+
+        labelled = [text for text in texts if NOT_RUN in dict(find_labels(text))]
+        shows_output = any(block.shown for text in texts for block in parse(text, prose=False).blocks)
+        for step in steps:
+            step.never_ran = step.text in labelled or (bool(labelled) and not shows_output)
 
 
 def _converted(step: Step, draft: Draft) -> Stamp:

@@ -53,7 +53,7 @@ class RunContext(ExitStack):
 
     @property
     def runtime(self) -> str:
-        return getattr(self.gate, "runtime", "")
+        return self.gate.runtime
 
     @cached_property
     def transcript(self) -> "Transcript":

@@ -92,8 +92,8 @@ def _doubt(step: Step, saved: Section) -> str:
         return f"it quotes {', '.join(lost)}, which the code and output no longer hold"
     if step.original and saved.stamp and saved.stamp.original != step.stamp.original:
         return ORIGINAL_CHANGED
-    if step.changes and saved != step.origin:
-        return f"{', '.join(step.changes)} changed"
+    if step.doubt and saved != step.origin:
+        return step.doubt
     return "the output changed" if _outputs(saved.body) != _outputs(step.origin.body) else ""
 
 

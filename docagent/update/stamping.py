@@ -23,7 +23,9 @@ def is_mended(step: Step, draft: Draft) -> bool:
         step.origin.body, draft.page, draft.context.repo
     ):
         return True
-    return bool(step.changes) or (step.ran and checksums(step.true_text) != checksums(step.text))
+    # A label that stands once on the page moves on when its step is deleted.
+    is_settled = step.ran or (draft.touched and draft.context.can_run)
+    return bool(step.doubt) or (is_settled and checksums(step.true_text) != checksums(step.text))
 
 
 def section_for(step: Step, draft: Draft, file: UserFile) -> Section | str:

@@ -32,8 +32,10 @@ class Step:
     computed: bool = False  # Its code comes from the survey, and is nothing to run.
     original: str = ""  # In a translation, the step whose code and output it must have.
     stale: str = ""  # Why it is to be written again, even if it passes.
+    doubt: str = ""  # In place of `stale`, where the prose is a person's.
     changes: list[str] = field(default_factory=list)  # Names that it uses, whose signature or docstring changed.
     hold: Hold | None = None
+    never_ran: bool = False  # The page says so, and its prose was written for code with no output.
     rewritten: bool = False
     before: "Step | None" = None  # What is put back if the rewritten step never passes.
     predicted: bool = True  # Its writer gave its output without having seen it run.
@@ -88,15 +90,17 @@ class Step:
 
     @property
     def output_removed(self) -> bool:
-        verdict = self.verdict
-        return bool(verdict and (verdict.output_removed or (verdict.output_only and not verdict.ran)))
+        return bool(self.verdict and self.verdict.output_removed)
 
     @property
     def broken(self) -> bool:
         """Its code failed, so later steps may fail for want of it."""
         if not self.verdict or self.verdict.output_only:
             return False
-        return any(self.is_code(each.line) for each in self.verdict.findings) if self.theirs else bool(self.findings)
+        if not self.theirs:
+            return bool(self.findings)
+        blocks = parse(self.text, prose=False).blocks
+        return any(finding.line in block.span for finding in self.verdict.findings for block in blocks)
 
     @property
     def passed(self) -> bool:
@@ -106,9 +110,9 @@ class Step:
             return False
         if self.author is Author.BOTH or self.output_removed or self.computed or self.original:
             return True
-        # Old prose was not written for output that the step never had, unless it was written for code that had not run.
-        prints_more = bool(self.origin) and not self.rewritten and self.output_changed and not self._was_not_run
-        return self.verdict.passed and not prints_more
+        prints_more = bool(self.origin) and not self.rewritten and self.output_changed and not self.never_ran
+        only_redrawn = self.verdict.output_only and not self.output_changed  # No writer sees a picture.
+        return (self.verdict.passed or only_redrawn) and not prints_more
 
     @property
     def outstanding(self) -> bool:
@@ -143,9 +147,3 @@ class Step:
             for block in parse(self.true_text).blocks
             if (block.code, block.shown and block.shown.text) not in proposed
         ]
-
-    @property
-    def _was_not_run(self) -> bool:
-        from docagent.check.labels import VARIES, find_labels
-
-        return any(key != VARIES for key, _ in find_labels(self.text))

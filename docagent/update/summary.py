@@ -26,6 +26,7 @@ class TutorialSummary:
     left_out: list[str] = field(default_factory=list)
     steps_run: int = 0
     steps_not_run: int = 0
+    steps_unchecked: int = 0  # Of those not run.
     repairs: int = 0
     review: str = ""  # What came of it.
     noticed: list[str] = field(default_factory=list)  # By the writer, for the maintainer.
@@ -46,7 +47,8 @@ class TutorialSummary:
         else:
             headline = f"{name} is {'out of date' if self.outdated else 'up to date'}."
         read = f"{counted(len(self.files_read), 'file')}, {self.tokens_read:,} tokens"
-        not_run = f", {self.steps_not_run} checked but not run" if self.steps_not_run else ""
+        others = {"checked but not run": self.steps_not_run - self.steps_unchecked, "not checked": self.steps_unchecked}
+        not_run = "".join(f", {count} {state}" for state, count in others.items() if count)
         rows = [
             ("Surveyed", counted(self.public_names, "public name")),
             ("Read", read if self.files_read else ""),

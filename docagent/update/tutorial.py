@@ -24,6 +24,7 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
         )
         steps = [step for draft in update.drafts for step in draft.accepted if step.has_example]
         not_run = sum(bool(step.verdict and step.verdict.not_run) for step in steps)
+        unchecked = sum(bool(step.verdict and step.verdict.unchecked) for step in steps)
         summary = TutorialSummary(
             page.file.path,
             "" if update.diff and not any(draft.touched for draft in update.drafts) else update.writer,
@@ -36,6 +37,7 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
             left_out=[f"{step.title}: {step.reason}" for draft in update.drafts for step in draft.left_out],
             steps_run=len(steps) - not_run,
             steps_not_run=not_run,
+            steps_unchecked=unchecked,
             repairs=sum(draft.repairs for draft in update.drafts),
             review="".join(draft.review for draft in update.drafts),
             noticed=[note for draft in update.drafts for note in draft.noticed],

@@ -12,7 +12,7 @@ from docagent.page.document import Author
 from docagent.page.sections import Section, split
 from docagent.settings import load_options
 from docagent.update.tutorial import write_tutorial
-from tests.pages import EIGHT_STEPS, EXPENSE, SHORT, SPLIT, page_of, run, step, write
+from tests.pages import EIGHT_STEPS, EXPENSE, SHORT, SPLIT, TOTAL, page_of, run, step, write
 from tests.scripted import failure, text_of
 from tests.support import PROJECT, edit, git, write_files
 
@@ -171,3 +171,22 @@ def test_a_persons_comment_outlives_a_change_of_language(splitbill):
     page.write_text(page.read_text() + "\n.. Ask Ana about this.\n")
     run(splitbill, [write(*SHORT, path="a.rst"), "Done"], output="a.rst", language="French")
     assert "language=French" in page.read_text() and "Ask Ana" in page.read_text()
+
+
+def test_a_name_that_is_gone_from_a_persons_prose_is_reported_and_blocks_nothing(root):
+    for title, name in [("Start a group", "splitbill.Group.total"), ("Share a tip", "splitbill.split")]:
+        reword(root, title, f"Mind `{name}`.")
+    edit(root / "splitbill/money.py", "Divide an amount", "Cut an amount")
+    edit(root / "splitbill/group.py", "total(", "spent(")
+    result, [_] = run(root, [write(TOTAL.replace(".total(", ".spent("))])
+    [finding] = result.findings
+    assert page_of(root).split("\n")[finding.line - 1] == "Mind `splitbill.Group.total`."
+    assert [note for note in result.notes if note.startswith("Share a tip") and "splitbill.split changed" in note]
+    assert "trip.spent" in page_of(root)
+
+
+def test_a_persons_stale_output_does_not_hold_up_later_steps(root):
+    edit(root / "tutorial.md", "```text\nready\n", "```text\nsteady\n")
+    edit(root / "splitbill/money.py", "index < spare", "index >= ways - spare")
+    result, _ = run(root, [write(SPLIT.replace("0.34 0.33 0.33", "0.33 0.33 0.34"))])
+    assert len(result.findings) == 1 and "0.33 0.33 0.34" in page_of(root)
