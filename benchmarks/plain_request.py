@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from docagent.check import Gate
-from docagent.run.outcomes import Status
 from docagent.model import connect, tokens
 from docagent.model.protocol import Message
 from docagent.page import parse
+from docagent.run.outcomes import Status
 from docagent.settings import load_options
 from docagent.survey import survey
 

@@ -12,9 +12,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchmarks.seeded_faults_tools import Subject, span_of
 from docagent.languages.python.bindings import dotted, imported, is_within
 from docagent.languages.python.examples import Example, Unit
+
+from benchmarks.seeded_faults_tools import Subject, span_of
 
 KINDS = RENAMED, KEYWORD, IMPORT, ARGUMENT, OUTPUT = (
     "renamed function",

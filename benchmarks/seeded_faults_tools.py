@@ -9,13 +9,13 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from docagent.languages.python.examples import Example, Kind, read_example
+from docagent.languages.python.static import type_check
 from ty import find_ty_bin
 
 from docagent.check import Gate
 from docagent.check.discovery import find_pages
 from docagent.languages.python.environment import prepare
-from docagent.languages.python.examples import Example, Kind, read_example
-from docagent.languages.python.static import type_check
 from docagent.page import parse
 from docagent.page.document import Mark
 from docagent.sandbox import Sandbox

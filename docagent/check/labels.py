@@ -28,7 +28,8 @@ _LABELS: dict[str, dict[str, str]] = {
 }
 _SPELLINGS = {"ja": "japanese", "ja-jp": "japanese", "ja_jp": "japanese", "jp": "japanese", "日本語": "japanese"}
 _LABEL = re.compile(
-    r"(?m)^ *> (?:(?P<not_run>Not run: |未実行：)|Some of this output changes|この出力の一部は実行のたびに).*(?:\n *> .*)*"
+    r"(?m)^ *> (?:(?P<not_run>Not run: |未実行：)"
+    r"|Some of this output changes|この出力の一部は実行のたびに).*(?:\n *> .*)*"
 )
 
 

@@ -1,4 +1,4 @@
-"""What a record shows besides an uncaught error: what the sandbox withheld, errors that were hidden, failed commands."""
+"""What a record shows besides an uncaught error: what was withheld, hidden errors and failed commands."""
 
 import re
 from collections.abc import Callable, Iterator

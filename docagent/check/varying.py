@@ -1,4 +1,4 @@
-"""Output that changes from run to run. What differs between two runs may differ on the page, and the rest must match."""
+"""Output that varies. What differs between two runs may differ on the page, and the rest must match."""
 
 import re
 import time

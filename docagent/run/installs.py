@@ -1,4 +1,4 @@
-"""Commands that set up the reader's machine. docagent has done that already, and fetches the packages that they name."""
+"""Commands that set up the reader's machine. docagent does that itself, and fetches the packages that they name."""
 
 import re
 import shlex
@@ -7,7 +7,8 @@ from contextlib import suppress
 
 _INSTALL = re.compile(
     r"""\s*(?:sudo\s+)?(?:\S*(?:python[\d.]*|py)(?:\ -[\d.]+)?\ -m\ |uv\ (?=pip|tool)|\S*/bin/)?
-    (?P<installer>pip(?=[\d.]*\ )|pipx|pipenv|tool|uv|poetry|pdm|rye|pixi|conda|mamba|npm|pnpm|yarn|bun|deno|cargo|go|gem)
+    (?P<installer>pip(?=[\d.]*\ )|pipx|pipenv|tool|uv|poetry|pdm|rye|pixi|conda|mamba
+        |npm|pnpm|yarn|bun|deno|cargo|go|gem)
     [\d.]*\ (?:install|add|i|get|ci|inject)(?=\s|$)(?P<arguments>.*)""",
     re.VERBOSE,
 )

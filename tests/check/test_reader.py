@@ -116,8 +116,9 @@ def test_a_picture_is_replaced_only_when_it_shows_something_else(open_gate, spli
 
 def test_an_svg_keeps_nothing_that_runs_and_its_ids_are_no_change():
     svg = (
-        '<svg xmlns="http://www.w3.org/2000/svg" onload="go()"><metadata>{0}</metadata><g id="{0}"><script>go()</script>'
-        '<a href="javascript:go()"><use href="#{0}"/></a><foreignObject/><set attributeName="href" to="go()"/></g></svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" onload="go()"><metadata>{0}</metadata><g id="{0}">'
+        '<script>go()</script><a href="javascript:go()"><use href="#{0}"/></a><foreignObject/>'
+        '<set attributeName="href" to="go()"/></g></svg>'
     )
     assert b"go()" not in images.safe(svg.format("a1").encode(), ".svg")
     assert images.look(svg.format("a1").encode(), ".svg") == images.look(svg.format("b2").encode(), ".svg")

@@ -139,7 +139,7 @@ class Diagnosis:
         return Diagnostic(complaint.source.index, complaint.line, complaint.column, trouble, message, name, is_librarys)
 
     def _may_be_added(self, complaint: Complaint, owner: str, attribute: str) -> bool:
-        """The page may set it or reach it through a declared field. Frameworks add to the classes that derive from theirs."""
+        """The page may set it or reach it through a declared field, and frameworks add to their subclasses."""
         line = complaint.source.text.split("\n")[complaint.line - 1]
         holders = re.findall(rf"\.(\w+)\.{re.escape(attribute)}\b", line)
         if attribute in self._assigned or not self._words.isdisjoint(holders):

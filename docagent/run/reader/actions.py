@@ -29,7 +29,7 @@ class Command(NamedTuple):
 
 
 class Code(NamedTuple):
-    """It is typed at the prompt that a command left open, if it has `typed` lines. Otherwise the interpreter runs it."""
+    """Its `typed` lines go to the prompt that a command left open, if any. Otherwise the interpreter runs it."""
 
     request: Mapping[str, object]
     seconds: float

@@ -17,7 +17,7 @@ class Growing:
 
     def __init__(self, folder: Path) -> None:
         handle, self.path = tempfile.mkstemp(dir=folder)
-        self._file = open(handle, "rb", buffering=0)  # noqa: SIM115
+        self._file = os.fdopen(handle, "rb", buffering=0)
         self._unfinished = b""
 
     def more(self) -> bytes:

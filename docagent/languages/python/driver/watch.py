@@ -97,7 +97,7 @@ def _tracer(file: str, function: str) -> Any:
     def trace(frame: FrameType, event: str, argument: Any) -> Any:
         if event == "line":
             _tell_once("progress", file=file, function=function, line=frame.f_lineno or 0, failed=False)
-        elif event == "exception" and isinstance(argument[1], (Exception, CannotRun)) and not isinstance(argument[1], _NOT_AN_ERROR):
+        elif event == "exception" and _is_an_error(argument[1]):
             _tell_once("progress", file=file, function=function, line=frame.f_lineno or 0, failed=True)
             raised[:] = [argument[1].with_traceback(argument[2])]
             report(raised[0], "caught")
@@ -108,12 +108,16 @@ def _tracer(file: str, function: str) -> Any:
     return trace
 
 
+def _is_an_error(raised: BaseException) -> bool:
+    return isinstance(raised, (Exception, CannotRun)) and not isinstance(raised, _NOT_AN_ERROR)
+
+
 def _is_unwinding(frame: FrameType) -> bool:
     return not opcode.opname[frame.f_code.co_code[frame.f_lasti]].startswith(("RETURN", "YIELD", "RESUME"))
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    """The sandbox refuses these anyway. Ending the example here saves its retries, and keeps a fallback off the page."""
+    """The sandbox refuses these anyway. Ending the example saves its retries, and keeps a fallback off the page."""
     if event not in ("socket.connect", "socket.bind", "socket.getaddrinfo"):
         return
     socket = sys.modules["_socket"]
