@@ -100,9 +100,9 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
     pattern = unquoted if is_exact else f"...{unquoted}..."
     if (is_exact and said is not NO_VALUE and _same(said, real)) or output.fits(pattern, actual, loose=True):
         return agrees
-    if is_exact and (wrapped := re.fullmatch(r"[\w.]+\((.*)\)", actual.strip())):  # `# 1.5` beside Decimal('1.5')
-        if output.fits(unquoted.strip("'\""), wrapped[1].strip("'\""), loose=True):
-            return agrees
+    wrapped = re.fullmatch(r"[\w.]+\((.*)\)", actual.strip())  # `# 1.5` beside Decimal('1.5')
+    if is_exact and wrapped and output.fits(unquoted.strip("'\""), wrapped[1].strip("'\""), loose=True):
+        return agrees
     is_plain = said is not NO_VALUE and (real is not NO_VALUE or claim.is_printed) and "..." not in claim.text
     is_alike = type(said) is type(real) or real is None or claim.is_marked or claim.is_printed
     is_call = _same_call(claim.text, actual)

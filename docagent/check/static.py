@@ -67,7 +67,7 @@ def diagnosed(
         return
     is_loose = part.source.is_persons
     comments = syntax.comments(part.source.text) if is_loose else []
-    for each in found:
+    for each in sorted(found, key=lambda each: each.trouble is Trouble.WRONG_TYPE):  # The vaguest comes last.
         line = part.own_line(each.line) if each.index == part.index else None
         if line is None or (not each.is_silent and coverage.completed(part, each.line, each.column)):
             continue

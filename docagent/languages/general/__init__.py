@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
 
 from docagent.languages.api import Definition, Library, Manifest
 from docagent.languages.files import per_file
