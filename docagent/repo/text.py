@@ -21,6 +21,7 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
+_READ_ON_EVERY_CHANGE = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod")
 
 
 class Decoded(NamedTuple):
@@ -77,4 +78,4 @@ def _source_text(data: bytes, name: str) -> str:
     if name.lower().endswith((".py", ".pyi")) and b"\0" not in data:
         with suppress(SyntaxError, UnicodeError, LookupError):
             return unix_newlines(decode_source(data))
-    return unix_newlines(decode(data, name).text)
+    return unix_newlines((decode_remembered if name in _READ_ON_EVERY_CHANGE else decode)(data, name).text)
