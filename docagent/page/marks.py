@@ -40,6 +40,9 @@ class Marking:
         assert parts
         self.title(parts[2] or "")
         self.options += [word.replace('"', "").removeprefix(".") for word in self.read(parts[3])]
+        if parts[1] in _OTHER_TOOLS_MARKS:  # rustdoc's fences need no language.
+            self.read(parts[1])
+            return ""
         return parts[1].lower()
 
     def words(self) -> str:

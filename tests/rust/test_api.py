@@ -129,6 +129,20 @@ def test_a_member_inherits_from_its_workspace(surveyed):
     assert list(manifest.commands) == ["till"]
 
 
+def test_a_workspace_stands_for_the_crate_that_it_is_named_after(surveyed):
+    needs = 'repository = "https://example.com/ana/tea-shop.git"\n[dependencies]\ncart = { path = "../cart" }\n'
+    files = {
+        "Cargo.toml": "[workspace]\n",
+        "shop/Cargo.toml": PACKAGE + needs,
+        "shop/src/lib.rs": "pub use cart::*;",
+        "cart/Cargo.toml": '[package]\nname = "cart"\n',
+        "cart/src/lib.rs": "pub struct Cart;",
+    }
+    assert [(each.path, each.file) for each in surveyed(files).resolve("Cart")] == [
+        ("tea_shop.Cart", "cart/src/lib.rs")
+    ]
+
+
 def test_modules_that_lead_to_each_other_come_to_an_end(api):
     code = '#[path = "lib.rs"] pub mod again;\npub mod a { pub use crate::*; pub use super::b::*; pub fn f() {} }\n'
     assert "a.f" in api({"src/lib.rs": code + "pub mod b { pub use super::a::*; }"})

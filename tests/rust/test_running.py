@@ -38,6 +38,9 @@ impl Cart {
     pub fn tax(&self) -> u32 { self.0 / 5 }
 }
 
+pub trait Strong { fn strong(&self) {} }
+impl Strong for str {}
+
 pub fn parse(text: &str) -> Result<u32, std::num::ParseIntError> { text.parse() }
 """
 DERIVE = """
@@ -169,7 +172,7 @@ def test_peoples_conventions_pass_and_are_checked(gate, page):
         ("# use tea_shop::Cart;\nassert_eq!(Cart::default().total(), 1);", "rust", 3),
         ('let cart = unknown();\ntea_shop::parse("1", 2);', "rust", 3),
         ("loop {}\ntea_shop::brew();", "rust,no_run", 3),
-        ('tea_shop::parse("1").unwrap();', "rust,should_panic", 2),
+        ('tea_shop::parse("1").unwrap();', "should_panic", 2),
         ("let total: String = tea_shop::Cart::default().total();", "rust", 2),
         ("#[test]\nfn empty() { assert_eq!(tea_shop::Cart::default().total(), 1); }", "rust", 3),
     ],
@@ -187,12 +190,21 @@ def test_a_fault_in_a_persons_block_is_found_on_its_line(gate, code, tag, line):
         ("fn total() -> u32 {\n    // Add them up.\n}", "rust"),
         ("pub fn parse(text: &str) -> u32;", "rust"),
         ("use other_crate::Thing;", "rust"),
+        ('"tea".strong();', "rust"),
+        ("let size = vec.len();", "rust"),
+        ("let name = std::env::args().nth(1).unwrap();", "rust"),
         ('std::fs::read_to_string("orders.txt")?;', "rust"),
     ],
 )
 def test_a_sketch_is_listed_as_unchecked(gate, code, tag):
     review = gate.examine("README.md", block(code, tag))
     assert not review.findings and review.unchecked
+
+
+def test_a_whole_program_is_checked_after_a_sketch(gate):
+    use = "use tea_shop::parse;\n"
+    page = block(f"{use}parse(text);", "rust") + block(f'{use}assert_eq!(parse("1"), Ok(2));', "rust")
+    assert [each.line for each in gate.review("README.md", page)] == [8]
 
 
 def test_a_path_in_prose_must_exist(gate):

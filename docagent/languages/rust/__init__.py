@@ -21,7 +21,7 @@ class Rust:
 
     def manifest(self, repo: Repo) -> Manifest | None:
         crate = read_crate(repo)
-        return manifest_of(crate) if crate else None
+        return manifest_of(crate, repo.root) if crate else None
 
     def packages(self, repo: Repo) -> list[str]:
         return folders_with(repo.files, (f"/{FILE}",))

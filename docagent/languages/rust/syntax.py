@@ -59,14 +59,15 @@ def _statement(nodes: list[Node], source: str) -> Statement:
     is_import = node in uses
     words = {name for each in inside for name in _bound(each)} | {each.name for each in imports}
     mentions = () if is_import else tuple(_mentions(inside))
-    starts = {each.parts[0] for each in mentions}
+    starts = {each.parts[0] for each in mentions} - tree.PRELUDE
+    starts |= {each.parts[0] for each in mentions if len(each.parts) > 1} & tree.MACROS  # As in `env::args`.
     is_readable = not any(each.is_error or (each.is_missing and each.type != ";") for each in inside)
     printing = (each for each in inside if each.type == "macro_invocation" and field(each, "macro") in _PRINTING)
     return Statement(
         line,
         source,
         defines=frozenset([each.name for each in imports] if is_import else _bound(node)) - {""},
-        uses=frozenset(starts - words - tree.PRELUDE - {""}),
+        uses=frozenset(starts - words - {""}),
         imports=tuple(each for each in imports if each.module.partition(".")[0] not in tree.OWN_ROOTS),
         mentions=mentions,
         declares=(field(node, "name"),) if node.type in (*tree.TYPES, "function_item") and len(nodes) == 1 else (),

@@ -22,11 +22,15 @@ _PRELUDE = """
     Option Some None Result Ok Err String Vec Box Clone Copy Send Sync Sized Unpin Drop Fn FnMut FnOnce AsRef AsMut
     Into From TryInto TryFrom Default Iterator IntoIterator FromIterator Extend DoubleEndedIterator ExactSizeIterator
     Eq PartialEq Ord PartialOrd ToOwned ToString Debug Hash Future drop size_of bool char str f32 f64 i8 i16 i32 i64
-    i128 isize u8 u16 u32 u64 u128 usize print println eprint eprintln format write writeln vec panic todo dbg assert
+    i128 isize u8 u16 u32 u64 u128 usize
+"""
+_MACROS = """
+    print println eprint eprintln format write writeln vec panic todo dbg assert
     assert_eq assert_ne debug_assert unreachable unimplemented matches concat stringify env include_str include_bytes
     cfg derive test main
 """
-PRELUDE = frozenset(_PRELUDE.split()) | STANDARD_CRATES | OWN_ROOTS
+MACROS = frozenset(_MACROS.split())
+PRELUDE = frozenset(_PRELUDE.split()) | MACROS | STANDARD_CRATES | OWN_ROOTS
 
 
 def parse(code: str) -> Node:

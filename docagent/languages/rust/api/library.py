@@ -1,6 +1,5 @@
 """A crate's public API: all that a `pub` path reaches from its top."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -42,12 +41,15 @@ _MOST_ALIASES = 8
 def read_library(repo: Repo, manifest: Manifest) -> Library:
     crate = read_crate(repo)
     assert crate
-    roots = {name: file for name, file in _roots(crate, crate, crate.module) if file in repo.files}
-    others = tuple(file.removesuffix(FILE) for file in repo.files if file.endswith(f"/{FILE}"))
+    roots = {name: each.seen_from(repo.root, each.root_file) for name, each in _crates(crate, crate.module)}
+    roots = {name: file for name, file in roots.items() if file in repo.files}
+    others = tuple(
+        each.removesuffix(FILE) for each in repo.files if each.endswith(f"/{FILE}") and each != manifest.file
+    )
     code = [file for file in repo.files if file.endswith(".rs")]
     outlines = per_file(repo, "rust-outlines", code, outline)
     modules = Modules(outlines, roots)
-    own = [file for file in with_role(code, "source") if not file.startswith(others) and file != "build.rs"]
+    own = [file for file in with_role(code, "source") if not file.startswith(others) and not file.endswith("build.rs")]
     sources = tuple(dict.fromkeys([*modules.files, *own]))
     reach = _Reach(modules, crate)
     definitions = {each.path: each for each in reversed(list(reach.definitions()))}
@@ -64,12 +66,12 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
     )
 
 
-def _roots(top: Crate, crate: Crate, name: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    """Its own top file, and those of the workspace's crates whose names it may pass on."""
-    yield name, posixpath.relpath(f"/{crate.folder}/{crate.root_file}", f"/{top.folder}")
+def _crates(crate: Crate, name: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Crate]]:
+    """Itself, and the workspace's crates whose names it may pass on."""
+    yield name, crate
     for dependency in crate.dependencies:
         if dependency.section == NEEDED and (sibling := crate.sibling(dependency)) and sibling.folder not in above:
-            yield from _roots(top, sibling, dependency.module, (*above, crate.folder))
+            yield from _crates(sibling, dependency.module, (*above, crate.folder))
 
 
 class _Reach:

@@ -13,6 +13,7 @@ import tomli
 from docagent.errors import InputError
 from docagent.languages.api import Manifest
 from docagent.languages.files import manifest_text
+from docagent.languages.layout import folders_with
 from docagent.repo import Repo
 from docagent.repo.git import work_tree
 
@@ -63,6 +64,11 @@ class Crate:
         optional = (each.name for each in self.dependencies if each.fields.get("optional"))
         return {name: [f"dep:{name}"] for name in optional if f"dep:{name}" not in named} | declared
 
+    @property
+    def always_needs(self) -> tuple[str, ...]:
+        needed = (each for each in self.dependencies if each.section == NEEDED and not each.fields.get("optional"))
+        return tuple(dict.fromkeys(each.name for each in needed))
+
     def enabled_by(self, features: Iterable[str]) -> set[str]:
         known, found = self.features, list(features)
         for name in found:
@@ -71,6 +77,9 @@ class Crate:
 
     def has(self, file: str) -> bool:
         return self.workspace.exists(posixpath.normpath(f"{self.folder}/{file}"))
+
+    def seen_from(self, root: Path, file: str) -> str:
+        return Path(os.path.relpath(self.workspace.root / self.folder / file, root)).as_posix()
 
     def sibling(self, dependency: Dependency) -> "Crate | None":
         """The crate of this workspace that a dependency's path leads to."""
@@ -89,15 +98,28 @@ def strings(value: object) -> list[str]:
 
 
 def read_crate(repo: Repo) -> Crate | None:
-    """None where there is no manifest, or one that only gathers other crates."""
+    """None where there is no manifest, or one that only gathers crates of equal standing."""
     if "package" not in (document := _document(repo, ".")):
-        return None
+        return _main_member(repo) if "workspace" in document else None
     top = work_tree(repo.root)
     for folder in repo.root.parents if top and "workspace" not in document else ():
         is_candidate = folder.is_relative_to(top or repo.root) and (folder / FILE).is_file()
         if is_candidate and "workspace" in _document(workspace := Repo(folder), "."):
             return _crate_in(workspace, repo.root.relative_to(folder).as_posix()) or _crate_in(repo, ".")
     return _crate_in(repo, ".")
+
+
+def _main_member(workspace: Repo) -> Crate | None:
+    """The crate that the project is named after, as with serde and tokio. The README at the top is about it."""
+    members = (_crate_in(workspace, folder) for folder in folders_with(workspace.files, (f"/{FILE}",)))
+    found = [each for each in members if each and each.module in _titles(each)]
+    return found[0] if len(found) == 1 else None
+
+
+def _titles(crate: Crate) -> list[str]:
+    """Those of the checkout's folder, and of the repository in https://host/owner/repository."""
+    names = (crate.workspace.root.name, *str(crate.package.get("repository", "")).split("/")[4:5])
+    return [re.sub(r"^rust-|[-.](?:rs|git)$", "", each.lower()).replace("-", "_") for each in names]
 
 
 def dependencies_in(document: Table, folder: str = ".", inherited: Table | None = None) -> list[Dependency]:
@@ -156,17 +178,16 @@ def commands_of(crate: Crate) -> dict[str, str]:
     return {name: file for name, file in found.items() if CRATE_NAME.fullmatch(name)}
 
 
-def manifest_of(crate: Crate) -> Manifest:
+def manifest_of(crate: Crate, root: Path) -> Manifest:
     facts = {key: value for key, value in crate.package.items() if isinstance(value, str)}
     oldest, is_library = facts.get("rust-version", ""), crate.has(crate.root_file)
     is_published = crate.package.get("publish") not in (False, [])
     links = {key.title(): facts[key] for key in ("homepage", "documentation", "repository") if key in facts}
     if is_published and is_library:
         links.setdefault("Documentation", f"https://docs.rs/{crate.name}")
-    needed = (each for each in crate.dependencies if each.section == NEEDED and not each.fields.get("optional"))
     return Manifest(
         name=crate.name,
-        file=FILE,
+        file=crate.seen_from(root, FILE),
         version=facts.get("version", ""),
         description=" ".join(facts.get("description", "").split()),
         install=f"cargo {'add' if is_library else 'install'} {crate.name}" if is_published else "",
@@ -175,7 +196,7 @@ def manifest_of(crate: Crate) -> Manifest:
         running="cargo run" if is_library else "",
         example_file="src/main.rs",
         runtime_range=f">={oldest}" if oldest else "",
-        dependencies=tuple(dict.fromkeys(each.name for each in needed)),
+        dependencies=crate.always_needs,
         extras={name: tuple(items) for name, items in crate.features.items() if name != "default" and name[0] != "_"},
         commands=commands_of(crate),
         links=links,

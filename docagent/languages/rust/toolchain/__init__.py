@@ -133,6 +133,6 @@ def _piece(source: Source, compiled: Compiled) -> Piece:
     if not compiled.program:
         return Piece(lines, f"cat ~/errors-{source.index}; false", {f"errors-{source.index}": compiled.errors})
     command = shlex.quote(str(compiled.program))
-    if re.search(r"\bargs(?:_os)?\(\)", source.text):
+    if source.is_persons and re.search(r"\bargs(?:_os)?\(\)", source.text):
         command = f"{command} || {{ {_LACKS_ARGUMENTS}; false; }}"
     return Piece(lines, f"{_CHANCE}; {command}" if re.search(_BY_LOT, source.text) else command)

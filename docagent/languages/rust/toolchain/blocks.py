@@ -50,25 +50,33 @@ class Blocks:
         for position, source in enumerate(sources):
             earlier = [each for each in sources[:position] if each.program == source.program]
             given = _taken_for_granted(source, earlier, {index for index in found if not found[index].errors})
-            for build in self._builds(sources if source.is_persons else (), wanted):
-                for extra in dict.fromkeys(["", given if source.is_persons else ""]):
-                    found[source.index] = self._compile(source, extra, build)
-                    if not found[source.index].errors:
-                        break
+            for build, extra in self._attempts(source, sources, wanted, given):
+                found[source.index] = self._compile(source, extra, build)
                 if not found[source.index].errors:
                     break
         return found
 
-    def _builds(self, persons: Sequence[Source], wanted: tuple[Wanted, ...]) -> Iterator[Build]:
-        """What the page installs. People also write as for a doc test, with features on and other crates at hand."""
-        yield self._builder.build(wanted)
-        if not persons:
-            return
-        crate, words = self._builder.crate, set(re.findall(r"\w+", "".join(each.text for each in persons)))
+    def _attempts(
+        self, source: Source, page: Sequence[Source], wanted: tuple[Wanted, ...], given: str
+    ) -> Iterator[tuple[Build, str]]:
+        """First the block as it stands, with what the page installs. People leave more to be understood."""
+        yield (build := self._builder.build(wanted)), ""
+        if source.is_persons:
+            crate = self._builder.crate
+            # The compiler knows the library's traits only once the crate is named.
+            given += f"\nmod _library {{ extern crate {crate.module}; }}" if crate.has(crate.root_file) else ""
+            yield build, given
+            for fuller in self._as_for_doc_tests(page, wanted):
+                yield from ((fuller, ""), (fuller, given))
+
+    def _as_for_doc_tests(self, page: Sequence[Source], wanted: tuple[Wanted, ...]) -> Iterator[Build]:
+        """One build, if it can be made, with the library's features on and its other crates at hand."""
+        crate, words = self._builder.crate, set(re.findall(r"\w+", "".join(each.text for each in page)))
         others = [
             manifests.wanted_by(each, fields)
             for each in crate.dependencies
-            if each.module in words and each.section != FOR_BUILDING and "package" not in each.fields
+            if each.section != FOR_BUILDING and "package" not in each.fields
+            if each.module in words or each.name in crate.always_needs
             if (fields := manifests.plain_fields(crate, each))
         ]
         usual = {name for name in crate.features if not any(map(_UNUSUAL.search, crate.enabled_by([name])))}
@@ -81,7 +89,8 @@ class Blocks:
 
     def _compile(self, source: Source, given: str, build: Build) -> Compiled:
         own_edition = max(str(self._builder.crate.package.get("edition", "")), "2018")  # 2015 needs `extern crate`.
-        flags = ["--edition", own_edition if source.is_persons else self._builder.compiler.edition]
+        asked = (each.removeprefix("edition") for each in source.options if re.fullmatch(r"edition\d{4}", each))
+        flags = ["--edition", next(asked, own_edition) if source.is_persons else self._builder.compiler.edition]
         files = rustdoc.program(source.text, given) if source.is_persons else {rustdoc.BLOCK: source.text}
         if source.program is None:
             files, flags = {rustdoc.BLOCK: source.text}, [*flags, "--test", "--emit=metadata"]

@@ -12,7 +12,7 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class Builder:
     def __init__(self, root: Path, crate: Crate, sandbox: Sandbox, *, may_install: bool) -> None:
         self.compiler = find_compiler(crate.workspace.root)
         self.crate, self.local = crate, manifests.local_crates(crate)
-        self._sandbox, self._may_install = sandbox, may_install
+        self._root, self._sandbox, self._may_install = root, sandbox, may_install
         self._folder = cache.folder("cargo", "repos", cache.digest(str(root), self.compiler))
         self._known: dict[tuple[Wanted, ...], Build | InputError] = {}
         self._lock = Lock()
@@ -128,10 +128,10 @@ class Builder:
         return result.output
 
     def _failure(self, output: str, stopped: str) -> InputError:
-        top, name = self.places[self.crate.name], self.crate.name
-        for report in reports_in(output):
+        name = self.crate.name
+        for report, (owner, top) in product(reports_in(output), self.places.items()):
             if Path(report.file).is_relative_to(top):
-                file = Path(report.file).relative_to(top).as_posix()
+                file = self.local[owner].seen_from(self._root, str(Path(report.file).relative_to(top)))
                 message = f"{name} does not compile: {file}:{report.line}: {report.message}"
                 return BrokenLibraryError(f"{message}\nMend that, or pass --no-run.", file, report.line)
         said = re.findall(r"(?m)^error.*|^ +Error: .*|(?<=\d:\n).*", output)  # The last is a build script's panic.

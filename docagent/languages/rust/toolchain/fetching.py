@@ -10,7 +10,7 @@ from pathlib import Path
 
 from docagent import cache
 from docagent.errors import MissingDependencyError
-from docagent.languages.rust.api.manifest import FILE, Crate, manifest_of
+from docagent.languages.rust.api.manifest import FILE, Crate
 from docagent.languages.rust.toolchain import manifests
 from docagent.languages.rust.toolchain.compiler import Compiler, outside
 from docagent.languages.rust.toolchain.manifests import Wanted
@@ -41,7 +41,7 @@ def fetched(
             (folder / name).mkdir(parents=True, exist_ok=True)
             (folder / name / FILE).write_text(text, encoding="utf-8")
             (folder / name / "lib.rs").touch()
-        names = {each.name for each in wanted}.union(*(manifest_of(each).dependencies for each in local.values()))
+        names = {each.name for each in wanted}.union(*(each.always_needs for each in local.values()))
         _vendor(compiler, folder, ", ".join(sorted(names - set(local))), may_install)
         crates = {each.name: _stored(each).name for each in sorted(folder.glob("vendor/*"))}
         shutil.rmtree(folder / "vendor", ignore_errors=True)

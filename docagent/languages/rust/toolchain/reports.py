@@ -47,6 +47,7 @@ _RUN_TROUBLES = {
     "kind: NotFound|os error 2\\)": Trouble.NO_FILE,
     r"\bNotPresent\b|environment variable not found": Trouble.NO_VARIABLE,
     r"kind: PermissionDenied|os error 13\)": Trouble.WITHHELD,
+    r"(?i)missing (?:required )?argument|\busage: ": Trouble.EXIT,
     r"\Anot (?:yet )?implemented": Trouble.UNDEFINED,
 }
 _LEFT_OUT = (Trouble.UNDEFINED, Trouble.NO_MODULE, Trouble.SYNTAX)
@@ -109,17 +110,9 @@ class Reader:
 
     def finding(self, report: Report) -> Finding:
         code, message, text = report.code, report.message, report.text
-        quoted = next(iter(re.findall(r"`([^`]+)`", message)), "")
-        if "item that was configured out" in text:
-            gate = re.search(r"gated behind the `(.*)` feature", text)
-            return Finding(Trouble.NO_MODULE, advice=f" (it needs the feature `{gate[1]}`)" if gate else "")
-        if re.search(r"(?:undeclared crate or module|unlinked crate|missing crate|can't find crate for) `", text):
-            return Finding(Trouble.NO_MODULE, quoted.partition("::")[0])
-        if "is implemented but not in scope" in text or "use of undeclared" in text or message.endswith("this scope"):
-            advice = re.search(r"(?m)^ *\d+ +\+ +(use .*;)", text)
-            return Finding(Trouble.UNDEFINED, quoted, advice=f" (perhaps add `{advice[1]}`)" if advice else "")
-        if code in _OF_A_FRAGMENT or rustdoc.WRAPPER in text or (not code and not message.startswith("no rules")):
-            return Finding(Trouble.SYNTAX)
+        quoted = _quoted(message)
+        if left_out := _left_out(report):
+            return left_out
         if code == "E0432":
             return self._missing(tree.path_of(quoted))
         if found := _NO_MEMBER.search(message):
@@ -151,6 +144,30 @@ class Reader:
             each.path
             for file, line in places
             for each in self._library.definitions
-            if each.file == file and each.kind != "module" and each.start <= int(line) <= each.end
+            if f"/{each.file}".endswith(f"/{file}") and each.kind != "module" and each.start <= int(line) <= each.end
         )
         return max(found, key=len, default=self._library.manifest.modules[0])
+
+
+def _left_out(report: Report) -> Finding | None:
+    """For an error that says only that the code is not all there."""
+    code, message, text, quoted = report.code, report.message, report.text, _quoted(report.message)
+    if "item that was configured out" in text:
+        gate = re.search(r"gated behind the `(.*)` feature", text)
+        return Finding(Trouble.NO_MODULE, advice=f" (it needs the feature `{gate[1]}`)" if gate else "")
+    if re.search(
+        r"(?:undeclared crate or module|unlinked crate|missing crate|can't find crate for) `|imported crates", text
+    ):
+        return Finding(Trouble.NO_MODULE)
+    if re.match(r"expected .*, found [a-z -]*(?:macro|module|crate|attribute) `", message):  # A namesake.
+        return Finding(Trouble.UNDEFINED, quoted)
+    if "is implemented but not in scope" in text or "use of undeclared" in text or message.endswith("this scope"):
+        advice = re.search(r"(?m)^ *\d+ +\+ +use (?:crate::_library::)?(.*;)", text)
+        return Finding(Trouble.UNDEFINED, quoted, advice=f" (perhaps add `use {advice[1]}`)" if advice else "")
+    if code in _OF_A_FRAGMENT or rustdoc.WRAPPER in text or (not code and not message.startswith("no rules")):
+        return Finding(Trouble.SYNTAX)
+    return None
+
+
+def _quoted(message: str) -> str:
+    return "".join(message.split("`")[1:2])
