@@ -1,5 +1,6 @@
-"""Real cargo, in the real sandbox. No crate here needs a registry."""
+"""Real cargo, in the real sandbox. Only one test needs a registry."""
 
+import os
 import shutil
 import socket
 from contextlib import contextmanager
@@ -97,6 +98,15 @@ def project(install, code, file="src/main.rs"):
 def test_a_readers_project_has_a_feature_and_a_derive_macro(gate):
     verdict = judge(gate, project("cargo add tea-shop --features derive", NAMED) + block("$ cargo run", "console"))
     assert (said(verdict), verdict.unseen) == ("", ("Oolong\n",))
+
+
+@pytest.mark.skipif(not os.environ.get("DOCAGENT_TEST_INSTALL"), reason="DOCAGENT_TEST_INSTALL is not set")
+def test_a_named_crate_is_fetched_and_then_needs_no_registry(gate, shop):
+    code = 'fn main() {\n    println!("{}", itoa::Buffer::new().format(tea_shop::parse("8").unwrap()));\n}'
+    page = project("cargo add tea-shop itoa@1", code) + block("$ cargo run\n8", "console")
+    assert said(judge(gate, page)) == ""
+    with gate_for(shop, install=False) as again:
+        assert said(judge(again, page)) == ""
 
 
 def test_a_feature_may_be_written_into_the_manifest(gate):
