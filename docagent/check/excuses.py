@@ -35,6 +35,8 @@ def excuse(part: Part, comments: list[Comment], lines: range, error: Error, prob
         return ""
     if problem.cause in (Cause.API, Cause.ARGUMENT):
         return "a comment says that this is wrong" if is_counterexample(comments, problem.line) else ""
+    if not error.id and error.frames and error.frames[-1].file.startswith("<block "):
+        comments = [each for each in comments if abs(each.line - problem.line) <= 1]  # `lines` are a whole program's.
     if _is_announced(part, comments, lines, error):
         return "the page announces an error here"
     if error.deliberate and _NEEDS_SETUP.search(error.text):

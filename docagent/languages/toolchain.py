@@ -20,6 +20,7 @@ class Piece:
     command: str = ""  # It runs in the reader's shell, once `files` are there.
     files: Mapping[str, str] = field(default_factory=dict)  # By their paths from the reader's home folder.
     request: Mapping[str, object] | None = None
+    is_compiled: bool = False  # The command only starts a program, so it needs no time for a build.
 
 
 @dataclass(frozen=True)

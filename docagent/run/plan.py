@@ -122,7 +122,8 @@ class _Planner:
         for number, piece in enumerate(pieces):
             yield from (Task(Save(name, text, in_home=True), index) for name, text in piece.files.items())
             typing, is_called_later = self._typing(entry), self.is_called_later
-            action: Action = Command(piece.command, self.command_seconds, typing, is_called_later=is_called_later)
+            seconds = STATEMENT_SECONDS if piece.is_compiled else self.command_seconds
+            action: Action = Command(piece.command, seconds, typing, is_called_later=is_called_later)
             if piece.request is not None and part.source:
                 imports = any(each.imports for each in part.statements if each.line in piece.lines)
                 action = Code(

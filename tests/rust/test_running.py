@@ -183,7 +183,7 @@ def test_peoples_conventions_pass_and_are_checked(gate, page):
         ('let cart = unknown();\ntea_shop::parse("1", 2);', "rust", 3),
         ("loop {}\ntea_shop::brew();", "rust,no_run", 3),
         ('tea_shop::parse("1").unwrap();', "should_panic", 2),
-        ("let total: String = tea_shop::Cart::default().total();", "rust", 2),
+        ("let total: String = tea_shop::Cart::default().total();\n\ntotal.len(); // Handle errors.", "rust", 2),
         ("#[test]\nfn empty() { assert_eq!(tea_shop::Cart::default().total(), 1); }", "rust", 3),
     ],
 )

@@ -135,4 +135,4 @@ def _piece(source: Source, compiled: Compiled) -> Piece:
     command = shlex.quote(str(compiled.program))
     if source.is_persons and re.search(r"\bargs(?:_os)?\(\)", source.text):
         command = f"{command} || {{ {_LACKS_ARGUMENTS}; false; }}"
-    return Piece(lines, f"{_CHANCE}; {command}" if re.search(_BY_LOT, source.text) else command)
+    return Piece(lines, f"{_CHANCE}; {command}" if re.search(_BY_LOT, source.text) else command, is_compiled=True)

@@ -79,6 +79,8 @@ class Blocks:
             if each.module in words or each.name in crate.always_needs
             if (fields := manifests.plain_fields(crate, each))
         ]
+        # Libraries need only serde's traits, but their users derive them.
+        others += [Wanted("serde", "*", frozenset({"derive"})) for each in others if each.name == "serde" in words]
         usual = {name for name in crate.features if not any(map(_UNUSUAL.search, crate.enabled_by([name])))}
         documented = usual.intersection(strings(table(crate.package, "metadata", "docs", "rs").get("features")))
         for features in (usual, documented, usual & words, set()):  # Some features exclude each other.
