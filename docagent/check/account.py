@@ -35,6 +35,7 @@ class Account:
         self._spoiled: dict[str, Reason | str] = {}  # Names that lack their intended value: `_FAILED`, or why.
         self._touched_by_failure: set[str] = set()
         self._random: set[str] = set()  # Names whose values were drawn by lot.
+        self._drawn: set[str] = set()  # Names that may hold what the library drew.
         self._is_seeded = False
         self._has_failure = False
         self._has_gaps = False  # Some code did not do its work, so files and data may be missing.
@@ -89,7 +90,9 @@ class Account:
         outcome.problems += problems
         outcome.output += reply.output
         outcome.called |= {(e.file, e.line, e.name) for e in record.events if isinstance(e, Called)}
-        outcome.drew_lots |= Chance() in record.events
+        if Chance() in record.events or any(not each.uses.isdisjoint(self._drawn) for each in statements):
+            outcome.drew_lots = True
+            self._drawn.update(*(each.defines | each.changes for each in statements if not each.is_import))
         outcome.shows_chance |= self._is_by_lot(statements) and bool(reply.output.strip())
         if error or (reply.status and problems) or reply.ending in (actions.STOPPED, actions.CRASHED):
             outcome.status = Status.RAISED

@@ -128,12 +128,12 @@ class Gate:
     def _included(self, file: str) -> str | None:
         return text_of(self._repo, file) if self._repo.exists(file) and not self._repo.is_dir(file) else None
 
-    def _inspect(self, steps: Sequence[Step], page: str, ours: set[int]) -> Inspection:
-        return Inspection(self._repo, self._survey, self._runner, self._follow, steps, page, ours)
+    def _inspect(self, steps: Sequence[Step], page: str, ours: set[int], twice: bool = False) -> Inspection:
+        return Inspection(self._repo, self._survey, self._runner, self._follow, steps, page, ours, twice=twice)
 
     def _judge(self, steps: Sequence[Step], page: str, once: bool) -> Iterator[tuple[Verdict, bool]]:
         """Each verdict, with whether later steps may build on its step."""
-        inspection = self._inspect(steps, page, set())
+        inspection = self._inspect(steps, page, set(), twice=not (once or self._runner.why_not_run))
         count = sum(len(step.blocks) for step in steps)
         judgements = [inspection.trial.judgement(index, find_varying=not once) for index in range(count)]
         labels_said: set[str] = set()

@@ -1,6 +1,7 @@
 """One look at a whole page: its blocks are run together, and then its prose is checked."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
@@ -45,8 +46,10 @@ class Inspection:
         steps: Sequence[Step],
         page: str,
         ours: Collection[int] = (),
+        *,
+        twice: bool = False,
     ) -> None:
-        """`ours` holds the lines of a person's page that docagent wrote."""
+        """`ours` holds the lines of a person's page that docagent wrote. `twice` starts the second run at once."""
         self._survey, self._runner, self._steps, self._page, self._ours = survey, runner, steps, page, ours
         self._blocks = blocks = [block for step in steps for block in step.blocks]
         self._starts = list(accumulate((len(step.blocks) for step in steps), initial=0))
@@ -57,7 +60,10 @@ class Inspection:
         self._addresses = [(at, mention) for at, step in enumerate(steps) for mention in step.local_addresses]
         addresses = [Address(mention.text, self._block_before(at, mention)) for at, mention in self._addresses]
         self._follow = cache(lambda seed: follow(blocks, self.persons, addresses, seed))
-        self.trial = Trial(repo, survey, blocks, self.persons, self._follow)
+        with ThreadPoolExecutor(1) as pool:
+            if twice:
+                pool.submit(self._follow, 1)
+            self.trial = Trial(repo, survey, blocks, self.persons, self._follow)
         self._gallery = Gallery(repo, page, lambda block: self._follow(1).outcomes[blocks.index(block)].pictures)
         self._links = LinkCheck(repo, survey)
 

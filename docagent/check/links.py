@@ -46,7 +46,7 @@ class LinkCheck:
                 message = (
                     "" if is_persons or self._is_known(link.text) else "is not an address that the repository gives"
                 )
-                near = ""
+                near = _suggest(link.text, self._survey.doc_addresses) if message else ""
             else:
                 message, near = self._fault(link.text, page, anchors, is_persons)
             if message:
@@ -111,7 +111,7 @@ class LinkCheck:
         if any(address == known.rpartition("://")[2].rstrip("/") for known in self._survey.doc_addresses):
             return True
         whole = re.compile(re.escape(address) + r"(?![\w-])")
-        texts = (text_of(self._repo, file) for file in self._files_with_links)
+        texts = (text_of(self._repo, file, quietly=True) for file in self._files_with_links)
         return bool(_NEEDS_NO_SOURCE.match(address)) or any(address in text and whole.search(text) for text in texts)
 
     @cached_property

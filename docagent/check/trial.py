@@ -70,7 +70,11 @@ class Trial:
         ):
             judgement.faults.append(self._at(block, 1, f"this prints a secret that stands in {files[0]}"))
         elif judgement.faults and not is_persons:
-            judgement.omitted += filter(None, [mask(output.present(outcome.output))])
+            # What it printed helps to mend it. That it differs from the page is no further fault.
+            slots = [
+                slot for slot in _slots(block, outcome, is_persons) if slot.exchange.printed and not slot.is_comment
+            ]
+            judgement.corrections = {slot.key: output.present(slot.exchange.printed or "") for slot in slots}
         else:
             for slot in _slots(block, outcome, is_persons):
                 (self._compare_persons if is_persons else self._compare)(judgement, index, slot)
@@ -183,7 +187,7 @@ class Trial:
     def _other_runs(self, index: int, slot: _Slot) -> Iterator[Exchange]:
         """One is enough, unless lots were drawn, or the example does not work on the moved clock."""
         block, first = self._blocks[index], self.run.outcomes[index]
-        drew_lots = any(outcome.drew_lots or outcome.shows_chance for outcome in self.run.outcomes[: index + 1])
+        drew_lots = first.drew_lots or first.shows_chance
         for seed in range(1, _MOST_RUNS if drew_lots else 3):
             outcome = self._run(seed).outcomes[index]
             same = (each for each in _slots(block, outcome, False) if each[:2] == slot[:2])

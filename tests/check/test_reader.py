@@ -80,6 +80,15 @@ def test_an_error_in_a_handler_fails_the_step_that_calls_it(gate):
     assert "ValueError" not in "".join(map(str, gate.review("README.md", start + console("$ curl localhost:8000/2"))))
 
 
+def test_a_reloader_whose_program_crashed_is_not_waited_for(gate):
+    reloader = "import subprocess, sys, time\nsubprocess.run([sys.executable, 'app.py'])\ntime.sleep(600)"
+    step = (
+        saved("import splitbill\nsplitbill.serve()", "app.py") + saved(reloader, "dev.py") + console("$ python dev.py")
+    )
+    [verdict] = gate.judge([step], once=True)
+    assert "serve" in said(verdict) and "stopped" not in said(verdict)
+
+
 def test_a_block_that_serves_for_ever_does_not_stop_the_page(gate):
     page = (
         block(SERVER.format(amount=8)) + console("$ curl localhost:8000/2", "5.00") + block("print(split('1', 1))  # 3")

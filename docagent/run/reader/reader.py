@@ -32,7 +32,7 @@ class Reader:
             DOCAGENT_EVENTS=events.path, DOCAGENT_PROJECT=str(self._project), DOCAGENT_PICTURES=str(self._album.shown)
         )
         # On a terminal curl shows no progress meter. The headers tell a status that the command does not print.
-        (home / ".curlrc").write_text(f'silent\nshow-error\ndump-header = "{self._headers.path}"\n')
+        (home / ".curlrc").write_text(f'silent\nshow-error\nmax-time = 20\ndump-header = "{self._headers.path}"\n')
         self._watcher = Watcher(events)
         self._shell = Shell(self._project, self._files)
         self._interpreter_argv = interpreter
@@ -147,7 +147,7 @@ class Reader:
         if prompt:
             prompt.signal("SIGCONT" if prompt is self._prompt else "SIGKILL")
         statuses = _STATUS_LINE.findall(Path(self._headers.path).read_text(errors="replace"))
-        status = process.status or 0 if ending == actions.FINISHED else 0
+        status = 0 if ending != actions.FINISHED else 1 if self._watcher.gave_up else process.status or 0
         return Reply(ending, output, status, self._watcher.why_stopped, http_statuses=list(map(int, statuses)))
 
     def _type(self, prompt: Process, action: Code) -> Reply:

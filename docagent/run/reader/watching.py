@@ -12,6 +12,8 @@ from .processes import Growing, Process
 PROMPT = re.compile(r"(?:>>> |\.\.\.:? |In \[\d+\]: |(?<![^\n])(?:[\w-]*>|\|) )$")
 
 _MOST_BYTES = 1_000_000
+_UNCAUGHT = re.compile(r'"fate": ?"uncaught"')
+_REPORT = re.compile(rb"\n  .*\n\w[\w.]*(?:Error|Exception)\b.*\s*\Z")  # A worker process prints its own.
 _DONE = '{"event": "done"'
 # How long a program that listens must be quiet to count as a server. It may also be about to call itself and end.
 _QUIET_IF_CALLED, _QUIET_OTHERWISE = 0.3, 2.0
@@ -19,6 +21,7 @@ _PATIENCE_WITHOUT_NETWORK = 2.0  # Clients go on trying for minutes.
 _PATIENCE_IN_BACKGROUND = 5.0
 _RELOADER_PERIOD = 1.3  # Reloaders look at files once a second.
 _RESTART_SECONDS = 20
+_PATIENCE_AFTER_ERROR = 4.0  # A reloader outlives a program that crashed, and waits for the next edit.
 
 
 class Watcher:
@@ -28,6 +31,8 @@ class Watcher:
         self.had_server = False
         self.why_stopped = ""
         self.done: str = ""  # The line with which an interpreter ended its last request.
+        self.gave_up = False  # On a command that crashed without ending.
+        self._crashed_at = 0.0
         self._event_file = events
         self._events: list[str] = []
 
@@ -38,7 +43,8 @@ class Watcher:
 
     def wait(self, process: Process, action: Command | Code, *, for_prompt: bool = False) -> str:
         """Returns how the action ended. A program that is `STOPPED` is still running."""
-        self.done, self.why_stopped, start = "", "", time.monotonic()
+        self._read_events()
+        self.done, self.why_stopped, self.gave_up, start = "", "", False, time.monotonic()
         answers, deadline = Answers(self.keyboard, process, action.typing), start + action.seconds
         for now in _moments():
             self._read_events()
@@ -54,6 +60,12 @@ class Watcher:
                 return AT_PROMPT
             if self._is_serving(process, action, start, listens):
                 return SERVING
+            has_crashed = start < self._crashed_at or _REPORT.search(process.printed[-1000:])
+            is_stuck = has_crashed and now - max(self._crashed_at, process.last_printed) > _PATIENCE_AFTER_ERROR
+            if is_stuck and isinstance(action, Command) and not (listens or for_prompt) and process.untaken:
+                process.stop()
+                self.gave_up = True
+                return FINISHED
             if self.network.went_outside or (self.network.closed_ports and not self.had_server):
                 deadline = min(deadline, now + _PATIENCE_WITHOUT_NETWORK) if not listens else deadline
             if process.untaken > _MOST_BYTES or now > deadline:
@@ -89,7 +101,10 @@ class Watcher:
 
         def is_back(server: Process) -> bool:
             self.network.read()
-            return self.network.listened.get(server.group, 0) > edited_at or server.status is not None
+            self._read_events()
+            has_ended = server.status is not None or self._crashed_at > edited_at
+            has_ended |= server.last_printed > edited_at and bool(_REPORT.search(server.printed[-1000:]))
+            return has_ended or self.network.listened.get(server.group, 0) > edited_at
 
         _until(lambda: all(map(has_spoken, servers)), edited_at + 2 * _RELOADER_PERIOD - time.monotonic())
         _until(lambda: all(is_back(server) for server in servers if has_spoken(server)), _RESTART_SECONDS)
@@ -107,6 +122,8 @@ class Watcher:
                 self.done = line
             elif len(self._events) < 5000:
                 self._events.append(line)
+                if _UNCAUGHT.search(line):
+                    self._crashed_at = time.monotonic()
 
 
 def _moments() -> Iterator[float]:

@@ -75,7 +75,8 @@ def _enter(frame: FrameType, event: str, argument: Any) -> Any:
         _note_call(frame)
     elif file.endswith("/random.py"):
         caller = frame.f_back
-        if caller and caller.f_code.co_filename.startswith((_LIBRARY, *_EXAMPLES)):
+        is_token = isinstance(frame.f_locals.get("self"), random.SystemRandom)  # Two runs never agree on one.
+        if caller and caller.f_code.co_filename.startswith((_LIBRARY, *_EXAMPLES)) and not is_token:
             _tell_once("chance")
     elif file.startswith(("<", PROJECT)) and is_example(file_of(frame)):
         return _tracer(file_of(frame), frame.f_code.co_name)
