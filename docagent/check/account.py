@@ -81,7 +81,7 @@ class Account:
         if reply.ending == actions.PASSED_OVER:
             self._note(statements, outcome.reason or _FAILED)
             return exchange
-        if reason := self._why_not_run(record, error, problem, doubt, is_command):
+        if reason := self._why_not_run(part, record, error, problem, doubt, is_command):
             self._note(statements, reason)
             outcome.reason, self._something_not_run = outcome.reason or reason, True
             return exchange
@@ -128,7 +128,7 @@ class Account:
             shown = task.entry.shown if task.entry else part.block.shown.text if part.block.shown else ""
             # In docagent's text a block needs the `raises` mark too, since the gate itself fills in what is shown.
             is_shown = (task.entry or part.is_persons) and re.search(rf"\b{re.escape(error.kinds[0])}\b", shown)
-            if is_shown and (part.is_persons or problem.cause not in (Cause.API, Cause.LIBRARY)):
+            if is_shown and (part.is_persons or problem.by_design or problem.cause not in (Cause.API, Cause.LIBRARY)):
                 return
             if error.trouble is Trouble.EXIT:  # What it printed is the only explanation.
                 problem = replace(problem, traceback=reply.output)
@@ -143,9 +143,9 @@ class Account:
             yield from command_problem(part, record, self._manifest, has_gaps=self._has_gaps)
 
     def _why_not_run(
-        self, record: Record, error: Error | None, problem: Problem | None, doubt: str, is_command: bool
+        self, part: Part, record: Record, error: Error | None, problem: Problem | None, doubt: str, is_command: bool
     ) -> Reason | None:
-        if reason := obstacle(record, error):
+        if reason := obstacle(record, error, is_persons=part.is_persons):
             return reason
         if not (error or record.reply.status) or (problem and problem.cause in CERTAIN):
             return None

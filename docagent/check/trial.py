@@ -92,7 +92,7 @@ class Trial:
         for problem in outcome.problems:
             # A type checker objects to the very thing that the block shows to be wrong.
             is_shown = problem.raised or (outcome.status is not Status.RAN and problem.cause is not Cause.INCOMPLETE)
-            never = {Cause.LIBRARY} if is_persons else _NEVER_ON_PURPOSE
+            never = {Cause.LIBRARY} if is_persons or problem.by_design else _NEVER_ON_PURPOSE
             if on_purpose and is_shown and problem.cause not in never:
                 continue
             if is_persons and problem.cause not in _IN_PEOPLES_TEXT:

@@ -16,6 +16,7 @@ from docagent.run.session import Record
 _NEEDS = {"network": Reason.NETWORK, "server": Reason.SERVER, "system": Reason.SYSTEM}
 # PostgreSQL, MySQL, Redis, MongoDB, RabbitMQ, Elasticsearch, memcached, Kafka, Ollama and mail.
 _SERVICE_PORTS = {5432, 3306, 6379, 27017, 5672, 9200, 11211, 9092, 11434, 25, 1025}
+_DEVELOPMENT_PORTS = range(3000, 10_000)
 _NOT_FOUND = 127
 _USUAL_TOOLS = re.compile(r"\b(?:curl|wget|jq|tree|sqlite3|git|make|open|xdg-open): (?:command )?not found")
 _UNKNOWN_OPTION = re.compile(
@@ -26,7 +27,7 @@ _PLACEHOLDER = re.compile(r"<\w[\w -]*>|\[[\w-]+(?: [\w.-]+)*\]|\.\.\.|path/to|\
 _SERVER_ERROR = re.compile(r'HTTP/[\d.]+"? (5\d\d)\b')
 
 
-def obstacle(record: Record, error: Error | None) -> Reason | None:
+def obstacle(record: Record, error: Error | None, *, is_persons: bool) -> Reason | None:
     """Why the code cannot run here. It is decided from what the code tried to do, so no text can claim it."""
     reply = record.reply
     if reply.ending == actions.IMPOSSIBLE:
@@ -36,8 +37,11 @@ def obstacle(record: Record, error: Error | None) -> Reason | None:
     if not (error or reply.status or reply.ending in (actions.STOPPED, actions.CRASHED)):
         return None
     is_slip = error is not None and error.trouble not in (Trouble.OTHER, Trouble.EXIT, Trouble.WITHHELD)
-    # A closed port on a page that has a server is that page's mistake.
-    wants_service = any(port in _SERVICE_PORTS or not reply.had_server for port in reply.closed_ports)
+    # A closed port is the page's own mistake if it has a server, or if docagent's text calls one that it never starts.
+    is_elsewhere = [
+        not reply.had_server and (is_persons or port not in _DEVELOPMENT_PORTS) for port in reply.closed_ports
+    ]
+    wants_service = any(is_elsewhere) or not _SERVICE_PORTS.isdisjoint(reply.closed_ports)
     if (reply.went_outside or wants_service) and not is_slip:
         return Reason.NETWORK
     lacks_tool = reply.status == _NOT_FOUND and _USUAL_TOOLS.search(reply.output)
@@ -58,7 +62,8 @@ def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[
         is_hidden = error.fate is Fate.HIDDEN
         is_failure = bool(logged) or not error.deliberate or "AssertionError" in error.kinds
         is_certain = problem.cause is Cause.LIBRARY or (problem.cause in CERTAIN and (is_hidden or not part.is_persons))
-        if problem.cause is Cause.ARGUMENT and not is_hidden:  # A `try` shows the wrong call on purpose.
+        if not is_hidden and (problem.cause is Cause.ARGUMENT or (problem.cause is Cause.API and problem.by_design)):
+            # A `try` shows the mistake on purpose.
             continue
         if is_certain or (is_hidden and is_failure and not part.is_persons):
             how = "the code that called it hid the error" if is_hidden else "the error was caught"

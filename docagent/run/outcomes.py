@@ -47,6 +47,7 @@ class Problem:
     name: str = ""  # The name at fault, for looking up its real signature or its nearest neighbours.
     traceback: str = ""
     raised: bool = False  # The run met this error, so a block marked `raises` may be showing it on purpose.
+    by_design: bool = False  # A statement raised it, as an open-ended object does for a member that was never set.
 
 
 class Exchange(NamedTuple):

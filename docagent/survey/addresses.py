@@ -14,6 +14,7 @@ _PAGE = re.compile(
     r"((?:[^/]+/)?(?:docs?|documentation)/(?:source/|src/|build/|en/|docs/)*)([^_.].*)\.(?:mdx?|rst|txt)"
 )
 _OWN_ADDRESS = re.compile(r"\A---\n(?:.+\n)*?(?:slug|id|permalink):")
+_IN_NAVIGATION = re.compile(r"""(?m)^ *- (?:.*: )?["']?(\w[\w./-]*)\.md["']?$""")
 _NUMBERED = re.compile(r"(?:^|/)\d+[-_]")  # Some generators drop the number, and some keep it.
 
 
@@ -34,9 +35,10 @@ def doc_addresses(
     own = hosts & sites or {host for host in hosts if host in homes or name in host.replace("-", "").split(".")}
     cited = [url for url in cited if url.split("/")[2] in own]
     names = {page: found[2] for page in pages if (found := _PAGE.fullmatch(page))}
-    pattern = _cited_pattern(cited, names.values(), manifest.version) or _mkdocs_pattern(
-        read("mkdocs.yml") or read("mkdocs.yaml")
-    )
+    mkdocs = read("mkdocs.yml") or read("mkdocs.yaml")
+    pattern = _cited_pattern(cited, names.values(), manifest.version) or _mkdocs_pattern(mkdocs)
+    # A site's navigation also lists the pages that its build makes.
+    names |= {name: name for name in _IN_NAVIGATION.findall(mkdocs) if name not in names.values()}
     made = [
         _address(*pattern, name)
         for page, name in names.items()

@@ -80,6 +80,11 @@ def test_an_error_in_a_handler_fails_the_step_that_calls_it(gate):
     assert "ValueError" not in "".join(map(str, gate.review("README.md", start + console("$ curl localhost:8000/2"))))
 
 
+def test_a_server_that_the_page_never_starts_is_its_mistake(gate):
+    call = console("$ curl localhost:8000/", "Hello")
+    assert "exited with status 7" in said(gate.judge([call], once=True)[0]) and gate.review("README.md", call) == []
+
+
 def test_a_reloader_whose_program_crashed_is_not_waited_for(gate):
     reloader = "import subprocess, sys, time\nsubprocess.run([sys.executable, 'app.py'])\ntime.sleep(600)"
     step = (

@@ -46,6 +46,7 @@ def describe(error: BaseException, is_example: Callable[[str], bool]) -> dict[st
         if _trouble(cause)[0] in _PASSED_ON:
             trouble, name = _trouble(cause)
             break
+    is_deliberate = bool(steps) and _is_raise(steps[-1])
     if trouble == "no member" and steps[1:] and steps[-1].tb_frame.f_code.co_name == "__getattr__":
         steps.pop()  # It only says, on the object's behalf, that there is no such member.
     frames = [(file_of(step.tb_frame), step.tb_lineno or 0) for step in steps[first:]]
@@ -59,7 +60,7 @@ def describe(error: BaseException, is_example: Callable[[str], bool]) -> dict[st
         "name": name,
         "frames": frames,
         "traceback": "".join(shown[-_FRAMES_SHOWN:]),
-        "deliberate": bool(steps) and _is_raise(steps[-1]),
+        "deliberate": is_deliberate,
     }
 
 

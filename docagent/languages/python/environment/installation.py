@@ -23,7 +23,8 @@ _LAUNCHER = """#!/usr/bin/env python
 import sys
 from importlib import import_module
 
-sys.exit(import_module("{}").{}())
+if __name__ == "__main__":  # A worker process imports this file.
+    sys.exit(import_module("{}").{}())
 """
 
 
