@@ -20,7 +20,7 @@ from docagent.page import console
 from docagent.page.document import Block
 from docagent.run.installs import is_setup, packages_in
 from docagent.run.outcomes import Cause, Exchange, Outcome, Problem, Reason, Status
-from docagent.run.parts import Kind, Part, read_parts
+from docagent.run.parts import Kind, Part, read_parts, starts_project
 from docagent.run.plan import Address
 from docagent.run.reader.actions import PASSED_OVER, Reply, Save, Visit
 from docagent.run.session import Record, follow, install_reader
@@ -68,7 +68,9 @@ class Runner:
             return Run([self._with_installs_checked(part, _not_run(part, Reason.LANGUAGE)) for part in parts])
         supply_imports(parts, self.toolchain)
         # People list alternatives and large extras, so theirs are fetched only if something goes wrong without them.
-        toolchain, refusals = self._with_packages([part for part in parts if not part.is_persons])
+        # A project's install lines really run, though, and need their packages at once.
+        is_project = starts_project(blocks)
+        toolchain, refusals = self._with_packages([part for part in parts if is_project or not part.is_persons])
         run = self._run(parts, addresses, toolchain, self.syntax, seed, inspect)
         if any(outcome.problems for outcome in run.outcomes) and persons and not self.why_not_run:
             fuller, _ = self._with_packages(parts)

@@ -19,6 +19,7 @@ _DIFF_TARGET = re.compile(r"(?m)^\+\+\+ (?:b/)?(\S+)")
 # A compiler takes the files of a project without being told their names.
 _STARTS_PROJECT = re.compile(r"\b(?:cargo (?:new|init)|go mod init)\b")
 _BUILDS_PROJECT = re.compile(r"\b(?:cargo|go) (?:run|build|test|check)\b")
+_SOURCE_PATH = re.compile(r"`([\w/-]+\.(?:rs|go))`")
 
 
 class Kind(Enum):
@@ -78,13 +79,17 @@ def is_safe(name: str) -> bool:
     return is_relative and {"..", "node_modules"}.isdisjoint(path.parts)
 
 
+def starts_project(blocks: Sequence[Block]) -> bool:
+    return any(_STARTS_PROJECT.search(each.code) for each in blocks)
+
+
 def read_parts(blocks: Sequence[Block], persons: Collection[int], syntax: Syntax | None) -> list[Part]:
     parts, files, program = list[Part](), dict[str, str](), 0
     for index, block in enumerate(blocks):
         part = Part(index, block, index in persons)
         program += Mark.FRESH in block.marks
         later = "\n".join(each.code for each in blocks[index + 1 :] if console.is_console(each))
-        in_project = any(_STARTS_PROJECT.search(each.code) for each in blocks[:index])
+        in_project = starts_project(blocks[:index])
         if name := _file_name(part, files, blocks[index + 1 :], in_project):
             _read_file(part, name, files, syntax)
             # People also name a block to say where its code belongs, and build on it in the next one.
@@ -123,11 +128,14 @@ def _file_name(part: Part, files: Collection[str], later: Sequence[Block], in_pr
     block = part.block
     if block.filename or part.is_shown_only:
         return "" if part.is_shown_only else block.filename or ""
+    # In a project, "Change `src/main.rs` to:" can only mean that file.
+    paths = _SOURCE_PATH.findall(block.before) if in_project and block.tag in ("diff", "rust", "rs", "go") else []
+    suggested = block.suggested_name or (paths[0] if len(paths) == 1 else None)
     if block.tag == "diff":
         target = _DIFF_TARGET.search(block.code)
-        name = target[1] if target else block.suggested_name or ""
+        name = target[1] if target else suggested or ""
         return name if name in files or in_project or not part.is_persons else ""
-    name = block.suggested_name if part.is_persons and not console.is_console(block) else None
+    name = suggested if part.is_persons and not console.is_console(block) else None
     return name if name and any(_is_used(name, each.code, in_project) for each in later) else ""
 
 

@@ -211,6 +211,14 @@ def test_a_sketch_is_listed_as_unchecked(gate, code, tag):
     assert not review.findings and review.unchecked
 
 
+def test_a_persons_project_is_followed(gate):
+    page = block("cargo new cups && cd cups\ncargo add tea-shop -F derive", "sh")
+    page += f"Change `src/main.rs` to:\n\n{block(NAMED, 'rust')}" + block("$ cargo run\nOolong", "console")
+    change = '-    println!("{}", Oolong::NAME);\n+    println!("{}!", Oolong::NAME);'
+    page += f"Then in `src/main.rs`:\n\n{block(change, 'diff')}" + block("$ cargo run\nOolong?", "console")
+    assert ["+Oolong!" in each.detail for each in gate.review("README.md", page)] == [True]
+
+
 def test_a_whole_program_is_checked_after_a_sketch(gate):
     use = "use tea_shop::parse;\n"
     page = block(f"{use}parse(text);", "rust") + block(f'{use}assert_eq!(parse("1"), Ok(2));', "rust")
