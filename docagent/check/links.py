@@ -29,6 +29,7 @@ _LINE_ANCHOR = re.compile(r"L(\d+)(?:C\d+)?(?:-L(\d+)(?:C\d+)?)?")
 _GENERATED = re.compile(
     r"(?m)^(?::::+ \w|\s*\.\. (?:auto|include|py:|class|function)|```\{(?:include|eval-rst)|-+8<-+)"
 )
+_CITING = (".md", ".rst", ".txt", ".mdx", "-tpl", ".jinja", ".html")  # Pages, and the templates of new projects.
 _SITE_SUFFIXES = (".md", ".rst", ".txt", ".mdx", "/index.md", "/index.rst")
 
 
@@ -110,15 +111,17 @@ class LinkCheck:
         address = unquote(url).partition("#")[0].rpartition("://")[2].removeprefix("mailto:").rstrip("/")
         if any(address == known.rpartition("://")[2].rstrip("/") for known in self._survey.doc_addresses):
             return True
-        whole = re.compile(re.escape(address) + r"(?![\w-])")
+        # A page that the repository cites in one version of its docs is there in the current one.
+        site, *page = re.split(r"/(?:stable|latest)(?=/)", address, maxsplit=1)
+        whole = re.compile(r"/[^/\n]+".join(map(re.escape, (site, *page))) + r"(?![\w-])")
         texts = (text_of(self._repo, file, quietly=True) for file in self._files_with_links)
-        return bool(_NEEDS_NO_SOURCE.match(address)) or any(address in text and whole.search(text) for text in texts)
+        return bool(_NEEDS_NO_SOURCE.match(address)) or any(site in text and whole.search(text) for text in texts)
 
     @cached_property
     def _files_with_links(self) -> list[str]:
         """The likeliest first."""
         library = self._survey.library
-        pages = (file for file in self._repo.files if file.lower().endswith((".md", ".rst", ".txt", ".mdx")))
+        pages = (file for file in self._repo.files if file.lower().endswith(_CITING))
         return [*filter(None, [library.manifest.file, self._survey.readme]), *pages, *library.sources]
 
 

@@ -80,7 +80,9 @@ class Trial:
                 (self._compare_persons if is_persons else self._compare)(judgement, index, slot)
                 if find_varying and slot.exchange.printed and not (is_persons or slot.is_comment or judgement.varies):
                     is_on_page = slot.exchange.shown.strip() or slot.key in judgement.corrections
-                    judgement.varies = bool(is_on_page) and self._varies(index, slot)
+                    judgement.varies = bool(is_on_page) and self._varies(
+                        index, slot, slot.key not in judgement.corrections
+                    )
         return judgement
 
     def _at(self, block: Block, line: int, message: str, detail: str = "") -> Finding:
@@ -165,8 +167,11 @@ class Trial:
             message = "output is shown for an example that was not run"
         return self._at(block, slot.line, message, output.difference(slot.exchange.shown, true))
 
-    def _varies(self, index: int, slot: _Slot) -> bool:
-        printed = slot.exchange.printed or ""
+    def _varies(self, index: int, slot: _Slot, is_kept: bool = False) -> bool:
+        printed, shown = slot.exchange.printed or "", _texts(slot.exchange)[0]
+        if is_kept and output.GAP in shown:  # The page may leave out all that varies.
+            others = (_texts(again)[1] or "" for again in self._other_runs(index, slot))
+            return not all(output.fits(shown, output.present(text, whole=True), loose=False) for text in others)
         if self.run.outcomes[index].shows_chance or varying.shows_the_time(printed):
             return True
         return any(not output.same(printed, again.printed or "") for again in self._other_runs(index, slot))

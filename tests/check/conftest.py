@@ -61,7 +61,11 @@ def library(tmp_path_factory):
     """The sample library, with a module that behaves as frameworks do."""
     root = tmp_path_factory.mktemp("check") / "splitbill"
     shutil.copytree(PROJECT / "examples" / "splitbill", root, ignore=shutil.ignore_patterns("tutorial*", "__pycache__"))
-    edit(root / "README.md", "## Record", "See <https://splitbill.test/guide>.\n\n## Record")
+    edit(
+        root / "README.md",
+        "## Record",
+        "See <https://splitbill.test/guide> and <https://splitbill.test/0.1/api/>.\n\n## Record",
+    )
     return commit_all(
         write_files(root, {"splitbill/hooks.py": HOOKS, "splitbill/slow.py": "import time\ntime.sleep(2)"})
     )

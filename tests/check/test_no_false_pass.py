@@ -200,6 +200,11 @@ def test_dots_on_a_line_of_their_own_shorten_output(gate):
     assert judge(gate, page).text == page and not judge(gate, page.replace("398", "399")).passed
 
 
+def test_no_note_is_due_where_dots_leave_out_all_that_varies(gate):
+    page = block(USE + "print(*pantry.receipt().values(), sep='\\n')\nprint(1, 2, sep='\\n')") + shows("...\n1\n2")
+    assert judge(gate, page).text == page
+
+
 def test_a_step_that_cannot_run_is_checked_strictly(gate):
     verdict = judge(gate, block(USE + "receipt = pantry.send({'itme': 'jam'})\nprint(receipt['totl'])"))
     assert "itme" in said(verdict) and "totl" in said(verdict)

@@ -8,7 +8,7 @@ from tests.check.pages import TRIP, block, said
 FINE = """`Group` `splitbill.Group.add()` `trip.total()` `among` `among=["Ana"]` `Group.members` `trip` `print()` `None`
 `ValueError` `dict.items()` `os.getcwd()` `app.py` `splitbill.toml` `--verbose` `"Ana"` `9.00` `Ana` `pip install .`
 `splitbill.money.CENT` `Group.__init__` [a](README.md#record-what-people-paid) [b](splitbill/group.py#L21-L24)
-[c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top)"""
+[c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top) [f](https://splitbill.test/stable/api/)"""
 WRONG = {
     "Open http://localhost:8000/.": "no server of the page is there",
     "`splitbill.setle()`": "Did you mean `splitbill.settle`",

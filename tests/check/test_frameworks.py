@@ -1,0 +1,85 @@
+"""Pages that use real frameworks, which their install lines fetch."""
+
+from docagent.check import images
+from tests.check.pages import block, console, said, saved
+
+VIEWS = """
+from django.http import HttpResponse
+from django.template import RequestContext, Template
+from splitbill import split
+
+
+def share(request):
+    if request.method == "POST":
+        return HttpResponse(str(split(request.POST["amount"], 2)[0]))
+    return HttpResponse(Template('<form method="post">{% csrf_token %}</form>').render(RequestContext(request)))
+"""
+APP = """
+from starlette.applications import Starlette
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route
+
+from splitbill import split
+
+
+async def share(request):
+    return PlainTextResponse(str(split(request.query_params["amount"], 2)[0]))
+
+
+app = Starlette(routes=[Route("/", share)])
+"""
+
+
+def diff(name, text):
+    return f"In `{name}`:\n\n" + block(text, f"diff file={name}")
+
+
+def test_a_django_project_is_made_edited_served_and_posted_to(gate):
+    start = "pip install splitbill 'django>=5.2'\ndjango-admin startproject config .\npython manage.py startapp bills"
+    urls = "-from django.urls import path\n+from django.urls import path\n+from bills.views import share\n"
+    urls += "@@\n urlpatterns = [\n+    path('', share),"
+    steps = [
+        block(start, "sh") + diff("config/settings.py", " INSTALLED_APPS = [\n+    'bills',"),
+        console(
+            "$ python manage.py shell", ">>> from django.apps import apps", ">>> apps.is_installed('bills')", "True"
+        ),
+        saved(VIEWS, "bills/views.py") + diff("config/urls.py", urls) + console("$ python manage.py runserver"),
+        "Open <http://127.0.0.1:8000/>.\n\n"
+        + console(
+            """$ TOKEN=$(curl -s -c jar localhost:8000/ | grep -o 'value="[^"]*' | cut -c8-)""",
+            "$ curl -s -b jar -d csrfmiddlewaretoken=$TOKEN -d amount=9 localhost:8000/",
+            "4.50",
+            "$ curl -s -o /dev/null -w '%{http_code}' -d amount=9 localhost:8000/",
+            "403",
+        ),
+        diff(
+            "bills/views.py",
+            '-        return HttpResponse(str(split(request.POST["amount"], 2)[0]))\n+        return HttpResponse("Closed")',
+        )
+        + console("$ curl -s -b jar -d csrfmiddlewaretoken=$TOKEN localhost:8000/", "Closed"),
+    ]
+    assert [(said(each), each.not_run) for each in gate.judge(steps, once=True)] == [("", 0)] * len(steps)
+
+
+def test_a_starlette_handler_that_fails_fails_its_step(gate):
+    start = block("pip install splitbill starlette uvicorn", "sh") + saved(APP, "app.py")
+    start += console("$ uvicorn app:app --reload")
+    good, bad = console("$ curl 'localhost:8000/?amount=9'", "4.50"), console("$ curl localhost:8000/")
+    started, called, failed = gate.judge([start, good, bad], once=True)
+    assert (said(started), said(called), called.ran) == ("", "", 1)
+    assert "KeyError: 'amount'" in said(failed)
+
+
+def test_a_plot_that_is_shown_is_kept(gate):
+    code = "import matplotlib.pyplot as plt\nfrom splitbill import split\nplt.bar('abc'.split(), split('9', 1))\nplt.show()"
+    step = block("pip install splitbill matplotlib", "sh") + block(code) + "![Shares](shares.png)"
+    [verdict] = gate.judge([step], once=True)
+    assert (said(verdict), verdict.unseen) == ("", ()) and verdict.text.endswith("(tutorial-images/shares.png)")
+    assert images.safe(verdict.pictures["tutorial-images/shares.png"], ".png")
+
+
+def test_an_import_that_the_install_line_does_not_cover_is_found(open_gate, splitbill):
+    with open_gate(splitbill, packages=("six",)) as gate:
+        code = block("import six, splitbill\nprint(six.PY3, len(splitbill.split('1', 1)))")
+        assert "do not give a reader `six`" in said(gate.judge([block("pip install splitbill", "sh") + code])[0])
+        assert gate.judge([block("pip install splitbill six", "sh") + code])[0].passed
