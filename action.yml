@@ -35,6 +35,8 @@ inputs:
     description: Tokens of repository text that a run may read.
   max-tokens:
     description: Billed tokens for the whole run.
+  python:
+    description: The interpreter that runs Python examples, as a version or as an environment that an earlier step made.
   github-token:
     description: Pushes the commit and opens the pull request.
     default: ${{ github.token }}
@@ -95,6 +97,7 @@ runs:
         INPUT_INSTRUCTIONS: ${{ inputs.instructions }}
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_MAX_TOKENS: ${{ inputs.max-tokens }}
+        INPUT_PYTHON: ${{ inputs.python }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         DOCAGENT_API_KEY: ${{ inputs.api-key || env.DOCAGENT_API_KEY }}
         OPENAI_API_KEY: ${{ inputs.api-key || env.OPENAI_API_KEY }}

@@ -48,6 +48,17 @@ class Options:
     dry_run: bool = False
     given: tuple[str, ...] = ()  # The options that the user chose for this run.
     configured: tuple[str, ...] = ()  # Those that the repository's settings hold.
+    destination: Path | None = None  # Where pages go, if the root is only a clone of a URL.
+    copy_of: tuple[Path, Path] | None = None  # If the root is in a copy of an earlier commit: its top, and the user's.
+
+    @property
+    def pages_root(self) -> Path:
+        return self.destination or self.root
+
+    @property
+    def installed_root(self) -> Path:
+        """The folder whose installed packages and built files serve the root."""
+        return self.copy_of[1] / self.root.relative_to(self.copy_of[0]) if self.copy_of else self.root
 
     def open_repo(self) -> Repo:
         return Repo(self.root, output=self.output)

@@ -43,6 +43,7 @@ def read_job() -> Job:
         offline=_switch("offline", default=False),
         language=_input("language"),
         instructions=_input("instructions"),
+        python=_input("python"),
         budget=_number("budget"),
         max_tokens=_number("max-tokens"),
     )

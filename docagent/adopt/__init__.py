@@ -7,10 +7,13 @@ from docagent.adopt.hook import CONFIG, with_hooks
 from docagent.adopt.readme import with_markers
 from docagent.adopt.source import Source, find_source
 from docagent.adopt.workflow import VARIABLE, has_workflow, workflow_path, workflow_text
-from docagent.repo.git import work_tree
+from docagent.errors import InputError
+from docagent.repo.git import tracked_files, work_tree
 from docagent.repo.names import is_markdown
 from docagent.repo.userfile import UserFile
-from docagent.update.locate import kept_pages, readme_in
+from docagent.settings import load_options
+from docagent.update.locate import by_package, kept_pages, readme_in
+from docagent.update.refresh import refresh
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Choices:
     offline: bool = False  # The workflow uses no model.
     source: str | None = None
     revision: str | None = None
+    build: str | None = None  # What the workflow runs first. By default a compiled Python library is installed.
+    python: str | None = None  # The version that the workflow runs examples on.
 
 
 @dataclass
@@ -29,14 +34,16 @@ class Adoption:
     top: Path
     changes: list[tuple[UserFile, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    refreshed: list[str] = field(default_factory=list)
 
     @property
     def files(self) -> list[str]:
-        return [file.path.relative_to(self.top).as_posix() for file, _ in self.changes]
+        changed = (self._name(file.path) for file, _ in self.changes)
+        return list(dict.fromkeys([*changed, *self.refreshed]))
 
     @property
     def diff(self) -> str:
-        return "".join(file.diff(text, name) for name, (file, text) in zip(self.files, self.changes, strict=True))
+        return "".join(file.diff(text, name) for name, (file, text) in zip(self.files, self.changes, strict=False))
 
     def propose(self, file: UserFile, text: str, *notes: str) -> None:
         if text != file.text:
@@ -48,6 +55,23 @@ class Adoption:
             file.require_writable()
         for file, text in self.changes:
             file.replace(text)
+
+    def fill(self, root: Path) -> None:
+        """Does now what the hook would do, so that the hook has no cause to stop the first commit."""
+        tracked = set(tracked_files(self.top))
+        pages = [page for page in kept_pages(root) if page == readme_in(root) or self._name(page) in tracked]
+        try:
+            for package, own in by_package(pages).items():
+                options = load_options(package, offline=True, install=False)
+                result = refresh(options, own, tracked_only=bool(tracked))
+                self.refreshed += map(self._name, result.files)
+                if result.skipped:
+                    self.notes += [*result.skipped, "Run `docagent refresh` to download what they need, and fill them."]
+        except InputError as error:
+            self.notes.append(f"The sections are still empty. Mend this, and run `docagent refresh`: {error}")
+
+    def _name(self, file: Path) -> str:
+        return file.relative_to(self.top).as_posix()
 
 
 def adopt(root: Path, choices: Choices) -> Adoption:
@@ -65,7 +89,7 @@ def adopt(root: Path, choices: Choices) -> Adoption:
         if choices.hook:
             _add_hooks(adoption, source, library, has_markers)
         if choices.workflow and not has_workflow(top, library):
-            _add_workflow(adoption, source, library, choices.offline)
+            _add_workflow(adoption, source, library, choices)
     return adoption
 
 
@@ -76,7 +100,7 @@ def _add_markers(adoption: Adoption, root: Path) -> bool:
         return False
     readme = UserFile(path, root)
     text = with_markers(readme.text, readme.path.name, title=readme.escaped(root.name))
-    adoption.propose(readme, text, "Run `docagent refresh` to fill the README's new sections.")
+    adoption.propose(readme, text)
     return True
 
 
@@ -95,11 +119,14 @@ def _add_hooks(adoption: Adoption, source: Source, library: str, has_markers: bo
     adoption.propose(config, with_hooks(config.text, source, hooks, library), *notes)
 
 
-def _add_workflow(adoption: Adoption, source: Source, library: str, offline: bool) -> None:
+def _add_workflow(adoption: Adoption, source: Source, library: str, choices: Choices) -> None:
     notes = ["In the repository's settings on GitHub, let Actions create pull requests."]
-    if not offline:
+    if not choices.offline:
         notes.append("Add your key there as the secret OPENAI_API_KEY.")
     if not source.github_repository:
         notes.append(f"The workflow waits for the variable {VARIABLE}: set it to the OWNER/NAME of docagent on GitHub.")
     file = UserFile(workflow_path(library), adoption.top)
-    adoption.propose(file, workflow_text(adoption.top, source, library, offline=offline), *notes)
+    text = workflow_text(
+        adoption.top, source, library, offline=choices.offline, build=choices.build, python=choices.python
+    )
+    adoption.propose(file, text, *notes)

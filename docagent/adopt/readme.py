@@ -1,6 +1,7 @@
-"""Adds marked sections for what a README does not cover yet."""
+"""Adds marked sections for what a README does not cover yet, where a reader would look for them."""
 
 import re
+from collections.abc import Sequence
 
 from docagent.errors import InputError
 from docagent.page import parse
@@ -9,45 +10,63 @@ from docagent.page.edits import lines_of
 from docagent.page.markdown import escape
 from docagent.page.sections import Section, split
 
-# Each kind's heading, and the headings under which people write the same thing.
-_SECTIONS = {
-    "install": ("Install", r"install|set ?up|getting started|インストール|安装"),
-    "quickstart": ("Quickstart", r"quick ?start|usage|example|getting started|how to use|使い方|使用"),
-    "api": ("API", None),
-}
-_CLOSING_HEADING = re.compile(r"\W*(licen[sc]e|contribut|credits|acknowledg|authors|ライセンス)", re.IGNORECASE)
+# The headings under which people write each part of a README.
+_OPENING = re.compile(
+    r"(?i)\W*(about|overview|intro|summary|description|why|what|motivation|background|(key |main )?features|highlights"
+    r"|(table of )?contents|status|demo|sponsors|(pre)?requi|概要|特徴|简介)"
+)
+_INSTALL = re.compile(r"(?i)install|set ?up|getting started|インストール|安装")
+_USAGE = re.compile(r"(?i)quick ?start|usage|example|getting started|how to use|使い方|使用")
+_API = re.compile(r"(?i)\W*api( reference)?\W*$")
+_LICENCE = re.compile(r"(?i)\W*(\w+ ){0,2}(licen[sc](e|ing)|copyright|ライセンス|许可)")
+_CLOSING = re.compile(
+    r"(?i)\W*((how to )?contribut|credits|acknowledg|thanks|authors?\b|maintainers|change ?log|release notes|roadmap"
+    r"|development|(running (the )?)?tests|donat|sponsor|support\W*$|community|links"
+    r"|see also|related|alternatives|cit(ing|ation))"
+)
 
 
 def with_markers(text: str, name: str, *, title: str) -> str:
     """A README that has any marked section is as its authors want it."""
-    if _has_sections(text, name):
+    if _sections_in(text, name):
         return text
     text = text if text.strip() else f"{text}# {escape(title)}\n"
-    headings = parse(text).headings
-    closing = _first_closing(headings)
-    lines = lines_of(text)
-    at = closing.line - 1 if closing else len(lines)
-    before, after = "".join(lines[:at]), "".join(lines[at:])
-    gap = "\n" * max(0, 2 - (len(before) - len(before.rstrip("\n"))))
-    sections = _new_sections(headings, closing.level if closing else 2)
-    marked = before + gap + sections + (f"\n{after}" if after else "")
-    if not _has_sections(marked, name):
+    headings, lines = parse(text).headings, lines_of(text)
+    has_title = bool(headings) and not any(each.match(headings[0].text) for each in (_INSTALL, _USAGE, _LICENCE))
+    below = headings[1:] if has_title else headings
+    level = min((heading.level for heading in below), default=2)
+    places = _places(below, level, end=len(lines) + 1)
+    has_api = any(_API.match(heading.text) for heading in below)
+    titles = {"install": "Install", "quickstart": "Quickstart", "api": "API at a glance" if has_api else "API"}
+    for kind, line in reversed(places.items()):
+        before, after = "".join(lines[: line - 1]), "".join(lines[line - 1 :])
+        gap = "\n" * max(0, 2 - (len(before) - len(before.rstrip("\n")))) if before else ""
+        section = f"{'#' * level} {titles[kind]}\n\n<!-- docagent:begin {kind} -->\n<!-- docagent:end -->\n"
+        lines = lines_of(before + gap + section + (f"\n{after}" if after else ""))
+    marked = "".join(lines)
+    if _sections_in(marked, name) < len(places):
         raise InputError(f"{name} ends inside a code fence or HTML block. Close it, and run again.")
     return marked
 
 
-def _has_sections(text: str, name: str) -> bool:
-    return any(isinstance(part, Section) for part in split(text, name))
+def _sections_in(text: str, name: str) -> int:
+    return sum(isinstance(part, Section) for part in split(text, name))
 
 
-def _first_closing(headings: tuple[Heading, ...]) -> Heading | None:
-    return next((each for each in headings[1:] if each.level <= 2 and _CLOSING_HEADING.match(each.text)), None)
+def _places(headings: Sequence[Heading], level: int, end: int) -> dict[str, int]:
+    """The line that each missing kind goes above, in the order of the page."""
+    chapters = [heading for heading in headings if heading.level == level]
+    licence = next((each.line for each in headings if _LICENCE.match(each.text)), end)
+    installs = [each.line for each in headings if _INSTALL.search(each.text)]
+    usages = [each.line for each in headings if _USAGE.search(each.text)]
 
+    def first_after(line: int, candidates: Sequence[Heading]) -> int:
+        return min([licence, *(each.line for each in candidates if each.line > line)])
 
-def _new_sections(headings: tuple[Heading, ...], level: int) -> str:
-    titles = "\n".join(heading.text for heading in headings)
-    return "\n".join(
-        f"{'#' * level} {title}\n\n<!-- docagent:begin {kind} -->\n<!-- docagent:end -->\n"
-        for kind, (title, covered) in _SECTIONS.items()
-        if not (covered and re.search(covered, titles, re.IGNORECASE))
-    )
+    start = first_after(0, [each for each in chapters if not _OPENING.match(each.text)])
+    after_install = first_after(installs[0], chapters) if installs else start
+    places = {} if installs else {"install": start}
+    if not usages:
+        places["quickstart"] = after_install
+    closing = [each for each in chapters if _CLOSING.match(each.text) or _API.match(each.text)]
+    return places | {"api": first_after(max([after_install - 1, *usages[:1]]), closing)}

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from docagent.errors import InputError
+from docagent.repo.clones import without_password
 from docagent.repo.git import GitError, is_checkout, run_git
 
 _GITHUB = re.compile(r"(?:\w+://)?(?:git@)?(?:www\.)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?", re.IGNORECASE)
@@ -36,9 +37,9 @@ def find_source(url: str | None, revision: str | None) -> Source | None:
         raise InputError(f"{revision!r} is not a revision. Give a commit id or a tag.")
     if url:
         url = str(Path(url).resolve()) if Path(url).is_dir() else url.removeprefix("git+")
-        return Source(_without_password(url), revision or _newest_commit(url))
+        return Source(without_password(url), revision or _newest_commit(url))
     installed = _installed_from()
-    return installed and Source(_without_password(installed.url), revision or installed.revision)
+    return installed and Source(without_password(installed.url), revision or installed.revision)
 
 
 def _installed_from() -> Source | None:
@@ -63,12 +64,7 @@ def _checked_out(folder: Path) -> Source:
 def _newest_commit(url: str) -> str:
     with suppress(GitError, IndexError):
         return _git(Path.cwd(), "ls-remote", "--", url, "HEAD").split()[0]
-    raise InputError(f"Cannot read a git repository at {_without_password(url)}. Check --source, or give --revision.")
-
-
-def _without_password(url: str) -> str:
-    """The URL is about to be committed."""
-    return re.sub(r"(?i)^(https?://)[^/]*@", r"\1", url)
+    raise InputError(f"Cannot read a git repository at {without_password(url)}. Check --source, or give --revision.")
 
 
 def _git(folder: Path, *arguments: str) -> str:

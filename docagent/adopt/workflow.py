@@ -9,11 +9,16 @@ import jinja2
 from docagent.adopt.source import Source
 from docagent.adopt.yaml_text import scalar
 from docagent.errors import InputError
+from docagent.repo import Repo
 from docagent.repo.git import GitError, run_git
 from docagent.repo.userfile import UserFile
 
 VARIABLE = "DOCAGENT_REPOSITORY"
 
+_BUILDS_AN_EXTENSION = re.compile(
+    r"""build-backend *= *["'](?:maturin|scikit_build_core|mesonpy)"""
+    r"|\b(?:ext[-_]modules|rust_extensions|cffi_modules)\b"
+)
 _FOLDER = Path(".github", "workflows")
 _TEMPLATE = Path(__file__).with_name("workflow.yml.jinja")
 
@@ -31,10 +36,16 @@ def has_workflow(top: Path, library: str) -> bool:
     return (top / workflow_path(library)).exists() or any(map(names_it.search, using))
 
 
-def workflow_text(top: Path, source: Source, library: str, *, offline: bool) -> str:
+def workflow_text(
+    top: Path, source: Source, library: str, *, offline: bool, build: str | None = None, python: str | None = None
+) -> str:
     branch = _default_branch(top)
-    if "${{" in library:
-        raise InputError(f"GitHub would read the folder name {library} as an expression. Use --no-workflow.")
+    for text in (library, build or ""):
+        if "${{" in text:
+            raise InputError(f"GitHub would read {text} as an expression. Use --no-workflow.")
+    if python is not None and not re.fullmatch(r"3\.[0-9]+(\.[0-9]+)?", python):
+        raise InputError(f"--python is {python!r}. The workflow needs a version, such as 3.13.")
+    is_compiled = _is_compiled_python(top / library)
     # Double braces are GitHub's.
     environment = jinja2.Environment(
         variable_start_string="<<",
@@ -51,7 +62,15 @@ def workflow_text(top: Path, source: Source, library: str, *, offline: bool) -> 
         variable=VARIABLE,
         library=library,
         offline=offline,
+        build=("pip install ." if is_compiled and build is None else build or "").strip().splitlines(),
+        has_environment=bool(python) or is_compiled,
+        python=python,
     )
+
+
+def _is_compiled_python(root: Path) -> bool:
+    repo = Repo(root)
+    return any(_BUILDS_AN_EXTENSION.search(repo.manifest(name) or "") for name in ("pyproject.toml", "setup.py"))
 
 
 def _default_branch(top: Path) -> str:

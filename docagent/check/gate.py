@@ -18,6 +18,7 @@ from docagent.check.runner import Run, Runner
 from docagent.check.steps import Step
 from docagent.check.trial import Judgement, Trial
 from docagent.languages.files import text_of
+from docagent.languages.toolchain import ReadsBuiltModules
 from docagent.page import parse, sections
 from docagent.page.document import Author, Block, Document, Mark
 from docagent.repo import Repo
@@ -102,6 +103,11 @@ class Gate:
 
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             return list(pool.map(alone, snippets))
+
+    def built_docs(self, paths: Sequence[str]) -> dict[str, str]:
+        """What the built library says of these definitions. Empty if it cannot be asked."""
+        toolchain = self._runner.toolchain
+        return toolchain.docstrings(paths) if isinstance(toolchain, ReadsBuiltModules) else {}
 
     def review(self, path: str, text: str) -> list[Finding]:
         return self.examine(path, text).findings

@@ -64,8 +64,10 @@ class Inspection:
             if twice:
                 pool.submit(self._follow, 1)
             self.trial = Trial(repo, survey, blocks, self.persons, self._follow)
-        self._gallery = Gallery(repo, page, lambda block: self._follow(1).outcomes[blocks.index(block)].pictures)
-        self._links = LinkCheck(repo, survey)
+        self._gallery = Gallery(
+            repo, page, lambda block: self._follow(1).outcomes[blocks.index(block)].pictures, runner.destination
+        )
+        self._links = LinkCheck(repo, survey, runner.destination)
 
     def findings(self, judgements: Sequence[Judgement]) -> Iterator[Findings]:
         """For each step, given a judgement of each block."""

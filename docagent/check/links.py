@@ -1,11 +1,12 @@
 """Whether links lead somewhere. Nothing is fetched."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -34,7 +35,9 @@ _SITE_SUFFIXES = (".md", ".rst", ".txt", ".mdx", "/index.md", "/index.rst")
 
 
 class LinkCheck:
-    def __init__(self, repo: Repo, survey: Survey) -> None:
+    def __init__(self, repo: Repo, survey: Survey, destination: Path | None = None) -> None:
+        """`destination` is the folder that the page goes to, if that is not the repository."""
+        self._destination = destination
         self._repo = repo
         self._survey = survey
 
@@ -59,6 +62,14 @@ class LinkCheck:
         target = posixpath.normpath(path[1:] if path[:1] == "/" else posixpath.join(posixpath.dirname(page), path))
         if not path or target == page:
             return ("", "") if anchor.lower() in anchors else self._anchor_fault(page, anchor, is_persons, anchors)
+        if self._destination:
+            is_there = os.path.lexists(self._destination / target)
+            # A file of the same name there is not the repository's.
+            is_right = is_there and (is_persons or not self._repo.exists(target))
+            return (
+                "" if is_right else "cannot work outside the repository: give a full address or no link",
+                "",
+            )
         if not is_persons and (site := self._site_of(page)) and not site.holds(target):
             return f"leads out of the {site.builder} site, which stops its build: give a full address or no link", ""
         if self._repo.exists(target):

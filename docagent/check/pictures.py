@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
 from docagent.check import images
@@ -35,7 +35,14 @@ class Placed:
 class Gallery:
     """For one page. `drawn_again` gives a block's pictures in another run."""
 
-    def __init__(self, repo: Repo, page: str, drawn_again: Callable[[Block], Sequence[tuple[str, bytes]]]) -> None:
+    def __init__(
+        self,
+        repo: Repo,
+        page: str,
+        drawn_again: Callable[[Block], Sequence[tuple[str, bytes]]],
+        destination: Path | None = None,
+    ) -> None:
+        self._pages_root = destination or repo.root
         self._repo, self._page, self._drawn_again = repo, page, drawn_again
         self._folder = f"{posixpath.splitext(page)[0]}-images"
         self._taken: set[str] = set()
@@ -90,7 +97,7 @@ class Gallery:
         return Placed(block, path, link, old if old and is_same else data, image, is_ours and not is_same)
 
     def _saved(self, path: str) -> bytes | None:
-        file = self._repo.root / path
+        file = self._pages_root / path
         with suppress(OSError):
             if not (file.is_symlink() or file.parent.is_symlink()) and file.stat().st_size <= LARGEST:
                 return file.read_bytes()

@@ -43,6 +43,7 @@ class Runner:
     def __init__(self, survey: Survey, options: Options, sandbox: Sandbox, toolchain: Toolchain | None) -> None:
         self._survey, self._sandbox, self.toolchain = survey, sandbox, toolchain
         self._may_install = options.install
+        self.destination = options.destination
         self.syntax = survey.language.syntax
         self.words = LibraryWords(survey)
         self.why_not_run: Reason | None = None

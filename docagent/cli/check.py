@@ -32,11 +32,12 @@ def command(
     json: flags.Json = False,
 ) -> None:
     """Check the examples, output, names and links of any page. Calls no model and writes nothing."""
-    from docagent.check.pages import check_pages
+    from docagent.check.pages import Report, check_pages
     from docagent.settings import load_options
+    from docagent.update.last_commit import without_old_faults
 
     options = load_options(Path(), python=python, install=not no_install, run=not no_run, unsandboxed=unsandboxed)
-    report = check_pages(options, files or [])
+    report = without_old_faults(check_pages, options, files or [], Report())
     if json:
         terminal.show_json(asdict(report))
     else:

@@ -6,6 +6,9 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 Root = Annotated[Path, Argument(metavar="[PATH]", help="The library's folder.", show_default=False)]
+Library = Annotated[
+    str, Argument(metavar="[PATH|URL]", help="The library's folder, or a git URL to clone.", show_default=False)
+]
 Budget = Annotated[int | None, Option(help="Tokens of repository text that a run may read.  [default: 24000]")]
 MaxTokens = Annotated[int | None, Option(help="Billed tokens for the whole run.  [default: 300000]")]
 Model = Annotated[str | None, Option(help="The model's name. Also DOCAGENT_MODEL.")]
@@ -17,7 +20,8 @@ Wire = Annotated[
 NoReview = Annotated[bool, Option("--no-review", help="Skip the review and revision of a new page.")]
 Offline = Annotated[bool, Option("--offline", help="Use no model.")]
 Output = Annotated[
-    str | None, Option(help="The page, relative to PATH: .md, .mdx, .rst or .ipynb.  [default: tutorial.md]")
+    str | None,
+    Option(help="The page, relative to PATH: .md, .mdx, .rst or .ipynb.  [default: tutorial.md]"),
 ]
 Language = Annotated[str | None, Option(help="The language of the prose, such as Japanese.  [default: English]")]
 Instructions = Annotated[str | None, Option(help="Audience, tone or focus, in your own words.")]

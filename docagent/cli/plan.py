@@ -1,11 +1,11 @@
 """`docagent plan`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, get_args
 
 from typer import Option
 
 from docagent.cli import flags, terminal
+from docagent.cli.library import options_for
 
 if TYPE_CHECKING:
     from docagent.plan import Part, Reading
@@ -17,7 +17,7 @@ Print = Annotated[bool, Option("--print", help="Write the reading itself, as the
 
 
 def command(
-    path: flags.Root = Path(),
+    library: flags.Library = ".",
     budget: flags.Budget = None,
     model: flags.Model = None,
     base_url: flags.BaseUrl = None,
@@ -30,17 +30,16 @@ def command(
     from docagent.languages.background import without_collection
     from docagent.plan import plan
     from docagent.plan.estimate import estimate, pricing
-    from docagent.settings import load_options
 
-    options = load_options(
-        path, budget=budget, model=model, base_url=base_url, output=output, review=False if no_review else None
-    )
-    if print_reading and not json:
-        terminal.show(plan(options.open_repo(), options).text)
-        return
-    with without_collection(), pricing(options) as rates:
-        reading = plan(options.open_repo(), options)
-        expected = estimate(reading, options, rates())
+    with options_for(
+        library, budget=budget, model=model, base_url=base_url, output=output, review=False if no_review else None
+    ) as options:
+        if print_reading and not json:
+            terminal.show(plan(options.open_repo(), options).text)
+            return
+        with without_collection(), pricing(options) as rates:
+            reading = plan(options.open_repo(), options)
+            expected = estimate(reading, options, rates())
     if json:
         terminal.show_json(_as_json(reading, expected) | ({"text": reading.text} if print_reading else {}))
     else:

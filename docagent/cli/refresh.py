@@ -1,6 +1,7 @@
 import logging
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,6 +47,7 @@ def command(
 ) -> None:
     """Fill and update the marked sections of a README, or all of docagent's pages."""
     from docagent.settings import load_options
+    from docagent.update.last_commit import without_old_faults
     from docagent.update.locate import by_package, kept_pages
     from docagent.update.refresh import refresh
     from docagent.update.summary import RefreshSummary
@@ -77,7 +79,7 @@ def command(
             dry_run=dry_run,
         )
         options = replace(options, max_tokens=options.max_tokens - billed)
-        result += refresh(options, pages, check=check, tracked_only=hook)
+        result += without_old_faults(partial(refresh, check=check, tracked_only=hook), options, pages, RefreshSummary())
     if as_json:
         terminal.show_json(result.as_json())
     else:

@@ -1,11 +1,11 @@
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from docagent.cli import flags, terminal
+from docagent.cli.library import options_for
 from docagent.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def command(
-    path: flags.Root = Path(),
+    library: flags.Library = ".",
     output: flags.Output = None,
     topic: Annotated[str | None, typer.Option(help="Write a further page, on this subject. Needs --output.")] = None,
     revise: Annotated[str | None, typer.Option(help="Make this one change to the page.")] = None,
@@ -52,11 +52,10 @@ def command(
 
     sandbox.start()
 
-    from docagent.settings import load_options
     from docagent.update.tutorial import write_tutorial
 
-    options = load_options(
-        path,
+    with options_for(
+        library,
         output=output,
         topic=topic,
         revise=revise,
@@ -77,8 +76,8 @@ def command(
         unsandboxed=unsandboxed,
         force=force,
         dry_run=dry_run,
-    )
-    result = write_tutorial(options, _Questions() if confirm else None)
+    ) as options:
+        result = write_tutorial(options, _Questions() if confirm else None)
     if as_json:
         terminal.show_json(result.as_json())
     else:

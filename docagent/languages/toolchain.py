@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from docagent.languages.events import Diagnostic, Error
 from docagent.languages.facts import Import, Source, Use
@@ -41,6 +41,14 @@ class Launch:
     env: Mapping[str, str]
     interpreter: Sequence[str] = ()
     links: Mapping[str, Path] = field(default_factory=dict)  # To make in the home folder.
+
+
+@runtime_checkable
+class ReadsBuiltModules(Protocol):
+    """A toolchain for a language in which a compiled module holds docs that its source files do not show."""
+
+    def docstrings(self, paths: Sequence[str]) -> dict[str, str]:
+        """By the definitions' paths. Empty if the library cannot run."""
 
 
 class Toolchain(Protocol):

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from itertools import islice
 
 from docagent import cache
-from docagent.errors import InputError
+from docagent.errors import BrokenLibraryError, InputError
 from docagent.languages import language_of
 from docagent.languages.api import CALLABLE, Definition, Origin
 from docagent.languages.background import without_collection
@@ -102,7 +102,7 @@ class Survey:
     def require_intact(self) -> None:
         """A page must not be rewritten from a source that cannot be parsed: its names would seem to be gone."""
         if self.library.damage:
-            raise InputError(
+            raise BrokenLibraryError(
                 f"{self.library.damage[0]}.\nMend it, or list the file in .docagentignore if it is not meant to run."
             )
 

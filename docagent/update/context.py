@@ -59,7 +59,7 @@ class RunContext(ExitStack):
     def transcript(self) -> "Transcript":
         from docagent.update.transcript import Transcript
 
-        return Transcript(self.options.root)
+        return Transcript(self.options.pages_root)
 
     @cached_property
     def read_budget(self) -> "ReadBudget":

@@ -21,14 +21,16 @@ class Links:
         self._page = page
         self._root = context.repo.root
         self._addresses = context.survey.library.manifest.links
+        self._is_elsewhere = bool(context.options.destination)
         top = checkout_folders(self._root)[-1]
         self._checkout = context.repo if top == self._root else Repo(top)
         # A page beside the manifest is in no site, and a hook need not list a whole monorepo to learn that.
-        self._site = site_of(self._from_the_top(page), self._read) if "/" in page else None
+        may_be_in_a_site = "/" in page and not self._is_elsewhere
+        self._site = site_of(self._from_the_top(page), self._read) if may_be_in_a_site else None
 
     def can_reach(self, file: str) -> bool:
         """Whether a relative link would work."""
-        return not self._site or self._site.holds(self._from_the_top(file))
+        return not self._is_elsewhere and (not self._site or self._site.holds(self._from_the_top(file)))
 
     def to(self, file: str) -> str:
         """The address of a file, given from the root. Empty if the page's site could not follow any."""

@@ -30,7 +30,7 @@ class Edition:
 class Page:
     def __init__(self, file: UserFile, options: Options, *, as_tutorial: bool = False) -> None:
         self.file = file
-        self.path = os.path.relpath(file.path, options.root).replace(os.sep, "/")  # For links.
+        self.path = os.path.relpath(file.path, options.pages_root).replace(os.sep, "/")  # For links.
         self.name = _short_name(file.path)  # For messages.
         self._parts = split_without_conflicts(file.text, self.name) if file.text.strip() else []
         self.sections = [part for part in self._parts if isinstance(part, Section)]
@@ -55,7 +55,7 @@ class Page:
 
     @classmethod
     def tutorial(cls, options: Options) -> "Page":
-        return cls(UserFile(Path(options.output), options.root), options, as_tutorial=True)
+        return cls(UserFile(Path(options.output), options.pages_root), options, as_tutorial=True)
 
     @property
     def by_a_model(self) -> bool:
@@ -108,7 +108,7 @@ class Page:
         return [*written, *edition.pictures]
 
     def _originals(self, unsaved: Mapping[str, str]) -> list[str]:
-        root = self.options.root
+        root = self.options.pages_root
         source = page_path(root, self.options.translates)
         parts = split(unsaved.get(source) or UserFile(Path(source), root).text, source)
         steps = [part for part in parts if isinstance(part, Section) and is_of_a_tutorial(part) and part.stamp]

@@ -58,7 +58,7 @@ def section_record(section: Section, draft: Draft) -> Stamp:
 def tutorial_record(draft: Draft, file: UserFile, *, by_model: bool) -> Stamp:
     """What a tutorial's first stamp is to say of the whole page."""
     record, context = _with_recipe(draft), draft.context
-    if draft.page.startswith("../"):
+    if draft.page.startswith("../") and not context.options.destination:
         record = replace(record, library=Path(os.path.relpath(context.options.root, file.path.parent)).as_posix())
     if draft.touched:
         record = replace(record, writer="" if by_model else assess.OFFLINE)

@@ -22,6 +22,7 @@ def workflows(tmp_path_factory):
     texts = [
         workflow_text(root, Source("https://github.com/OWNER/docagent", COMMIT), ".", offline=False),
         workflow_text(root, Source("/home/me/docagent", COMMIT), "libs/core", offline=True),
+        workflow_text(root, Source("/home/me/docagent", COMMIT), ".", offline=True, build="make", python="3.12"),
     ]
     texts += [file.read_text("utf-8") for file in (PROJECT / ".github/workflows").iterdir()]
     documented = re.findall(r"(?s)```yaml\n(name:.*?)```", (PROJECT / "docs/action.md").read_text("utf-8"))

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -46,7 +47,7 @@ def test_the_command_previews_then_writes_then_has_nothing_to_add(make_repo):
     commit_all(root)
     assert docagent(*command).stdout == "Nothing to add.\n"
     assert git(root, "status", "--porcelain") == ""
-    assert docagent("refresh", cwd=root).returncode == 0
+    assert docagent("refresh", "--check", cwd=root).returncode == 0
     assert "pay" in (root / "README.md").read_text("utf-8")
 
 
@@ -55,6 +56,25 @@ def test_only_missing_topics_are_added_and_the_licence_stays_last(make_repo):
     init(root)
     assert kinds(root / "readme.md") == ["install", "api"]
     assert (root / "readme.md").read_text("utf-8").endswith("<!-- docagent:end -->\n\n## Licence\n\nMIT\n")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "expected"),
+    [
+        ("Features, Usage, FAQ, Licence", "Features, Install, Usage, FAQ, API, Licence"),
+        ("Sponsors, Installation, Design, Changelog", "Sponsors, Installation, Quickstart, Design, API, Changelog"),
+        ("Why, Design, 📄 MIT License, Notes", "Why, Install, Quickstart, Design, API, 📄 MIT License, Notes"),
+        ("Install, Examples, API", "Install, Examples, API at a glance, API"),
+        ("Copyright and licence, Install", "Quickstart, API, Copyright and licence, Install"),
+    ],
+)
+@pytest.mark.parametrize("level", ["#", "##", "###"])
+def test_sections_go_where_a_reader_expects_them(tmp_path, theirs, expected, level):
+    text = "# Café\n\nSplits.\n" + "".join(f"\n{level} {title}\n\nWords.\n" for title in theirs.split(", "))
+    init(write_files(tmp_path, {"README.md": text}))
+    new = (tmp_path / "README.md").read_text("utf-8")
+    assert ", ".join(re.findall(rf"\n{level} (.*)", new)) == expected
+    assert keeps_every_line(text, new)
 
 
 @pytest.mark.parametrize("text", [None, "", "No newline", "```\n<!-- docagent:begin api -->\n```\n"])
@@ -148,6 +168,31 @@ def test_the_workflow_runs_on_the_default_branch_with_the_actions_own_inputs(mak
     assert workflow[True]["push"] == {"branches": ["main"]}  # YAML 1.1 reads `on` as true.
     assert step["uses"] == f"OWNER/docagent@{REVISION}"
     assert step["with"].keys() <= yaml.safe_load((PROJECT / "action.yml").read_text())["inputs"].keys()
+
+
+@pytest.mark.parametrize(
+    ("files", "build", "last_line"),
+    [
+        ({"setup.py": "setup(ext_modules=[core])"}, None, "pip install ."),
+        ({"pyproject.toml": '[build-system]\nbuild-backend = "maturin"'}, None, "pip install ."),
+        ({"cafe.py": ""}, "make core\necho 'a: #b'", "echo 'a: #b'"),
+        ({"cafe.py": ""}, None, 'pipx run uv==0.14.0 venv --seed --python 3.10 "$RUNNER_TEMP/library"'),
+    ],
+)
+def test_the_workflow_builds_the_library_first_on_the_python_that_it_names(make_repo, files, build, last_line):
+    root = make_repo(files)
+    init(root, Choices(source=URL, revision=REVISION, build=build, python="3.10"))
+    _, prepare, action = yaml.safe_load((root / WORKFLOW).read_text())["jobs"]["docs"]["steps"]
+    assert "--python 3.10 " in prepare["run"]
+    assert prepare["run"].splitlines()[-1] == last_line
+    assert action["with"]["python"] == "${{ runner.temp }}/library"
+    assert action["with"].keys() <= yaml.safe_load((PROJECT / "action.yml").read_text())["inputs"].keys()
+
+
+@pytest.mark.parametrize("choice", [{"python": ".venv/bin/python"}, {"build": "echo ${{ github.ref }}"}])
+def test_what_the_workflow_could_not_hold_is_refused(make_repo, choice):
+    with pytest.raises(InputError, match="workflow"):
+        init(make_repo({"cafe.py": ""}), Choices(source=URL, revision=REVISION, **choice))
 
 
 def test_a_renamed_workflow_is_not_added_again(make_repo):

@@ -10,7 +10,7 @@ import sysconfig
 import pytest
 import yaml
 
-from tests.support import PROJECT, commit_all, edit, git
+from tests.support import PROJECT, commit_all, docagent, edit, git, write_files
 
 
 @pytest.fixture(scope="session")
@@ -106,3 +106,25 @@ def test_the_check_hook_stops_a_broken_example(readme, install):
     edit(readme.path, "trip.balances()", "trip.balance()")
     stopped = commit(readme.root, "-a")
     assert stopped.returncode == 1 and "README.md:" in stopped.stderr and "balances" in stopped.stderr
+
+
+def test_the_first_commit_after_init_goes_through_and_a_new_fault_does_not(splitbill, hook_source):
+    clone, env = hook_source
+    old_fault = "# Guide\n\n```python\nimport splitbill\n\nsplitbill.gone()\n```\n"
+    commit_all(write_files(splitbill, {"docs/guide.md": old_fault}))
+    assert docagent("init", "--source", clone, cwd=splitbill).returncode == 0
+    git(splitbill, "add", "-A")
+    write_files(splitbill, {"docs/draft.md": "[Later](later.md)\n"})
+
+    def run(*command):
+        return subprocess.run(command, cwd=splitbill, env=env, capture_output=True, text=True)
+
+    run(sys.executable, "-m", "pre_commit", "install")
+    first = run("git", "commit", "-m", "Adopt docagent")
+    assert first.returncode == 0 and "Let through 2 findings" in first.stderr, first.stderr
+    assert "splitbill.Group" in git(splitbill, "show", "HEAD:README.md")
+    in_ci = run(sys.executable, "-m", "pre_commit", "run", "--all-files")
+    assert in_ci.returncode == 1 and "gone" in in_ci.stdout
+    edit(splitbill / "docs/guide.md", "# Guide\n", "# Guide\n\nSee [more](more.md).\n")
+    second = run("git", "commit", "-am", "Link")
+    assert second.returncode == 1 and "more.md" in second.stderr and "gone" not in second.stderr

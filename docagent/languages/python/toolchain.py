@@ -111,6 +111,9 @@ class PythonToolchain:
         parents = [module.rpartition(".")[0] for module in modules]
         return set(self._ask("unheard_of", list(words), [*self._api.manifest.modules, *modules, *parents])) & set(words)
 
+    def docstrings(self, paths: Sequence[str]) -> dict[str, str]:
+        return dict(zip(paths, map(str, self._ask("docstrings", paths)), strict=False))
+
     def error_in(self, output: str) -> Error | None:
         *_, found = None, *_TRACEBACK.finditer(output)
         if found is None:

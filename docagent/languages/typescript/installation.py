@@ -21,6 +21,7 @@ from docagent.languages.typescript.api.files import package_of, table
 from docagent.languages.typescript.api.names import Names
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
+from docagent.settings import Options
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +32,10 @@ _NPX = 'while [ "${1#-}" != "$1" ]; do shift; done; name=${1##*/}; shift; exec "
 class Installation:
     """Several threads may use it at once."""
 
-    def __init__(self, repo: Repo, names: Names, sandbox: Sandbox, *, may_install: bool) -> None:
-        self._root, self._package, self._sandbox, self._may_install = repo.root, names.package, sandbox, may_install
-        self.node, self.node_version = npm.node(repo.root)
+    def __init__(self, repo: Repo, names: Names, sandbox: Sandbox, options: Options) -> None:
+        root, may_install = options.installed_root, options.install
+        self._root, self._package, self._sandbox, self._may_install = root, names.package, sandbox, may_install
+        self.node, self.node_version = npm.node(root)
         self.library, self.downloads = sandbox.library, cache.folder("npm")
         self.declared = self._package.declared(
             "dependencies", "optionalDependencies", "devDependencies", "peerDependencies"

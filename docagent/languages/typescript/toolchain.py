@@ -42,7 +42,7 @@ class NodeToolchain:
     def __init__(self, repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> None:
         self._names = Names(library, package_at(repo))
         self._package, self._sandbox = self._names.package, sandbox
-        self._installation = Installation(repo, self._names, sandbox, may_install=options.install)
+        self._installation = Installation(repo, self._names, sandbox, options)
         self._checker = TypeChecker(self._installation, self._names, sandbox)
         self._extra: dict[str, Path] = {}  # What the page installs.
         self.library = sandbox.library

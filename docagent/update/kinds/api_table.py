@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from docagent.errors import InputError
+from docagent.errors import InputError, MissingDependencyError
 from docagent.languages.api import Definition
 from docagent.page.markdown import docstring_prose, inline_code, table
 from docagent.page.sections import Section
 from docagent.repo.secrets import mask
+from docagent.update.context import RunContext
 from docagent.update.draft import Draft
 from docagent.update.kinds.signatures import short_signature
 from docagent.update.links import Links
@@ -15,6 +17,8 @@ from docagent.update.links import Links
 DEFAULT_ROWS = 30
 LONGEST_CELL = 140
 _SMALLEST_DRIFT = 5
+# C extensions, Cython and pybind11 start a docstring with the signature.
+_LEADING_SIGNATURE = re.compile(r"\A(?:[\w.]+\((?:.*,\n)*.*\)(?: *->.*)?(?:\n|\Z))+(?:--\n)?")
 _ROW = re.compile(
     r"(?m)^\|? *\[?`(?P<name>[^`]+)`(?:\]\([^)]*\))? *\| *(?P<signature>(?P<ticks>`+).+?(?P=ticks)(?= *\|))?"
 )
@@ -24,7 +28,9 @@ def api_table(section: Section, draft: Draft) -> str:
     ranked = [definition for definition in draft.context.survey.ranked if definition.kind != "module"]
     listed = [row["name"] for row in _ROW.finditer(section.body)]
     links = Links(draft.page, draft.context)
-    rows = [_row(definition, links) for definition in settled(ranked, listed, _row_limit(section, len(ranked)))]
+    shown = settled(ranked, listed, _row_limit(section, len(ranked)))
+    built = _built_descriptions(shown, section, draft.context)
+    rows = [_row(each, built.get(each.path) or _description(each.doc), links) for each in shown]
     return table(["Name", "Signature", "Description"], rows) if rows else ""
 
 
@@ -65,14 +71,27 @@ def _row_limit(section: Section, everything: int) -> int:
     return int(section.argument or DEFAULT_ROWS)
 
 
-def _row(definition: Definition, links: Links) -> list[str]:
+def _built_descriptions(shown: Sequence[Definition], section: Section, context: RunContext) -> dict[str, str]:
+    """For what only a stub declares. Where the library is not built, the table keeps those that it has."""
+    wanted = [each.path for each in shown if not each.doc and each.file.endswith(".pyi")]
+    docs: dict[str, str] = {}
+    with suppress(MissingDependencyError):
+        if wanted and context.can_run:
+            docs = context.gate.built_docs(wanted)
+    if docs:
+        return {path: _description(_LEADING_SIGNATURE.sub("", doc)) for path, doc in docs.items()}
+    rows = (row for line in section.body.split("\n") if (row := _ROW.match(line)) and row["name"] in wanted)
+    return {row["name"]: row.string[row.end() :].strip().removeprefix("|").removesuffix("|").strip() for row in rows}
+
+
+def _row(definition: Definition, description: str, links: Links) -> list[str]:
     # No line numbers: any edit above a definition would move them.
     name, source = inline_code(definition.path), links.to(definition.file)
-    return [
-        f"[{name}]({source})" if source else name,
-        _signature(definition),
-        docstring_prose(_shortened(_first_sentence(mask(definition.doc)))),
-    ]
+    return [f"[{name}]({source})" if source else name, _signature(definition), description]
+
+
+def _description(doc: str) -> str:
+    return docstring_prose(_shortened(_first_sentence(mask(doc))))
 
 
 def _signature(definition: Definition) -> str:

@@ -57,12 +57,21 @@ def _module_name(file: str, manifest: Manifest) -> str:
 
 
 def _with_stub(module: Module, stub: Module) -> Module:
-    """A stub supplies the imports that its module makes lazily, and stands in for one that defines nothing."""
+    """A stub supplies docstrings and its module's lazy imports, and stands in for one that defines nothing."""
     main, other = (module, stub) if module.outline.entries or not stub.outline.entries else (stub, module)
     main.outline.imports = other.outline.imports | main.outline.imports
     main.outline.stars += other.outline.stars
     main.outline.offered += other.outline.offered
+    for name, entry in main.outline.entries.items():
+        if twin := other.outline.entries.get(name):
+            main.outline.entries[name] = _with_docs_of(twin, entry)
     return main
+
+
+def _with_docs_of(twin: Entry, entry: Entry) -> Entry:
+    docs = {member.name: member.doc for member in twin.members}
+    members = (member._replace(doc=member.doc or docs.get(member.name, "")) for member in entry.members)
+    return entry._replace(doc=entry.doc or twin.doc, members=tuple(members))
 
 
 def _imported_files(namespaces: Namespaces, name: str) -> tuple[str, ...]:

@@ -44,6 +44,24 @@ def unheard_of(wanted: list[str], modules: list[str]) -> list[str]:
     return list(words)
 
 
+def docstrings(paths: list[str]) -> list[str]:
+    return [_docstring(path) for path in paths]
+
+
+def _docstring(path: str) -> str:
+    first, *names = path.split(".")
+    with suppress(BaseException):
+        value: Any = import_module(first)
+        for name in names:
+            if not hasattr(value, name):
+                _import_submodule(value, name)
+            value = getattr(value, name)
+        # An instance would give its class's, such as that of `str`.
+        if callable(value) or inspect.isdatadescriptor(value):
+            return inspect.cleandoc(value.__doc__ or "")
+    return ""
+
+
 def _answer(path: str, positional: int | None, keywords: list[str]) -> tuple[int, bool, str]:
     """How many parts of the path exist, whether the next is surely missing, and why the call does not fit."""
     parts, found = path.split("."), 0
@@ -85,5 +103,6 @@ def _misfit(function: Any, positional: int, keywords: list[str]) -> str:
 if __name__ == "__main__":
     del sys.path[0]
     question, *subjects = json.load(sys.stdin)
-    answer = look_up(*subjects) if question == "look_up" else unheard_of(*subjects)
+    answers: dict[str, Any] = {"look_up": look_up, "unheard_of": unheard_of, "docstrings": docstrings}
+    answer = answers[question](*subjects)
     print("\nanswer:", json.dumps(answer), flush=True)

@@ -43,13 +43,14 @@ def prepare(repo: Repo, library: Library, options: Options, sandbox: Sandbox) ->
     builder = _Builder(repo, library.manifest, options, sandbox)
     generated.link_renamed_packages(library.manifest, sandbox.library)
     generated.supply_version_files(repo, library, sandbox.library, builder.version)
-    for choice in choices(repo.root, library.manifest, options, may_run=sandbox.can_run, must_run=builder.runs):
+    root = options.installed_root
+    for choice in choices(root, library.manifest, options, may_run=sandbox.can_run, must_run=builder.runs):
         environment = builder.build(choice)
         if not builder.runs:
             if choice.lacking:
                 log.warning("%s Names that come from them are not checked.", choice.lacking)
             return environment
-        generated.supply_extensions(repo, library, sandbox.library, choice.sites)
+        generated.supply_extensions(root, library, sandbox.library, choice.sites)
         with ThreadPoolExecutor(1) as pool:
             compiling = pool.submit(bytecode.supply, repo, library.sources, choice.interpreter, sandbox)
             failure = importing.attempt(repo, library, choice, environment.python, sandbox)

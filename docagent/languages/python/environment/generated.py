@@ -63,12 +63,12 @@ def _version_files(repo: Repo, library: Library) -> Iterator[str]:
                     yield f"{package}/{''.join(names)}.py"
 
 
-def supply_extensions(repo: Repo, library: Library, copy: Path, sites: Sequence[Path]) -> None:
+def supply_extensions(project: Path, library: Library, copy: Path, sites: Sequence[Path]) -> None:
     """Copies the library's built extension modules, from beside its source or from where it is installed."""
     roots = library.manifest.source_roots
     for folder in {PurePosixPath(source).parent for source in library.sources}:
         packages = [folder.relative_to(root) for root in roots if PurePosixPath(root) in folder.parents]
-        for origin in (repo.root / folder, *(site / package for site in sites for package in packages)):
+        for origin in (project / folder, *(site / package for site in sites for package in packages)):
             for built in origin.glob("*.pyd" if os.name == "nt" else "*.*.so"):
                 target = copy / folder / built.name
                 with suppress(OSError):

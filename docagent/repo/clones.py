@@ -1,0 +1,72 @@
+"""Copies of a git repository, which last for one run. Git runs nothing that the repository holds or names."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from docagent import cache
+from docagent.errors import InputError
+from docagent.repo.git import run_git
+
+_URL = re.compile(r"(?:git\+)?((?:https?|ssh|git|file)://.+|\w[\w.-]*@\w[\w.-]*:.+)", re.IGNORECASE)
+# A user's relative hooks folder would be the clone's own, and Git LFS takes its server from the clone.
+_NO_HOOKS = f"core.hooksPath={os.devnull}"
+_NO_DOWNLOADS = {"GIT_LFS_SKIP_SMUDGE": "1"}
+
+
+def git_url(text: str) -> str | None:
+    found = _URL.fullmatch(text)
+    return found[1] if found else None
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?i)(https?://)[^/\s]*@", r"\1", text)
+
+
+@contextmanager
+def shallow_clone(url: str) -> Iterator[Path]:
+    from git import Git, GitCommandError
+
+    shown = without_password(url)
+    name = re.sub(r"[^\w.-]|^\.", "-", re.split(r"[/:]", shown.rstrip("/"))[-1].removesuffix(".git"))[:100]
+    with _empty_folder(shown) as folder:
+        clone = folder / (name or "library")  # A library with no manifest is named after its folder.
+        try:
+            Git(folder)(c=_NO_HOOKS).clone(
+                "--", url, clone, depth=1, quiet=True, env=_NO_DOWNLOADS | {"GIT_TERMINAL_PROMPT": "0"}
+            )
+        except GitCommandError as error:
+            cause = re.search(r"fatal: (.*?)'?$", without_password(error.stderr), re.MULTILINE)
+            raise InputError(
+                f"Cannot clone {shown}: {cause[1] if cause else 'git failed'}\n"
+                "Give the address that `git clone` takes, or clone it yourself and give the folder."
+            ) from None
+        yield clone
+
+
+@contextmanager
+def checked_out(top: Path, commit: str) -> Iterator[Path]:
+    """A checkout's files as they were at a commit. The checkout itself is not touched."""
+    with _empty_folder(str(top)) as folder:
+        clone = folder / top.name
+        run_git(folder, "clone", "--quiet", "--shared", "--no-checkout", "--", str(top), str(clone))
+        run_git(clone, "-c", _NO_HOOKS, "checkout", "--quiet", "--detach", commit, env=_NO_DOWNLOADS)
+        yield clone
+
+
+@contextmanager
+def _empty_folder(source: str) -> Iterator[Path]:
+    """The same one each time, since a draft that was paid for is remembered by its library's folder."""
+    from filelock import FileLock
+
+    folder = cache.folder("clones").resolve() / cache.digest(source)
+    with FileLock(cache.folder("locks") / f"clone-{folder.name}"):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
