@@ -2,6 +2,7 @@
 
 from docagent.check.output import MOST_LINES
 from docagent.model.protocol import Message
+from docagent.run.plan import STATEMENT_SECONDS
 from docagent.templates import render
 from docagent.update.context import RunContext
 from docagent.update.draft import Draft
@@ -9,7 +10,6 @@ from docagent.update.writers.revising import revision_opening
 from docagent.update.writers.scratch import scratch_name
 from docagent.update.writers.tools import kept_for_findings
 
-SECONDS = 10  # What the gate allows a block or a command.
 MOST_EXTRAS = 20
 
 
@@ -28,7 +28,7 @@ def _limits(context: RunContext) -> dict[str, object]:
     return {
         "scratch": scratch_name(options),
         "lines": MOST_LINES,
-        "seconds": SECONDS,
+        "seconds": round(STATEMENT_SECONDS),
         "tokens_left": max(context.read_budget.left - kept_for_findings(context), 0) // 100 * 100,
         "installed": [*(f"{manifest.name}[{extra}]" for extra in options.extras), *options.packages],
         "extras": list(manifest.extras)[:MOST_EXTRAS],
