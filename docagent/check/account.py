@@ -194,7 +194,8 @@ class Account:
             actual = values.get(statement.line) if is_whole else None
             is_exact = actual is not None or (is_whole and len(statements) == 1)
             if actual is None and claim.is_printed:
-                actual = record.reply.output
+                own_line = _line_printed(claim, statements, record.reply.output)
+                actual, is_exact = own_line or record.reply.output, is_exact or bool(own_line)
             exchange = None
             if actual is not None and (actual or is_whole):  # A function's body may print only later.
                 exchange = claims.compared(claim, actual, self._syntax, is_exact=is_exact, is_persons=part.is_persons)
@@ -228,6 +229,14 @@ class Account:
 
 
 _LEANS = "it builds on code that failed or is not shown"
+
+
+def _line_printed(claim: Claim, statements: Sequence[Statement], output: str) -> str:
+    """In a whole program whose every print gave one line, the line that a comment speaks of. Otherwise ""."""
+    prints, lines = sorted(line for each in statements for line in each.prints), output.splitlines()
+    position = sum(line <= claim.line for line in prints) - 1
+    is_in_order = sum(bool(each.prints) and not each.is_expression for each in statements) <= 1  # Not two functions.
+    return lines[position] if len(prints) == len(lines) and is_in_order and "\n" not in claim.text else ""
 
 
 def _uncaught(record: Record) -> Error | None:

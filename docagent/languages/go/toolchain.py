@@ -25,6 +25,14 @@ from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
+_ERRORS = "{{with .Error}}{{.}}{{end}}{{range .DepsErrors}}\n{{.}}{{end}}"
+# What Go says of modules depends on which of them a reader has fetched before.
+_CHATTER = re.compile(
+    r"^(?:go: (?:creating new|to add module|added|upgraded|downloading|finding|found) .*(?:\n\t.*)?"
+    r"|# example(?: \[example\.test\])?|\[signal .*)\n",
+    re.M,
+)
+
 
 def open_toolchain(repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> "NamesOnly":
     if sandbox.can_run and options.run:
@@ -84,7 +92,7 @@ class NamesOnly:
 
     def tidy(self, output: str) -> str:
         """A panic's stack is left out, since its addresses differ from one machine to the next."""
-        output = re.sub(r"(?m)^# example(?:\.test| \[example\.test\])?\n|^\[signal .*\n", "", STACK.sub("\n", output))
+        output = _CHATTER.sub("", STACK.sub("\n", output))
         output = re.sub(rf"(?m)^{BLOCK.pattern}", "./", output)
         return re.sub(r"(v\d+)\.9999\.\d+", r"\1.x.x", BLOCK.sub(f"{PROJECT_FOLDER}/", output))
 
@@ -109,6 +117,7 @@ class GoToolchain(NamesOnly):
         self.library = self._modules.library
         self.stand_ins = {self._modules.folder: "/path/to/go/pkg/mod", self._compiler.root: "/usr/local/go"}
         self._public = (*import_paths(library.definitions).values(), *library.manifest.commands.values())
+        self._launchers = self._write_launchers()
         self._require_sound_library()
 
     def with_packages(self, packages: Sequence[str]) -> "GoToolchain":
@@ -139,11 +148,11 @@ class GoToolchain(NamesOnly):
                 command = f"go {build} -o main && {{0}}/main".format(f'"$HOME"/{folder}')
                 lines = range(1, source.text.count("\n") + 2)
                 pieces[source.index] = [Piece(lines, command, {f"{folder}/{k}": v for k, v in files.items()})]
-        commands = self._commands() if not sources or any(not source.is_persons for source in sources) else {}
-        wanted = [path for path in (*imports, *commands.values()) if self._can_import(path, requirements)]
+        imports.update(self._api.manifest.commands.values() if not any(each.is_persons for each in sources) else ())
+        wanted = [path for path in imports if self._can_import(path, requirements)]
         self._compiler.prepare(requirements, wanted, for_tests=has_tests)
         env = self._compiler.env(requirements) | {
-            "PATH": f"{self._compiler.tools}:{self._launchers()}:{self._compiler.root / 'bin'}",
+            "PATH": f"{self._compiler.tools}:{self._launchers}:{self._compiler.root / 'bin'}",
             "GOFLAGS": f"{self._compiler.flags} -toolexec={self._compiler.tools / 'tool'}",
             "DOCAGENT_MODULE": self._module,
             "DOCAGENT_VERSION": self._modules.version,
@@ -211,21 +220,15 @@ class GoToolchain(NamesOnly):
             return path in self._folders
         return is_fetchable(path) and _provides(requirements.versions.keys() - {self._module}, path)
 
-    def _commands(self) -> dict[str, str]:
-        """What `go install` would put on the PATH."""
-        named = (package.partition("@")[0] for package in self._named if "/cmd/" in package)
-        return {posixpath.basename(path): path for path in named} | self._api.manifest.commands
-
-    def _launchers(self) -> Path:
-        """Each builds its command when that is first run."""
+    def _write_launchers(self) -> Path:
+        """For the commands that `go install` would put on the PATH. Each is built when it is first run."""
         folder = self._compiler.tools / "commands"
-        folder.mkdir(exist_ok=True)
-        for name, path in self._commands().items():
-            if not (folder / name).exists():
-                built = f'"$HOME"/go/bin/{shlex.quote(name)}'
-                build = f'go build -C "$DOCAGENT_REQUIREMENTS" -o {built} {shlex.quote(path)}'
-                (folder / name).write_text(f'#!/bin/sh\n[ -x {built} ] || {build} && exec {built} "$@"\n')
-                (folder / name).chmod(0o755)
+        folder.mkdir()
+        for name, path in self._api.manifest.commands.items():
+            built = f'"$HOME"/go/bin/{shlex.quote(name)}'
+            build = f'go build -C "$DOCAGENT_REQUIREMENTS" -o {built} {shlex.quote(path)}'
+            (folder / name).write_text(f'#!/bin/sh\n[ -x {built} ] || {build} && exec {built} "$@"\n')
+            (folder / name).chmod(0o755)
         return folder
 
     def _require_sound_library(self) -> None:
@@ -240,9 +243,6 @@ class GoToolchain(NamesOnly):
         if output:
             reason = first.message if first else output.strip()[-500:]
             raise MissingDependencyError(f"{self._module} cannot be built here: {reason}\nUse --no-run to check less.")
-
-
-_ERRORS = "{{with .Error}}{{.}}{{end}}{{range .DepsErrors}}\n{{.}}{{end}}"
 
 
 def _provides(modules: Collection[str], path: str) -> bool:
