@@ -65,7 +65,8 @@ class Blame:
         # Nobody means to show a name that is not defined, or code that cannot be read.
         is_slip = cause is Cause.INCOMPLETE and error.trouble in (Trouble.UNDEFINED, Trouble.SYNTAX, Trouble.NO_MODULE)
         name = error.name if cause in (Cause.API, Cause.ARGUMENT) or error.trouble is Trouble.UNDEFINED else ""
-        return Problem(line, message, cause, name, error.traceback + error.text, not is_slip, error.deliberate)
+        detail = "" if error.traceback + error.text == message else error.traceback + error.text
+        return Problem(line, message, cause, name, detail, not is_slip, error.deliberate)
 
     def _cause(self, error: Error) -> Cause:
         if self._is_library_broken(error):

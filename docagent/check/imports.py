@@ -64,10 +64,12 @@ def misnamed_package(command: str, manifest: Manifest) -> str:
 def _is_mistaken_for(name: str, wanted: str, manifest: Manifest) -> bool:
     if any(name == _canonical(re.split(r"(?<=\w)[^\w./-]", other)[0]) for other in manifest.dependencies):
         return False
+    if name.startswith(f"{wanted}/"):  # A part of it, which `go get` takes for the whole.
+        return False
     bare = re.sub(r"^(?:python-|py-?|node-)|-(?:python|py|js)$", "", name)
     if wanted in (bare, name.replace("-", "")) or name in (*map(_canonical, manifest.modules), wanted.split("/")[-1]):
         return True
-    is_plugin = name.startswith((f"{wanted}-", f"{wanted}/")) or name.endswith((f"-{wanted}", f"/{wanted}"))
+    is_plugin = name.startswith(f"{wanted}-") or name.endswith((f"-{wanted}", f"/{wanted}"))
     return not is_plugin and abs(len(name) - len(wanted)) < 3 and SequenceMatcher(None, name, wanted).ratio() >= 0.8
 
 

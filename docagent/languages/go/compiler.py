@@ -1,12 +1,11 @@
 """Runs Go in the sandbox, and keeps what it compiled.
 
-Each run has a build cache of its own, made of links to entries that it can only read. Entries are kept only from runs
-that execute nothing but the compiler. Repositories share those of the standard library, which is built apart.
+A run can only read what is kept, and adds to a build cache of its own. Entries are kept only from runs that execute
+nothing but the compiler. Repositories share those of the standard library, which is built apart.
 """
 
 import json
 import logging
-import os
 import re
 import shutil
 from collections.abc import Collection, Mapping, Sequence
@@ -17,15 +16,14 @@ from filelock import FileLock
 
 from docagent import cache
 from docagent.languages.go.modules import Modules, Requirements, escaped
-from docagent.sandbox import Limits, Result, Sandbox
+from docagent.sandbox import Limits, Result, Sandbox, reader_python
 from docagent.sandbox.jobs import MIB
 
 LIMITS = Limits(memory=6144 * MIB, processes=512, disk=4096 * MIB, files=100_000)
 
 _RUNTIME = Path(__file__).with_name("runtime")
 _BUILD_SECONDS = 900
-_MOST_ENTRIES = 8000  # Each edit to a library adds some, so its cache is started again at this size.
-_YEAR_2100 = 4_102_444_800  # Go deletes an entry that looks old, and tries to touch one that is not new.
+_MOST_ENTRIES = 5000  # Each edit to a library adds some, so its cache is started again at this size.
 _C_HEADERS = ("/usr/include", "/usr/local/include", "/Library/Developer/CommandLineTools")
 _READS_THE_CLOCK = re.compile(r"^func Now\(\) Time \{\n\tsec, nsec, mono := \w+\(\)", re.M)
 _EMPTY_MODULE = Requirements("module example\n", "")
@@ -34,7 +32,9 @@ _EMPTY_MODULE = Requirements("module example\n", "")
 class Compiler:
     def __init__(self, sandbox: Sandbox, modules: Modules, go: dict[str, str]) -> None:
         self._sandbox, self._modules, self.root = sandbox, modules, Path(go["GOROOT"])
-        self.tools = shutil.copytree(_RUNTIME, sandbox.tools / "go", ignore=shutil.ignore_patterns("*.go"))
+        self.tools = shutil.copytree(
+            _RUNTIME, sandbox.tools / "go", ignore=shutil.ignore_patterns("*.go", "__pycache__")
+        )
         for script in self.tools.iterdir():
             script.chmod(0o755)
         build = cache.digest(go["GOROOT"], go["GOVERSION"], (_RUNTIME / "clock.go").read_text(), shutil.which("gcc"))
@@ -43,10 +43,12 @@ class Compiler:
             folder.mkdir(exist_ok=True)
         sandbox.allow(self.root, self._shared, self._own, modules.folder, *map(Path, _C_HEADERS))
         self._writing = Lock()
-        (self.tools / "telemetry").write_text("off")
+        # Go insists on these folders even when it keeps nothing there, and making them for every run is slow.
+        for number in range(256):
+            (self._shared / "unused" / f"{number:02x}").mkdir(parents=True, exist_ok=True)
         self.flags = f"-overlay={self._movable_clock()}"
 
-    def env(self, requirements: Requirements) -> dict[str, str]:
+    def env(self, requirements: Requirements, *, standard_only: bool = False) -> dict[str, str]:
         """With a proxy that knows of just these versions, which are in the module cache already."""
         proxy = self.tools / cache.digest(requirements)
         files = {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum}
@@ -57,7 +59,11 @@ class Compiler:
             for name, text in () if proxy.exists() else files.items():
                 (proxy / name).parent.mkdir(parents=True, exist_ok=True)
                 (proxy / name).write_text(text)
+        layers = [self._shared] if standard_only else [self._shared, self._own]
+        build_cache = [reader_python(), "-I", "-S", self.tools / "build_cache.py", *layers]
         return {
+            "GOCACHE": str(self._shared / "unused"),
+            "GOCACHEPROG": " ".join(f'"{word}"' for word in build_cache),
             "GOROOT": str(self.root),
             "GOMODCACHE": str(self._modules.folder),
             "GOPROXY": proxy.as_uri(),
@@ -66,14 +72,6 @@ class Compiler:
             "GOTOOLCHAIN": "local",
             "GOFLAGS": self.flags,
         }
-
-    def links(self, layers: Sequence[Path] | None = None) -> dict[str, Path]:
-        """To make in a home folder."""
-        is_mac = os.uname().sysname == "Darwin"
-        caches, settings = ("Library/Caches", "Library/Application Support") if is_mac else (".cache", ".config")
-        entries = (entry for layer in layers or (self._own, self._shared) for entry in layer.glob("*-[ad]"))
-        links = {f"{caches}/go-build/{entry.name[:2]}/{entry.name}": entry for entry in entries}
-        return links | {f"{settings}/go/telemetry/mode": self.tools / "telemetry"}
 
     def prepare(self, requirements: Requirements, imports: Collection[str], *, for_tests: bool = False) -> str:
         """Compiles these packages, unless an earlier run did. Returns the compiler's complaints."""
@@ -94,20 +92,14 @@ class Compiler:
     ) -> Result:
         """Runs a command in a new module. What it compiles is added to the cache `keep`."""
         home = self._sandbox.scratch()
-        for name, target in self.links([keep] if keep == self._shared else None).items():
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).symlink_to(target)
         for name, text in {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum, **files}.items():
             self._sandbox.write(home / "work" / name, text)
         argv = [str(self.root / "bin" / "go"), *arguments]
-        env = self.env(requirements)
+        env = self.env(requirements, standard_only=keep == self._shared)
         result = self._sandbox.run(argv, cwd=home / "work", env=env, timeout=_BUILD_SECONDS, limits=LIMITS)
-        for entry in home.glob("**/go-build/??/*-[ad]") if keep and not result.stopped else ():
-            if keep and entry.is_file() and not entry.is_symlink():
-                partial = Path(shutil.move(entry, keep / "partial"))
-                os.utime(partial, (_YEAR_2100, _YEAR_2100))
-                partial.replace(keep / entry.name)
-        shutil.rmtree(home, ignore_errors=True)
+        if keep and not result.stopped:
+            for entry in (each for each in home.glob(".compiled/*") if not each.is_symlink()):
+                shutil.move(entry, keep / entry.name)  # One that is cut short has the wrong size, and is not used.
         return result
 
     def _keep(self, layer: Path, requirements: Requirements, packages: Sequence[str], for_tests: bool) -> str:

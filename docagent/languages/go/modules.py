@@ -28,7 +28,7 @@ from docagent.languages.go.api.manifest import MODULE_PATH, module_files
 from docagent.languages.go.names import is_standard
 from docagent.repo import Repo
 
-_OLDEST = (1, 21)
+_OLDEST = (1, 24)  # The first with GOCACHEPROG.
 _FETCH_SECONDS = 900
 _KEPT_SECONDS = 3600  # Another run may still be using the library as it was.
 _FIT_FOR_A_MODULE = re.compile(r"[\w !#$%&()+,./=@\[\]^{}~-]*[^.]")
@@ -45,7 +45,7 @@ class Requirements(NamedTuple):
 
 def find_go() -> dict[str, str]:
     """The settings of the user's Go."""
-    remedy = "Install Go 1.21 or newer from https://go.dev/dl, or use --no-run to check only the library's names."
+    remedy = "Install Go 1.24 or newer from https://go.dev/dl, or use --no-run to check only the library's names."
     if not (program := shutil.which("go")):
         raise MissingDependencyError(f"Examples need Go, and there is no `go` on the PATH.\n{remedy}")
     with tempfile.TemporaryDirectory() as folder:
@@ -75,7 +75,9 @@ class Modules:
             "GOMODCACHE": str(self.folder),
             **({} if may_fetch else {"GONOPROXY": "none"}),
         }
-        self._remedy = "Check the name, and that GOPROXY can be reached" if may_fetch else "Leave out --no-install"
+        self.remedy = (
+            "Check the name, and that GOPROXY is a proxy that has it" if may_fetch else "Leave out --no-install"
+        )
         self.require = memoized(self._require)
         with self._lock():
             if cache.load(self._root, "go-module-files") != self._inventory():
@@ -103,9 +105,9 @@ class Modules:
         def go(*arguments: str) -> str:
             done = _run([f"{self._go['GOROOT']}/bin/go", *arguments], folder, self._env)
             said = re.sub(r"(?m)^go: (?:downloading|finding|found|added|upgraded|warning).*\n", "", done.stderr).strip()
-            if done.returncode:
+            if done.returncode or "requires go >=" in said:
                 said = " ".join(said.replace(f"@{self.version}", "").split())[:500]
-                remedy = "Install a newer Go" if "requires go" in said else self._remedy
+                remedy = "Install a newer Go" if "requires go" in said else self.remedy
                 raise MissingDependencyError(f"Cannot fetch Go modules: {said}\n{remedy}, or use --no-run.")
             return said
 

@@ -53,7 +53,7 @@ class Programs:
         place = f"/{'block' if is_strict else 'fragment'}/{source.index}/{name}"
         if is_strict:
             return Program({name: f"//line {place}:1:1\n{source.text}\n"}, own, fragment.is_test)
-        borrowed = _borrowed(fragment, earlier) if can_import else []
+        borrowed = _borrowed(fragment, earlier, {*self._known, *self._own}) if can_import else []
         whole = Fragment("\n".join([*map(text, borrowed), source.text])) if borrowed else fragment
         imports = self._implied(whole, source, earlier) | own
         lines = ["package main"]
@@ -150,13 +150,13 @@ def _definitions(sources: Sequence[Source]) -> dict[str, Node]:
     return found
 
 
-def _borrowed(fragment: Fragment, earlier: Sequence[Source]) -> list[Node]:
-    """The variables whose members it uses. A name of one letter is too likely to mean something else by now."""
+def _borrowed(fragment: Fragment, earlier: Sequence[Source], packages: Collection[str]) -> list[Node]:
+    """The variables whose members it uses. A name of one letter, or a package's, may mean something else by now."""
     variables = {name: node for name, node in _definitions(earlier).items() if "var" in node.type and len(name) > 1}
     found: list[Node] = []
     waiting = sorted(fragment.qualifiers)
     for name in waiting:
-        if (node := variables.get(name)) and node not in found and name not in Fragment(text(node)).qualifiers:
+        if (node := variables.get(name)) and node not in found and name not in packages:
             found.insert(0, node)
             waiting += sorted(Fragment(text(node)).qualifiers)
     return found

@@ -159,7 +159,7 @@ class GoToolchain(NamesOnly):
             "DOCAGENT_LIBRARY": str(self.library),
             "DOCAGENT_ASSUMES_MODULE": "yes" if all(source.is_persons for source in sources) else "",
         }
-        return Launch(pieces, env, links=self._compiler.links())
+        return Launch(pieces, env)
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         requirements = self._requirements(sources)
@@ -176,7 +176,13 @@ class GoToolchain(NamesOnly):
         def index_of(file: str) -> int:
             return int(block[2]) if (block := BLOCK.match(file)) else -1
 
-        complaints = self._reports.complaints(result.output, lambda file: imports.get(index_of(file), {}))
+        # Where a fragment does not import `log`, it may mean the standard library's or the page's alias.
+        sure = {
+            each.index: {name: path for name, path in imports[each.index].items() if name not in STANDARD}
+            | imports_of(each)
+            for each in sources
+        }
+        complaints = self._reports.complaints(result.output, lambda file: sure.get(index_of(file), {}))
         found = [
             Diagnostic(
                 index_of(each.file), each.line, each.column, each.trouble, each.message, each.name, each.is_librarys
@@ -201,11 +207,12 @@ class GoToolchain(NamesOnly):
             if (fuller := self.with_packages(pinned)) is not self:
                 return fuller._requirements([each for each in sources if each.statements])
         base = self._modules.require(self._named, self._public)
+        declared = {*base.versions, *self._api.manifest.dependencies}
         others = {
             path
             for path, is_loose in paths
             if is_fetchable(path) and not self._is_own(path) and not own_folder(path, sources)
-            if not is_loose or is_inside(path, self._module) or _provides(base.versions, path)
+            if not is_loose or is_inside(path, self._module) or _provides(declared, path)
         }
         if not others:
             return base
@@ -234,15 +241,16 @@ class GoToolchain(NamesOnly):
     def _require_sound_library(self) -> None:
         """Its first package must compile. Others may be for other systems."""
         output = self._compiler.prepare(self._requirements([]), self._public[:1])
+        if not output:
+            return
         first = next(self._reports.complaints(output), None)
-        if first and f"@{self._modules.version}/" in first.file and first.trouble is not Trouble.NO_MODULE:
-            file = first.file.partition(f"@{self._modules.version}/")[2]
-            if "No such file" not in first.message:  # A C header that this machine lacks.
-                message = f"{self._module} does not compile: {file}:{first.line}: {first.message}"
-                raise BrokenLibraryError(f"{message}\nMend it, or use --no-run.", file, first.line)
-        if output:
-            reason = first.message if first else output.strip()[-500:]
-            raise MissingDependencyError(f"{self._module} cannot be built here: {reason}\nUse --no-run to check less.")
+        if not first or "No such file" in first.message:  # The second is a C header that this machine lacks.
+            raise MissingDependencyError(f"{self._module} cannot be built here: {output.strip()[-500:]}\nUse --no-run.")
+        if first.trouble is Trouble.NO_MODULE and not first.is_librarys:
+            raise MissingDependencyError(f"Cannot fetch {first.name}.\n{self._modules.remedy}, or use --no-run.")
+        file = first.file.partition(f"@{self._modules.version}/")[2]
+        message = f"{self._module} does not compile: {file or first.file}:{first.line}: {first.message}"
+        raise BrokenLibraryError(f"{message}\nMend it, or use --no-run.", file, first.line if file else 0)
 
 
 def _provides(modules: Collection[str], path: str) -> bool:

@@ -49,7 +49,8 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
         commands={re.sub(r"/v\d+$", "", path).rpartition("/")[2]: path for path in mains if not _INTERNAL.search(path)},
     )
     if manifest.install and manifest.commands and not packages:
-        manifest = replace(manifest, install=f"go install {min(manifest.commands.values(), key=len)}@latest")
+        program = min(manifest.commands.values(), key=len)
+        manifest = replace(manifest, install=f"go install {program}@latest", new_project="")
     programs = [file for file in code if _role(file) == "example" and not file.endswith("_test.go")]
     return Library(
         language="go",

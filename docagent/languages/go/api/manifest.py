@@ -24,7 +24,8 @@ def read_manifest(repo: Repo) -> Manifest | None:
     return Manifest(
         name=path or repo.root.name,
         file="go.mod" if text else "",
-        install=f"go mod init example.com/tutorial\ngo get {path}" if is_published else "",
+        new_project="go mod init example.com/tutorial",
+        install=f"go get {path}" if is_published else "",
         runtime=f"Go {version} or newer" if version else "Go",
         runtime_range=f">={version}" if version else "",
         running="go run main.go",
