@@ -3,8 +3,6 @@
 An entry is a file named ACTION.OUTPUT.SIZE. It starts with every `go` command, so it imports little.
 """
 
-# ruff: noqa: PTH
-
 import json
 import os
 import signal
