@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from docagent.errors import InputError
 from docagent.page import parse
-from docagent.page.document import Heading
+from docagent.page.document import Block, Heading
 from docagent.page.edits import lines_of
 from docagent.page.markdown import escape
 from docagent.page.sections import Section, split
@@ -17,6 +17,8 @@ _OPENING = re.compile(
 )
 _INSTALL = re.compile(r"(?i)install|set ?up|getting started|インストール|安装")
 _USAGE = re.compile(r"(?i)quick ?start|usage|example|getting started|how to use|使い方|使用")
+_INSTALL_COMMAND = re.compile(r"\b(pip3?|pipx|uv|poetry|conda|p?npm|yarn|bun|cargo|go) (install|add|get|i) +\w")
+_EXAMPLE_TAGS = ("python", "py", "pycon", "javascript", "js", "typescript", "ts", "go", "rust")
 _API = re.compile(r"(?i)\W*api( reference)?\W*$")
 _LICENCE = re.compile(r"(?i)\W*(\w+ ){0,2}(licen[sc](e|ing)|copyright|ライセンス|许可)")
 _CLOSING = re.compile(
@@ -31,11 +33,12 @@ def with_markers(text: str, name: str, *, title: str) -> str:
     if _sections_in(text, name):
         return text
     text = text if text.strip() else f"{text}# {escape(title)}\n"
-    headings, lines = parse(text).headings, lines_of(text)
+    document, lines = parse(text), lines_of(text)
+    headings = document.headings
     has_title = bool(headings) and not any(each.match(headings[0].text) for each in (_INSTALL, _USAGE, _LICENCE))
     below = headings[1:] if has_title else headings
     level = min((heading.level for heading in below), default=2)
-    places = _places(below, level, end=len(lines) + 1)
+    places = _places(below, level, document.blocks, end=len(lines) + 1)
     has_api = any(_API.match(heading.text) for heading in below)
     titles = {"install": "Install", "quickstart": "Quickstart", "api": "API at a glance" if has_api else "API"}
     for kind, line in reversed(places.items()):
@@ -53,12 +56,15 @@ def _sections_in(text: str, name: str) -> int:
     return sum(isinstance(part, Section) for part in split(text, name))
 
 
-def _places(headings: Sequence[Heading], level: int, end: int) -> dict[str, int]:
+def _places(headings: Sequence[Heading], level: int, blocks: Sequence[Block], end: int) -> dict[str, int]:
     """The line that each missing kind goes above, in the order of the page."""
     chapters = [heading for heading in headings if heading.level == level]
     licence = next((each.line for each in headings if _LICENCE.match(each.text)), end)
     installs = [each.line for each in headings if _INSTALL.search(each.text)]
     usages = [each.line for each in headings if _USAGE.search(each.text)]
+    # Many READMEs show both under other headings, or under none.
+    installs = installs or [block.line for block in blocks if _INSTALL_COMMAND.search(block.code)]
+    usages = usages or [block.line for block in blocks if block.tag in _EXAMPLE_TAGS]
 
     def first_after(line: int, candidates: Sequence[Heading]) -> int:
         return min([licence, *(each.line for each in candidates if each.line > line)])

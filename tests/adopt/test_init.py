@@ -77,6 +77,12 @@ def test_sections_go_where_a_reader_expects_them(tmp_path, theirs, expected, lev
     assert keeps_every_line(text, new)
 
 
+def test_a_readme_that_shows_them_under_no_heading_gets_no_second_install_or_example(tmp_path):
+    text = "# Café\n\n```sh\npip install cafe\n```\n\n```python\nimport cafe\n```\n"
+    init(write_files(tmp_path, {"README.md": text}))
+    assert kinds(tmp_path / "README.md") == ["api"]
+
+
 @pytest.mark.parametrize("text", [None, "", "No newline", "```\n<!-- docagent:begin api -->\n```\n"])
 def test_any_readme_gets_working_markers(tmp_path, text):
     write_files(tmp_path, {} if text is None else {"README.md": text})
