@@ -174,4 +174,5 @@ def _one_line(code: str) -> str:
 
 
 def _doc(comments: list[Node]) -> str:
-    return textwrap.dedent("".join(text(each.child_by_field_name("doc")) for each in comments)).strip()
+    written = "".join(text(each.child_by_field_name("doc")) for each in comments)
+    return textwrap.dedent("\n".join(map(str.rstrip, written.split("\n")))).strip()
