@@ -54,7 +54,8 @@ def test_a_django_project_is_made_edited_served_and_posted_to(gate):
         ),
         diff(
             "bills/views.py",
-            '-        return HttpResponse(str(split(request.POST["amount"], 2)[0]))\n+        return HttpResponse("Closed")',
+            '-        return HttpResponse(str(split(request.POST["amount"], 2)[0]))\n'
+            '+        return HttpResponse("Closed")',
         )
         + console("$ curl -s -b jar -d csrfmiddlewaretoken=$TOKEN localhost:8000/", "Closed"),
     ]
@@ -71,7 +72,7 @@ def test_a_starlette_handler_that_fails_fails_its_step(gate):
 
 
 def test_a_plot_that_is_shown_is_kept(gate):
-    code = "import matplotlib.pyplot as plt\nfrom splitbill import split\nplt.bar('abc'.split(), split('9', 1))\nplt.show()"
+    code = "import matplotlib.pyplot as plt\nfrom splitbill import split\nplt.bar(['Ana'], split('9', 1))\nplt.show()"
     step = block("pip install splitbill matplotlib", "sh") + block(code) + "![Shares](shares.png)"
     [verdict] = gate.judge([step], once=True)
     assert (said(verdict), verdict.unseen) == ("", ()) and verdict.text.endswith("(tutorial-images/shares.png)")

@@ -334,3 +334,11 @@ def test_the_offline_writer_gives_a_page_that_passes_check(recipe_scale):
     assert page.count("```text") >= 4
     assert "- 1.2 l milk" in page
     assert docagent("check", "tutorial.md", "README.md", cwd=recipe_scale).returncode == 0
+
+
+def test_nodes_test_runner_runs_a_readers_tests(gate):
+    code = USE + 'import assert from "node:assert"\nimport { test } from "node:test"\n'
+    code += 'test("converts", () => assert.equal(convert(1, "kg", "g"), 1000))'
+    command = console("$ npx tsx --test units.test.ts > /dev/null")
+    assert said(judge(gate, saved("units.test.ts", code), command)) == ""
+    assert said(judge(gate, saved("units.test.ts", code.replace("1000", "999")), command)) != ""

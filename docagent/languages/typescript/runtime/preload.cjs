@@ -3,7 +3,9 @@ const { syncBuiltinESMExports } = require("node:module");
 const { isMainThread } = require("node:worker_threads");
 
 // These only start the reader's programs, each of which loads this file for itself.
-const isLauncher = /npm-cli\.js$|runtime.tsc\.mjs$|node_modules.(tsx|typescript)[/\\]/.test(process.argv[1]);
+const isLauncher =
+  process.execArgv.includes("--test") ||
+  /npm-cli\.js$|runtime.tsc\.mjs$|node_modules.(tsx|typescript)[/\\]/.test(process.argv[1]);
 
 if (isMainThread && !isLauncher) {
   const { describe, watchThrows } = require("./errors.cjs");
