@@ -11,6 +11,8 @@ CALLABLE: tuple[Kind, ...] = ("class", "function", "method")
 
 # The tags of TSDoc, JSDoc, TypeDoc and Sphinx.
 _INTERNAL = re.compile(r"(?<!\S)(?:@(?:internal|private|ignore|hidden|api private)\b|:meta private:)")
+_LONGEST_COMMENT = 12
+_LONGEST_SIGNATURE = 300
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,18 @@ class Definition(NamedTuple):
     operators: tuple[str, ...] = ()  # The syntax that a class supports: "|", "[]", "with".
     returns: str = ""  # The class that it gives, where the signature does not say; "Self" for its receiver.
     deprecated: bool = False  # By a decorator. Its doc may say so too.
+
+
+def excerpt_start(comment: int, declaration: int) -> int:
+    """Of these two lines. A long comment would crowd the declaration itself out of an excerpt."""
+    return comment if declaration - comment <= _LONGEST_COMMENT else declaration
+
+
+def on_one_line(signature: str) -> str:
+    """Without its `//` comments, and the commas and spaces that only served its layout."""
+    words = re.sub(r"(?m)(?:^|\s)//.*", "", signature).split()
+    line = re.sub(r"(?<=[(<]) |,? (?=[)>])", "", " ".join(words)).rstrip(" ,;")
+    return line if len(line) <= _LONGEST_SIGNATURE else f"{line[:_LONGEST_SIGNATURE]}…"
 
 
 def without_internal(found: Iterable[Definition]) -> tuple[tuple[Definition, ...], frozenset[str]]:

@@ -14,7 +14,7 @@ from docagent.languages.notation import Notation
 from docagent.repo import Repo
 from docagent.settings import Options
 
-__all__ = ["Block", "General", "Origin", "Snippet", "commonest", "source_count"]
+__all__ = ["General", "commonest", "source_count"]
 
 _PARSED_SUFFIXES = {
     "go": (".go",),
@@ -23,9 +23,9 @@ _PARSED_SUFFIXES = {
     "typescript": (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts"),
 }
 _USE = re.compile(r"(?<![\w.:])(?:[\w.]|::|->)++(?:(?=[(!<]| ?\{)|(?<=\w))")
-_INTERNAL = re.compile(r"(?:^|/)(?:internal|cmd)/")
+_INTERNAL = re.compile(r"(?:^|/)internal/")
 _EVERYDAY = frozenset(
-    {"from", "into", "clone", "len", "next", "fmt", "to_s", "each", "map", "inspect", "read", "size", "format"}
+    {"from", "clone", "next", "to_s", "each", "map", "inspect", "read", "size", "format"}
     | {"String", "Error", "Result", "Option", "toString", "equals", "isEmpty"}
 )
 

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from docagent.languages.api import Kind
+from docagent.languages.api import Kind, excerpt_start
 from docagent.languages.general.ecosystems import Ecosystem
 
-_COMMENT = re.compile(r"\s*(?://+!?|/\*+|\*/|\*(?= |$)|#(?![\[a-z])|--+)\s?")
+_COMMENT = re.compile(r"\s*(?://+|/\*+|\*/|\*(?= |$)|#(?![\[a-z])|--+)\s?")
 _ATTRIBUTE = re.compile(r"\s*(?:#\[|@\w|\[[A-Z]|template\b)")
 _CONTINUES = re.compile(r"[{)>\]]|where\b|public:|private:|protected:|rescue\b|ensure\b|else\b|#|private$|protected$")
 _CLOSES = re.compile(r"\}|end\b")
 _LONGEST_LINE = 400
-_LONGEST_COMMENT = 12  # A longer one would crowd the declaration itself out of an excerpt.
 
 
 class Declaration(NamedTuple):
@@ -50,7 +49,7 @@ def declarations(text: str, ecosystem: Ecosystem) -> Iterator[Declaration]:
             scopes.append(_Scope(found["name"], last_row(lines, row)))
         elif found := functions.match(line):
             resume = last_row(lines, row) + 1
-            owner = found.groupdict().get("owner") or (scopes[-1].name if scopes else "")
+            owner = scopes[-1].name if scopes else ""
             yield _declaration(lines, row, resume - 1, found["name"], "method" if owner else "function", owner)
 
 
@@ -88,5 +87,4 @@ def _declaration(lines: list[str], row: int, last: int, name: str, kind: Kind, o
         if header.count("(") <= header.count(")"):
             break
     signature = re.sub(r"(?<=\() |,? (?=\))", "", re.split(r" \{(?: |$|\})|;$", header.strip())[0])
-    start = first if row - first <= _LONGEST_COMMENT else row
-    return Declaration(name, kind, owner, start + 1, last + 1, signature, doc)
+    return Declaration(name, kind, owner, excerpt_start(first, row) + 1, last + 1, signature, doc)

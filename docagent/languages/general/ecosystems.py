@@ -8,7 +8,7 @@ class Ecosystem(NamedTuple):
     suffixes: tuple[str, ...]
     manifests: tuple[str, ...]  # Endings of the manifest's file name.
     install: str  # With the manifest's {name}, {version} and {group}.
-    # Patterns for a line that declares something public. Each finds `name`, and may find `owner`.
+    # Patterns for a line that declares something public. Each finds `name`.
     type: str
     function: str
     scope: str = ""  # A line that opens a block of another type's methods.

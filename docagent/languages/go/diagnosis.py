@@ -11,6 +11,7 @@ from docagent.languages.go import tree
 from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.fragments import Fragment
 from docagent.languages.go.programs import Program, Programs
+from docagent.languages.trees import first_line, text
 
 
 def imports_of(source: Source) -> dict[str, str]:
@@ -64,8 +65,8 @@ def looked_up(source: Source, program: Program, library: Library) -> Iterator[Di
     packages = {path: prefix for prefix, path in import_paths(library.definitions).items()}
     paths = {each.path for each in library.definitions}
     for name in tree.free_names(Fragment(source.text).root):
-        prefix, holder = packages.get(program.imports.get(tree.text(name), "")), name.parent
-        written = re.fullmatch(r"\w+(\.[A-Z]\w*)", tree.text(holder))
+        prefix, holder = packages.get(program.imports.get(text(name), "")), name.parent
+        written = re.fullmatch(r"\w+(\.[A-Z]\w*)", text(holder))
         if prefix and written and prefix + written[1] not in paths:
-            line, column, message = tree.lines(name)[0], name.start_point[1], f"undefined: {written[0]}"
+            line, column, message = first_line(name), name.start_point[1], f"undefined: {written[0]}"
             yield Diagnostic(source.index, line, column, Trouble.NO_MEMBER, message, prefix + written[1], True)

@@ -9,6 +9,7 @@ from docagent.languages.api import Library
 from docagent.languages.go import tree
 from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.names import STANDARD
+from docagent.languages.trees import parts, text
 
 _HEAD = ("package_clause", "import_declaration")
 _DECLARATIONS = ("function_declaration", "method_declaration", "type_declaration", "const_declaration")
@@ -29,7 +30,7 @@ class Fragment:
         self.head: list[Node] = []
         self.declarations: list[Node] = []
         self.statements: list[Node] = []
-        for node in tree.parts(self.root):
+        for node in parts(self.root):
             if node.type in _HEAD:
                 self.head.append(node)
             elif node.type in _DECLARATIONS or (node.type == "var_declaration" and not self.statements):
@@ -53,10 +54,10 @@ class Fragment:
     @property
     def is_whole(self) -> bool:
         """Whether it presents itself as a program that can be saved and run as it stands."""
-        return len(self.head) > 1 and tree.text(self.head[0]) == "package main" and "main" in self.functions
+        return len(self.head) > 1 and text(self.head[0]) == "package main" and "main" in self.functions
 
     @cached_property
     def qualifiers(self) -> set[str]:
         """Names that it does not declare, and that stand before a dot as those of packages do."""
         free = tree.free_names(self.root)
-        return {tree.text(name) for name in free if name.next_sibling and name.next_sibling.type == "."}
+        return {text(name) for name in free if name.next_sibling and name.next_sibling.type == "."}

@@ -11,6 +11,7 @@ from docagent.languages.go import tree
 from docagent.languages.go.fragments import Fragment, known_imports
 from docagent.languages.go.names import is_standard, usual_name
 from docagent.languages.notation import Notation
+from docagent.languages.trees import last_line, parts, text, walk
 
 _SHOWN_OUTPUT = re.compile(r"\s*^[ \t]*// *(?:unordered )?output:.*(?:\n[ \t]*//.*)*", re.I | re.M)
 _RESULT_BESIDE = re.compile(
@@ -40,9 +41,9 @@ class GoNotation(Notation):
             return code
         lines, done = code.split("\n"), 0
         declarations, body = [], ""
-        for node in tree.parts(fragment.root):
-            written = "\n".join(lines[done : tree.lines(node)[-1]])
-            done = tree.lines(node)[-1]
+        for node in parts(fragment.root):
+            written = "\n".join(lines[done : last_line(node)])
+            done = last_line(node)
             if node in fragment.statements:
                 body += f"{written}\n{_uses_for(node, fragment)}"
             elif node in fragment.declarations:
@@ -71,7 +72,7 @@ def _printed(found: re.Match[str]) -> str:
 
 def _uses_for(statement: Node, fragment: Fragment) -> str:
     """Go refuses a variable that nothing uses."""
-    written = [tree.text(node) for node in tree.walk(fragment.root, "identifier")]
-    unused = [name for name in map(tree.text, tree.declared(statement)) if name != "_" and written.count(name) == 1]
+    written = [text(node) for node in walk(fragment.root, "identifier")]
+    unused = [name for name in map(text, tree.declared(statement)) if name != "_" and written.count(name) == 1]
     check = "if err != nil {\n\tlog.Fatal(err)\n}\n" if "err" in unused else ""
     return check + "".join(f"fmt.Println({name})\n" for name in unused if name != "err")

@@ -13,7 +13,7 @@ from docagent.languages.go import tree
 from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.fragments import Fragment, known_imports
 from docagent.languages.go.names import STANDARD
-from docagent.languages.go.tree import text
+from docagent.languages.trees import edited, field, first_line, parts, text, walk
 
 _SHOW = Path(__file__).with_name("runtime") / "show.go"
 
@@ -63,7 +63,7 @@ class Programs:
                 alias = each.split()[0] if each in whole.qualifiers or " " in each else "_"
                 if alias == "_" and spec and not tree.name_of(spec) and self._known.get(each) != path:
                     alias = "" if whole.qualifiers - imports.keys() else "_"  # Its name may differ from its path.
-                lines.append(f'//line {place}:{tree.lines(spec)[0] if spec else 1}:1\nimport {alias} "{path}"')
+                lines.append(f'//line {place}:{first_line(spec) if spec else 1}:1\nimport {alias} "{path}"')
         lines += self._wrapped(fragment, borrowed, place, source.watched)
         helper = {"show.go": _SHOW.read_text(encoding="utf-8")} if source.watched else {}
         return Program({name: "\n".join([*lines, ""]), **helper}, imports, fragment.is_test)
@@ -86,12 +86,12 @@ class Programs:
 
     def _wrapped(self, fragment: Fragment, borrowed: list[Node], place: str, watched: Collection[int]) -> Iterator[str]:
         def placed(node: Node, before: str = "", after: str = "") -> str:
-            position = f"{place}:{tree.lines(node)[0]}:{node.start_point[1] + 1}"
+            position = f"{place}:{first_line(node)}:{node.start_point[1] + 1}"
             return f"{before}/*line {'/borrowed.go:1:1' if node in borrowed else position}*/{_used(node)}{after}"
 
         yield from map(placed, fragment.declarations)
         returns = [each for node in fragment.statements for each in _returns(node)]
-        count = max((len(tree.parts(values)) for each in returns for values in tree.parts(each)), default=0)
+        count = max((len(parts(values)) for each in returns for values in parts(each)), default=0)
         yield f"func docagentBody() ({'_ any, ' * count}) {{"
         # Each declaration opens a scope, since people list several ways to make one variable.
         declaring = [node for node in (*borrowed, *fragment.statements) if tree.declared(node)]
@@ -100,34 +100,29 @@ class Programs:
                 yield placed(node, "{", _uses_of(tree.declared(node)))
             elif node.type != "expression_statement":
                 yield placed(node)
-            elif tree.lines(node)[0] in watched and self._has_value(tree.parts(node)[0]):
-                yield placed(node, f"docagentShow({tree.lines(node)[0]})(", ")")
+            elif first_line(node) in watched and self._has_value(parts(node)[0]):
+                yield placed(node, f"docagentShow({first_line(node)})(", ")")
             else:
-                yield placed(
-                    node, "" if tree.parts(node)[0].type in ("call_expression", "unary_expression") else "_ = "
-                )
+                yield placed(node, "" if parts(node)[0].type in ("call_expression", "unary_expression") else "_ = ")
         yield f"{'}' * len(declaring)}\nreturn\n}}"
         if "main" not in fragment.functions:
             yield "func main() { docagentBody() }"
 
     def _has_value(self, expression: Node) -> bool:
-        called = text(tree.field(expression, "function"))
+        called = text(field(expression, "function"))
         return not called or (called.rpartition(".")[2] in self._give_values and not called.startswith("fmt."))
 
 
 def _used(node: Node) -> str:
     """Its text, with a use of each variable that it declares inside a function."""
-    additions = []
-    for each in tree.walk(node):
+    edits = []
+    for each in walk(node):
         names = tree.declared(each) if each.parent and each != node else []
         if names and each.parent and each.parent.type == "statement_list" and "var" in each.type:
-            additions.append((each.end_byte, _uses_of(names)))
-        elif names and each.type == "range_clause" and (body := tree.field(each.parent, "body")):
-            additions.append((body.start_byte + 1, f"{_uses_of(names)};"))
-    code = node.text or b""
-    for position, added in sorted(additions, reverse=True):
-        code = code[: position - node.start_byte] + added.encode() + code[position - node.start_byte :]
-    return code.decode(errors="replace")
+            edits.append((each.end_byte, each.end_byte, _uses_of(names)))
+        elif names and each.type == "range_clause" and (body := field(each.parent, "body")):
+            edits.append((body.start_byte + 1, body.start_byte + 1, f"{_uses_of(names)};"))
+    return edited(node, edits)
 
 
 def _uses_of(names: list[Node]) -> str:
@@ -135,17 +130,17 @@ def _uses_of(names: list[Node]) -> str:
 
 
 def _returns(node: Node) -> list[Node]:
-    inner = {each.id for function in tree.walk(node, "func_literal") for each in tree.walk(function)}
-    return [each for each in tree.walk(node, "return_statement") if each.id not in inner]
+    inner = {each.id for function in walk(node, "func_literal") for each in walk(function)}
+    return [each for each in walk(node, "return_statement") if each.id not in inner]
 
 
 def _definitions(sources: Sequence[Source]) -> dict[str, Node]:
     """The last statement that gave each name, at the top of a block or of its `main`."""
     found: dict[str, Node] = {}
     for source in sources:
-        for top in tree.parts(Fragment(source.text).root):
-            body = tree.parts(tree.field(top, "body")) if tree.name_of(top) == "main" else []
-            for node in tree.parts(body[0]) if body else [top]:
+        for top in parts(Fragment(source.text).root):
+            body = parts(field(top, "body")) if tree.name_of(top) == "main" else []
+            for node in parts(body[0]) if body else [top]:
                 found |= {text(name): node for name in tree.declared(node) if not node.has_error}
     return found
 

@@ -10,7 +10,7 @@ from docagent.languages.facts import NO_VALUE, Comment, Import, Place, Statement
 from docagent.languages.go import tree
 from docagent.languages.go.fragments import Fragment
 from docagent.languages.go.names import is_standard
-from docagent.languages.go.tree import field, text
+from docagent.languages.trees import field, first_line, last_line, parts, text, walk
 
 _PRINTS = re.compile(r"fmt\.Print\w*|print(?:ln)?")
 _ELISION = re.compile(r"(?:^|[\s({,]|//|/\*)(?:\.\.\.|…)(?![\w*\[])", re.M)
@@ -28,7 +28,7 @@ class GoSyntax:
 
     def statements(self, code: str) -> list[Statement]:
         fragment, written = Fragment(code), code.encode(errors="replace")
-        nodes = tree.parts(fragment.root)
+        nodes = parts(fragment.root)
         own = {name for node in nodes for name in map(text, tree.declared(node))}
         # A package's names are written after its own, so only a program that imports none can pass for the library.
         stands_alone = all(is_standard(path) for _, path, _ in tree.imports(fragment.root)) and fragment.is_runnable
@@ -36,16 +36,16 @@ class GoSyntax:
         found = []
         for node, following in zip(nodes, [*nodes[1:], None], strict=False):
             source = written[node.start_byte : node.end_byte].decode(errors="replace").rstrip()
-            calls = tree.walk(node, "call_expression")
-            prints = [tree.lines(call)[-1] for call in calls if _PRINTS.fullmatch(text(field(call, "function")))]
-            stop = tree.lines(following)[0] if following else len(written)
-            prints += [line for line in outputs if tree.lines(node)[0] <= line < stop and line not in prints]
+            calls = walk(node, "call_expression")
+            prints = [last_line(call) for call in calls if _PRINTS.fullmatch(text(field(call, "function")))]
+            stop = first_line(following) if following else len(written)
+            prints += [line for line in outputs if first_line(node) <= line < stop and line not in prints]
             defines = frozenset(map(text, tree.declared(node))) - {"_"}
-            names = {text(each) for each in tree.walk(node) if each.type.endswith("identifier")}
-            mentions = tuple(map(_use, tree.walk(node, "selector_expression", "qualified_type", "call_expression")))
+            names = {text(each) for each in walk(node) if each.type.endswith("identifier")}
+            mentions = tuple(map(_use, walk(node, "selector_expression", "qualified_type", "call_expression")))
             members = {name for use in mentions for name in use.parts[1:]}
             statement = Statement(
-                line=tree.lines(node)[0],
+                line=first_line(node),
                 source=source,
                 defines=defines,
                 uses=frozenset(map(text, tree.free_names(node))) - own - {"fmt"},
@@ -53,7 +53,7 @@ class GoSyntax:
                 mentions=mentions,
                 declares=tuple(defines) if stands_alone and node.type.startswith(("function", "type")) else (),
                 words=frozenset(names - members).union(_own_members(node), re.findall(r"\w+", _strings(source))),
-                swallows=tuple(tree.lines(each)[0] for each in tree.walk(node) if _swallows(each)),
+                swallows=tuple(first_line(each) for each in walk(node) if _swallows(each)),
                 prints=tuple(prints),
                 is_import=node in fragment.head,
                 is_expression=node.type == "expression_statement",
@@ -69,8 +69,8 @@ class GoSyntax:
         """Without an Example function's, since `go test` compares those."""
         lines, found = code.split("\n"), []
         for top in tree.parse(code).named_children:
-            for node in () if tree.name_of(top).startswith("Example") else tree.walk(top, "comment"):
-                line = tree.lines(node)[0]
+            for node in () if tree.name_of(top).startswith("Example") else walk(top, "comment"):
+                line = first_line(node)
                 is_alone = lines[line - 1].lstrip().startswith(("//", "/*"))
                 said = re.sub(r"\A//|\A/\*|\*/\Z", "", text(node)).split("\n")
                 found += [Comment(line + more, each, is_alone or more > 0) for more, each in enumerate(said)]
@@ -88,7 +88,7 @@ class GoSyntax:
 
 
 def _import(name: str, path: str, spec: Node) -> Import:
-    return Import(tree.lines(spec)[0], path, "" if name in ("_", ".") else name, path, f"import {text(spec)}")
+    return Import(first_line(spec), path, "" if name in ("_", ".") else name, path, f"import {text(spec)}")
 
 
 def _use(node: Node) -> Use:
@@ -96,14 +96,14 @@ def _use(node: Node) -> Use:
     start: Node | None = field(node, "function") if is_called else node
     names: list[str] = []
     while start and start.type in ("selector_expression", "qualified_type"):
-        names.insert(0, text(tree.parts(start)[-1]))
-        start = tree.parts(start)[0]
+        names.insert(0, text(parts(start)[-1]))
+        start = parts(start)[0]
     first = text(start) if start and start.type.endswith("identifier") else ""
-    return Use(tree.lines(node)[0], node.start_point[1], (first, *names), is_called)
+    return Use(first_line(node), node.start_point[1], (first, *names), is_called)
 
 
 def _own_members(node: Node) -> list[str]:
-    holders = tree.walk(node, "field_declaration", "method_declaration", "method_elem")
+    holders = walk(node, "field_declaration", "method_declaration", "method_elem")
     return [text(name) for holder in holders for name in holder.children_by_field_name("name")]
 
 

@@ -1,12 +1,12 @@
 """The parser for Go, and small questions about its trees. It takes statements outside a function too."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import tree_sitter_go
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from docagent.languages.go.names import BUILTINS, usual_name
+from docagent.languages.trees import field, parse_with, parts, text, walk
 
 _NAMES = ("identifier", "type_identifier", "package_identifier")
 _SPECS = ("var_spec", "const_spec", "type_spec", "type_alias")
@@ -14,42 +14,11 @@ _PARAMETERS = ("parameter_declaration", "variadic_parameter_declaration", "type_
 
 
 def parse(code: str) -> Node:
-    return Parser(_grammar()).parse(f"{code}\n".encode(errors="replace")).root_node
-
-
-@cache
-def _grammar() -> Language:
-    return Language(tree_sitter_go.language())
-
-
-def text(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
-
-
-def field(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node else None
+    return parse_with(tree_sitter_go.language, f"{code}\n")
 
 
 def name_of(node: Node) -> str:
     return text(field(node, "name"))
-
-
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
-
-
-def walk(node: Node, *kinds: str) -> Iterator[Node]:
-    """Named nodes in source order: all of them, or those of these kinds."""
-    waiting = [node]
-    while waiting:
-        current = waiting.pop()
-        if not kinds or current.type in kinds:
-            yield current
-        waiting.extend(reversed(current.named_children))
-
-
-def lines(node: Node) -> range:
-    return range(node.start_point[0] + 1, node.end_point[0] + 2)
 
 
 def specs(declaration: Node) -> list[Node]:

@@ -9,6 +9,7 @@ from docagent.languages.api import Library
 from docagent.languages.notation import Notation
 from docagent.languages.rust import rustdoc, tree
 from docagent.languages.rust.syntax import RustSyntax
+from docagent.languages.trees import edited, last_line, parts, text, walk
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _ENDING = re.compile(r"\s*Ok(?:::<.*>)?\(\(\)\)\s*\Z")
@@ -25,11 +26,9 @@ class RustNotation(Notation):
 
     def plain(self, code: str) -> str:
         """A whole program, which prints what the example asserts."""
-        code = textwrap.dedent(rustdoc.revealed(code)).strip()
-        for node in reversed(list(tree.walk(tree.parse(code)))):
-            if node.type == "macro_invocation" and (printing := _printing(node)):
-                source = code.encode(errors="replace")
-                code = (source[: node.start_byte] + printing.encode() + source[node.end_byte :]).decode()
+        root = tree.parse(textwrap.dedent(rustdoc.revealed(code)).strip())
+        calls = {node: _printing(node) for node in walk(root, "macro_invocation")}
+        code = edited(root, [(node.start_byte, node.end_byte, new) for node, new in calls.items() if new])
         return code if rustdoc.has_main(code) else _with_main(code)
 
     def import_line(self, module: str, names: list[str]) -> str:
@@ -41,11 +40,11 @@ class RustNotation(Notation):
 
 def _printing(call: Node) -> str:
     """For an assertion, a call that prints the value that it is about."""
-    macro, given = tree.field(call, "macro"), tree.text(call.children[-1])[1:-1]
+    macro, given = tree.field_text(call, "macro"), text(call.children[-1])[1:-1]
     if macro not in ("assert", "assert_eq"):
         return ""
-    array = next((node for node in tree.walk(tree.parse(f"[{given}];")) if node.type == "array_expression"), None)
-    values = [tree.text(node) for node in array.named_children if node.type not in tree.COMMENTS] if array else []
+    array = next(walk(tree.parse(f"[{given}];"), "array_expression"), None)
+    values = list(map(text, parts(array)))
     computed = [each for each in values[: 2 if macro == "assert_eq" else 1] if not _LITERAL.fullmatch(each)]
     return f'println!("{{:?}}", {computed[0].removeprefix("!")})' if computed else ""
 
@@ -55,10 +54,10 @@ def _with_main(code: str) -> str:
     outside: list[str] = []
     inside: list[str] = []
     for node, _ in tree.with_preambles(tree.parse("\n".join(lines))):
-        part, done = lines[done : tree.lines(node)[-1]], max(done, tree.lines(node)[-1])
+        part, done = lines[done : last_line(node)], max(done, last_line(node))
         is_item = node.type in (*tree.ITEMS, "inner_attribute_item")
         (outside if is_item else inside).extend(part)
     body = textwrap.indent("\n".join([*inside, *lines[done:]]).strip("\n"), "    ")
-    can_fail = any(node.type == "try_expression" for node in tree.walk(tree.parse(body)))
+    can_fail = any(walk(tree.parse(body), "try_expression"))
     main = f"fn main() -> {rustdoc.ANY_RESULT} {{\n{body}\n    Ok(())\n}}" if can_fail else f"fn main() {{\n{body}\n}}"
     return _BLANK_LINES.sub("\n\n", "\n".join([*outside, "", main])).strip()

@@ -20,7 +20,9 @@ def revealed(code: str) -> str:
 def has_main(code: str) -> bool:
     functions = (node for node in tree.parse(code).children if node.type == "function_item")
     # A macro may be given the whole function.
-    return any(tree.field(node, "name") == "main" for node in functions) or bool(re.search(r"(?m)^fn main\(", code))
+    return any(tree.field_text(node, "name") == "main" for node in functions) or bool(
+        re.search(r"(?m)^fn main\(", code)
+    )
 
 
 def has_tests(code: str) -> bool:

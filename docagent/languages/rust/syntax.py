@@ -7,7 +7,8 @@ from tree_sitter import Node
 
 from docagent.languages.facts import NO_VALUE, Comment, Import, Place, Statement, Use
 from docagent.languages.rust import rustdoc, tree
-from docagent.languages.rust.tree import field, text
+from docagent.languages.rust.tree import field_text
+from docagent.languages.trees import field, first_line, last_line, text, walk
 
 _NAMES = ("identifier", "type_identifier")
 _PATHS = (*_NAMES, "scoped_identifier", "scoped_type_identifier")
@@ -35,13 +36,10 @@ class RustSyntax:
         return found
 
     def comments(self, code: str) -> list[Comment]:
-        lines = code.encode(errors="replace").split(b"\n")
-        nodes = (node for node in tree.walk(tree.parse(rustdoc.revealed(code))) if node.type == "line_comment")
-        return [
-            Comment(row + 1, text(node).lstrip("/!").strip(), lines[row].lstrip().startswith(b"//"))
-            for node in nodes
-            for row in [node.start_point.row]
-        ]
+        lines = code.split("\n")
+        nodes = walk(tree.parse(rustdoc.revealed(code)), "line_comment")
+        said = {first_line(node): text(node).lstrip("/!").strip() for node in nodes}
+        return [Comment(line, words, lines[line - 1].lstrip().startswith("//")) for line, words in said.items()]
 
     def value(self, text: str) -> object:
         """A compiled program reports no values, so there is nothing to compare one with."""
@@ -52,8 +50,8 @@ class RustSyntax:
 
 
 def _statement(nodes: list[Node], source: str) -> Statement:
-    node, line = nodes[-1], tree.lines(nodes[0])[0]
-    inside = [each for top in nodes for each in tree.walk(top)]
+    node, line = nodes[-1], first_line(nodes[0])
+    inside = [each for top in nodes for each in walk(top, signs=True)]
     uses = [each for each in inside if each.type in ("use_declaration", "extern_crate_declaration")]
     imports = tuple(_import(each, *pair) for each in uses for pair in tree.imported(each) if pair[1])
     is_import = node in uses
@@ -62,7 +60,7 @@ def _statement(nodes: list[Node], source: str) -> Statement:
     starts = {each.parts[0] for each in mentions} - tree.PRELUDE
     starts |= {each.parts[0] for each in mentions if len(each.parts) > 1} & tree.MACROS  # As in `env::args`.
     is_readable = not any(each.is_error or (each.is_missing and each.type != ";") for each in inside)
-    printing = (each for each in inside if each.type == "macro_invocation" and field(each, "macro") in _PRINTING)
+    printing = (each for each in inside if each.type == "macro_invocation" and field_text(each, "macro") in _PRINTING)
     return Statement(
         line,
         source,
@@ -70,9 +68,9 @@ def _statement(nodes: list[Node], source: str) -> Statement:
         uses=frozenset(starts - words - {""}),
         imports=tuple(each for each in imports if each.module.partition(".")[0] not in tree.OWN_ROOTS),
         mentions=mentions,
-        declares=(field(node, "name"),) if node.type in (*tree.TYPES, "function_item") and len(nodes) == 1 else (),
+        declares=(field_text(node, "name"),) if node.type in (*tree.TYPES, "function_item") and len(nodes) == 1 else (),
         words=frozenset(words.union(*(re.findall(r"\w+", each) for each in _STRING.findall(source)))),
-        prints=tuple(tree.lines(each)[-1] for each in printing),
+        prints=tuple(last_line(each) for each in printing),
         is_import=is_import,
         is_readable=is_readable,
         is_elided=bool(_ELIDED.search(_STRING.sub('""', source))),
@@ -82,17 +80,17 @@ def _statement(nodes: list[Node], source: str) -> Statement:
 def _import(node: Node, name: str, path: tree.Names) -> Import:
     written = "::".join(path) + ("::*" if name == "*" else "" if name == path[-1] else f" as {name}")
     module = path if name == "*" else path[:-1] or path
-    return Import(tree.lines(node)[0], ".".join(module), name.strip("*_") and name, ".".join(path), f"use {written};")
+    return Import(first_line(node), ".".join(module), name.strip("*_") and name, ".".join(path), f"use {written};")
 
 
 def _bound(node: Node) -> list[str]:
     """The names that this node itself brings into being."""
     if node.type in _PATTERNS or node.type == "closure_parameters":
-        pattern = node.child_by_field_name("pattern") or node
-        found = (text(each) for each in tree.walk(pattern) if each.type in ("identifier", "shorthand_field_identifier"))
+        pattern = field(node, "pattern") or node
+        found = map(text, walk(pattern, "identifier", "shorthand_field_identifier"))
         return [name for name in found if not name[:1].isupper()]
     is_declaration = node.type in (*tree.ITEMS, "enum_variant", "field_declaration", "type_parameter")
-    return [field(node, "name")] if is_declaration and field(node, "name") else []
+    return [field_text(node, "name")] if is_declaration and field_text(node, "name") else []
 
 
 def _mentions(inside: list[Node]) -> Iterator[Use]:
@@ -100,7 +98,7 @@ def _mentions(inside: list[Node]) -> Iterator[Use]:
     for node in inside:
         if node.start_byte < done or node.type not in (*_PATHS, "field_identifier", "use_declaration"):
             continue
-        if node.parent and node.parent.type in tree.ITEMS and node == node.parent.child_by_field_name("name"):
+        if node.parent and node.parent.type in tree.ITEMS and node == field(node.parent, "name"):
             continue
         written, last = text(node), node
         # What a macro is given is only a row of tokens.
@@ -111,4 +109,4 @@ def _mentions(inside: list[Node]) -> Iterator[Use]:
         parts = ("", written) if is_member else tree.path_of(written)
         following = (node.parent if node.type == "field_identifier" and node.parent else last).next_sibling
         if parts and node.type != "use_declaration":
-            yield Use(tree.lines(node)[0], node.start_point.column, parts, text(following).startswith(("(", "!")))
+            yield Use(first_line(node), node.start_point.column, parts, text(following).startswith(("(", "!")))

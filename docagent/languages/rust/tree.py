@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 import tree_sitter_rust
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from docagent.languages.trees import field, parse_with, text
 
 Names = tuple[str, ...]  # A path such as `shop::cart::Cart`, in its parts.
 
@@ -34,32 +35,11 @@ PRELUDE = frozenset(_PRELUDE.split()) | MACROS | STANDARD_CRATES | OWN_ROOTS
 
 
 def parse(code: str) -> Node:
-    return Parser(_grammar()).parse(code.encode(errors="replace")).root_node
+    return parse_with(tree_sitter_rust.language, code)
 
 
-@cache
-def _grammar() -> Language:
-    return Language(tree_sitter_rust.language())
-
-
-def text(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
-
-
-def field(node: Node, name: str) -> str:
-    return text(node.child_by_field_name(name)).removeprefix("r#")
-
-
-def lines(node: Node) -> range:
-    return range(node.start_point.row + 1, node.end_point.row + 2)
-
-
-def walk(node: Node) -> Iterator[Node]:
-    """Every node, in source order."""
-    waiting = [node]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.children)
+def field_text(node: Node, name: str) -> str:
+    return text(field(node, name)).removeprefix("r#")
 
 
 def with_preambles(holder: Node) -> Iterator[tuple[Node, list[Node]]]:
@@ -84,15 +64,15 @@ def imported(node: Node | None, start: Names = ()) -> Iterator[tuple[str, Names]
     if not node or node.type in COMMENTS:
         return
     if node.type == "use_declaration":
-        yield from imported(node.child_by_field_name("argument"))
+        yield from imported(field(node, "argument"))
     elif node.type == "extern_crate_declaration":
-        yield field(node, "alias") or field(node, "name"), (field(node, "name"),)
+        yield field_text(node, "alias") or field_text(node, "name"), (field_text(node, "name"),)
     elif node.type == "use_list":
         yield from (pair for child in node.named_children for pair in imported(child, start))
     elif node.type == "scoped_use_list":
-        yield from imported(node.child_by_field_name("list"), start + path_of(field(node, "path")))
+        yield from imported(field(node, "list"), start + path_of(field_text(node, "path")))
     elif node.type == "use_wildcard":
         yield "*", start + path_of(text(node))
-    elif path := start + path_of(field(node, "path") if node.type == "use_as_clause" else text(node)):
+    elif path := start + path_of(field_text(node, "path") if node.type == "use_as_clause" else text(node)):
         path = path[:-1] if start and path[-1] == "self" else path
-        yield field(node, "alias") or path[-1], path
+        yield field_text(node, "alias") or path[-1], path

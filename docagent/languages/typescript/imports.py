@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from docagent.languages.facts import Import
-from docagent.languages.typescript.syntax import VARIABLES, bare, field, parts, required, string, text, walk
+from docagent.languages.trees import field, parts, text, walk
+from docagent.languages.typescript.syntax import VARIABLES, bare, required, string
 
 WHOLE = "*"
 _SPECIFIER = re.compile(r"""(?:\bfrom|\bimport\s*\(?|\brequire\s*\()\s*["']([^"'\n]+)["']""")

@@ -6,8 +6,8 @@ from enum import Enum
 from tree_sitter import Node
 
 from docagent.languages.facts import NO_VALUE
+from docagent.languages.trees import field, parts, text
 from docagent.languages.typescript import syntax
-from docagent.languages.typescript.syntax import field, parts, text
 
 Special = Enum("Special", "undefined NaN")
 

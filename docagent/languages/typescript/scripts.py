@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from docagent.languages.facts import Import, Source
+from docagent.languages.trees import edited, field, first_line, last_line, parts, text, walk
 from docagent.languages.typescript import TYPED_TAGS, imports, syntax
 from docagent.languages.typescript.api.files import SCRIPTS, TYPED
 from docagent.languages.typescript.statements import end_of, value_in
-from docagent.languages.typescript.syntax import callee, field, parts, text
+from docagent.languages.typescript.syntax import callee
 
 _ONLY_TYPES = ("interface_declaration", "type_alias_declaration", "function_signature")
 _IMPORTS_TYPE = re.compile(r"\{ type \w")
@@ -37,7 +38,7 @@ class Script:
     @property
     def loader(self) -> str:
         is_named_so = (self.source.filename or self.source.tag).endswith("sx")
-        has_jsx = is_named_so or any(node.type.startswith("jsx_") for node in syntax.walk(self.root))
+        has_jsx = is_named_so or any(node.type.startswith("jsx_") for node in walk(self.root))
         language = "ts" if self.is_typed else "js"
         return f"{language}x" if has_jsx else language
 
@@ -71,7 +72,7 @@ class Script:
             "stem": posixpath.join(posixpath.dirname(source.filename), f".block{source.index}-{self.lines[0]}"),
             "source": self.code,
             "first": self.lines[0],
-            "code": before + syntax.edited(self.root, list(self._value_reports())),
+            "code": before + edited(self.root, list(self._value_reports())),
             "loader": self.loader,
             "echoes": bool(source.prompts),
             "hasRequire": source.is_persons or bool(source.prompts) or source.tag in ("cjs", "cts"),
@@ -80,7 +81,7 @@ class Script:
     def _value_reports(self) -> Iterator[tuple[int, int, str]]:
         statements = parts(self.root)
         for statement in statements:
-            line, value = syntax.first_line(statement), value_in(statement)
+            line, value = first_line(statement), value_in(statement)
             if value is None:
                 continue
             is_expression = statement.type == "expression_statement"
@@ -124,7 +125,7 @@ def try_blocks(scripts: Sequence[Script]) -> dict[str, list[tuple[int, int]]]:
     for script in scripts:
         source = script.source
         name = posixpath.basename(source.filename) if source.program is None else source.name
-        for node in syntax.walk(script.root):
+        for node in walk(script.root):
             if node.type == "try_statement" and field(node, "handler") and (body := field(node, "body")):
-                found[name].append((syntax.first_line(body), syntax.last_line(body)))
+                found[name].append((first_line(body), last_line(body)))
     return found

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from docagent.languages.facts import Comment, Import, Place, Statement, Use
+from docagent.languages.trees import field, first_line, last_line, parts, text, walk
 from docagent.languages.typescript import TYPED_TAGS, UNTYPED_TAGS, imports, literals, syntax
 from docagent.languages.typescript.api.files import SCRIPTS
 from docagent.languages.typescript.api.names import GLOBALS
-from docagent.languages.typescript.syntax import CLASSES, FUNCTIONS, VARIABLES, arguments, callee, field, parts, text
+from docagent.languages.typescript.syntax import CLASSES, FUNCTIONS, VARIABLES, arguments, callee
 
 _COMMONJS = frozenset({"require", "module", "exports", "__dirname", "__filename"})
 _MOCK = re.compile(r"(vi|vitest|jest|sinon|(t\.)?mock)\.(mock|doMock|spyOn|stub|replace|method|module)")
@@ -34,7 +35,7 @@ class TypeScriptSyntax:
 
     def comments(self, code: str) -> list[Comment]:
         lines, found = code.encode(errors="replace").split(b"\n"), []
-        for node in syntax.walk(syntax.parse(code)):
+        for node in walk(syntax.parse(code)):
             if node.type == "comment":
                 (first, start), (last, end) = node.start_point, node.end_point
                 alone = not (lines[first][:start] + lines[last][end:]).strip()
@@ -65,7 +66,7 @@ def end_of(node: Node) -> int:
 
 
 def _statement(node: Node, code: bytes) -> Statement:
-    nodes = list(syntax.walk(node))
+    nodes = list(walk(node))
     calls = [each for each in nodes if each.type == "call_expression"]
     assignments = [each for each in nodes if each.type in _ASSIGNMENTS]
     # A signature that stands alone describes the library's function, and makes none.
@@ -76,7 +77,7 @@ def _statement(node: Node, code: bytes) -> Statement:
     changed += [argument for each in calls if not _PRINT.fullmatch(callee(each)) for argument in arguments(each)]
     changed += [field(each, "argument") for each in nodes if each.type == "update_expression"]
     return Statement(
-        line=syntax.first_line(node),
+        line=first_line(node),
         source=code[node.start_byte : end_of(node)].decode(errors="replace"),
         defines=defines,
         uses=frozenset() if is_signature else uses,
@@ -86,8 +87,8 @@ def _statement(node: Node, code: bytes) -> Statement:
         replaces=tuple(_replaced(assignments, calls)),
         declares=tuple(syntax.declared(node)) if _is_own_making(node) else (),
         words=frozenset(word for each in nodes for word in _words(each)),
-        swallows=tuple(syntax.first_line(each) for each in nodes if _swallows(each)),
-        prints=tuple(syntax.last_line(each) for each in calls if _PRINT.fullmatch(callee(each))),
+        swallows=tuple(first_line(each) for each in nodes if _swallows(each)),
+        prints=tuple(last_line(each) for each in calls if _PRINT.fullmatch(callee(each))),
         is_import=node.type == "import_statement" or bool(imports.requirements(node)),
         is_expression=node.type == "expression_statement" and parts(node)[0].type not in _ASSIGNMENTS,
         is_binding=node.type != "expression_statement" and value_in(node) is not None,
@@ -98,12 +99,12 @@ def _statement(node: Node, code: bytes) -> Statement:
 
 
 def _imports(node: Node, calls: list[Node]) -> Iterator[Import]:
-    line = syntax.first_line(node)
+    line = first_line(node)
     links = imports.imported(node) | imports.requirements(node)
     for name, link in links.items():
         yield imports.as_import(name, link, line)
     modules = {syntax.string(field(node, "source")): line}
-    modules |= {syntax.required(call): syntax.first_line(call) for call in calls}
+    modules |= {syntax.required(call): first_line(call) for call in calls}
     for module in sorted(modules.keys() - {"", *(link.specifier for link in links.values())}):
         yield Import(modules[module], module, "", module, f'import "{module}";')
 
@@ -120,11 +121,11 @@ def _use(node: Node, *, called: bool = False) -> Use:
         names.insert(0, syntax.string(parts(head)[-1]))
         head = syntax.bare(parts(head)[0])
     start = text(head) if head.type in ("identifier", "type_identifier") else ""
-    return Use(syntax.first_line(node), node.start_point[1], (start, *names), called)
+    return Use(first_line(node), node.start_point[1], (start, *names), called)
 
 
 def _mentions(statement: Node) -> Iterator[Use]:
-    for node in syntax.walk(statement, frozenset({"import_statement", "nested_type_identifier"})):
+    for node in walk(statement, skip={"import_statement", "nested_type_identifier"}):
         parent = node.parent
         is_name = node.type in ("identifier", "type_identifier") or _is_member(node)
         is_declared = node in (field(parent, "name"), field(parent, "pattern"))
@@ -141,7 +142,7 @@ def _replaced(assignments: list[Node], calls: list[Node]) -> Iterator[Use]:
     for call in calls:
         if _MOCK.fullmatch(callee(call)) and arguments(call):
             names = [name for each in arguments(call)[:2] if each.type not in FUNCTIONS for name in _dotted(each)]
-            yield Use(syntax.first_line(call), call.start_point[1], tuple(names) or ("",))
+            yield Use(first_line(call), call.start_point[1], tuple(names) or ("",))
 
 
 def _dotted(node: Node) -> list[str]:

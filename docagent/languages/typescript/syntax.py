@@ -1,11 +1,11 @@
 """The one parser for TypeScript and JavaScript, and small questions about its trees."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
 
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from docagent.languages.trees import field, parse_with, parts, text
 
 FUNCTIONS = frozenset(
     {"arrow_function", "function_expression", "generator_function", "method_definition"}
@@ -20,47 +20,11 @@ _NAMES = frozenset({"identifier", "type_identifier", "shorthand_property_identif
 
 def parse(code: str) -> Node:
     """JSX and `<Type>value` casts need different grammars; the second is tried only if the first fails."""
-    source = code.encode(errors="replace")
-    root = Parser(_grammar(jsx=False)).parse(source).root_node
+    root = parse_with(tree_sitter_typescript.language_typescript, code)
     if root.has_error and re.search(r"</|/>", code):
-        with_jsx = Parser(_grammar(jsx=True)).parse(source).root_node
+        with_jsx = parse_with(tree_sitter_typescript.language_tsx, code)
         return root if with_jsx.has_error else with_jsx
     return root
-
-
-@cache
-def _grammar(*, jsx: bool) -> Language:
-    return Language(tree_sitter_typescript.language_tsx() if jsx else tree_sitter_typescript.language_typescript())
-
-
-def text(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
-
-
-def field(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node else None
-
-
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
-
-
-def walk(node: Node, skip: frozenset[str] = frozenset()) -> Iterator[Node]:
-    """Named nodes in source order, without the insides of the kinds in `skip`."""
-    waiting = [node]
-    while waiting:
-        current = waiting.pop()
-        yield current
-        if current.type not in skip:
-            waiting.extend(reversed(current.named_children))
-
-
-def first_line(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
-def last_line(node: Node) -> int:
-    return node.end_point[0] + 1
 
 
 def bare(node: Node) -> Node:
@@ -145,13 +109,3 @@ def _opened(node: Node) -> list[str]:
         return bound(field(node, "left")) if field(node, "kind") else []
     names = ("parameter", "parameters", "type_parameters") + (("name",) if node.type in FUNCTIONS | CLASSES else ())
     return [name for key in names for name in bound(field(node, key))]
-
-
-def edited(root: Node, edits: list[tuple[int, int, str]]) -> str:
-    """A node's text with byte ranges replaced. An edit inside an earlier one is dropped."""
-    source, position, pieces = root.text or b"", root.start_byte, []
-    for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
-        if start >= position:
-            pieces += [source[position - root.start_byte : start - root.start_byte], replacement.encode()]
-            position = end
-    return b"".join([*pieces, source[position - root.start_byte :]]).decode(errors="replace")

@@ -11,12 +11,12 @@ from tree_sitter import Node
 
 from docagent.errors import InputError
 from docagent.languages.events import Diagnostic, Trouble
+from docagent.languages.trees import field, first_line, last_line, parts, text
 from docagent.languages.typescript import syntax
 from docagent.languages.typescript.api.files import TYPED, package_of
 from docagent.languages.typescript.api.names import GLOBALS, Names
 from docagent.languages.typescript.installation import Installation
 from docagent.languages.typescript.scripts import Script
-from docagent.languages.typescript.syntax import field, parts, text
 from docagent.sandbox import Sandbox
 
 _REPORT = re.compile(r"^\S*?block(\d+)/[^(\n]+\((\d+),(\d+)\): error TS(\d+): (.*(?:\n  .*)*)", re.M)
@@ -119,7 +119,7 @@ class TypeChecker:
         return None if is_known else Meaning(Trouble.NO_MODULE, specifier, is_silent=True)
 
     def _no_export(self, script: Script, node: Node) -> Meaning | None:
-        name, line = text(node), syntax.first_line(node)
+        name, line = text(node), first_line(node)
         imported = [
             each for statement in script.source.statements if line in statement.lines for each in statement.imports
         ]
@@ -201,7 +201,7 @@ def _checked_text(script: Script, *, only_imports: bool) -> str:
     """The code after one added line, which brings in what earlier blocks made."""
     if only_imports:
         whole = [node for node in parts(script.root) if node.type == "import_statement" and not node.has_error]
-        kept = {line for node in whole for line in range(syntax.first_line(node), syntax.last_line(node) + 1)}
+        kept = {line for node in whole for line in range(first_line(node), last_line(node) + 1)}
         return "\n" + "\n".join(
             line if number in kept else "" for number, line in enumerate(script.code.split("\n"), 1)
         )

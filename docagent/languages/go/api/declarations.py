@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from docagent.languages.api import Definition, Kind
+from docagent.languages.api import Definition, Kind, excerpt_start, on_one_line
 from docagent.languages.go import tree
-from docagent.languages.go.tree import field, name_of, parts, text, type_name
+from docagent.languages.go.tree import name_of, type_name
+from docagent.languages.trees import field, first_line, last_line, lines_of, parts, text, walk
 
 _LEFT_OUT_OF_BUILDS = re.compile(r"^//(?:go:build| \+build) (?:ignore|tools|generate)\b", re.M)
 _DIRECTIVE = re.compile(r"//(?:go:|nolint|lint:|export |line )")
-_LONGEST_COMMENT = 12  # A longer one would crowd the declaration itself out of an excerpt.
 _LONGEST_VALUE = 60
 
 
@@ -35,12 +35,12 @@ def read_file(file: str, code: str) -> GoFile:
     # The grammar lags behind the language, so only an error that can swallow declarations counts.
     damaged = (node for node in parts(root) if node.is_error or (node.has_error and _is_unclosed(node)))
     imports = tuple((name, path) for name, path, _ in tree.imports(root))
-    line = next((tree.lines(node)[0] for node in damaged), 0)
+    line = next((first_line(node) for node in damaged), 0)
     return GoFile(text(parts(clause)[0]), _doc(_comments_above(clause)), imports, kept, line)
 
 
 def _is_unclosed(node: Node) -> bool:
-    return any(block.children[-1].is_missing for block in tree.walk(node, "block", "field_declaration_list"))
+    return any(block.children[-1].is_missing for block in walk(node, "block", "field_declaration_list"))
 
 
 def _declared(node: Node) -> Iterator[Definition]:
@@ -87,21 +87,20 @@ def _values(declaration: Node) -> Iterator[Definition]:
 
 
 def _definition(node: Node, name: str, kind: Kind, signature: str, owner: str = "") -> Definition:
-    comments, lines = _comments_above(node), tree.lines(node)
-    start = tree.lines(comments[0])[0] if comments else lines[0]
+    comments, lines = _comments_above(node), lines_of(node)
+    start = first_line(comments[0]) if comments else lines[0]
     beside = node.next_named_sibling
-    if not comments and beside and beside.type == "comment" and tree.lines(beside)[0] == lines[-1]:
+    if not comments and beside and beside.type == "comment" and first_line(beside) == lines[-1]:
         comments = [beside]
     doc = _doc(comments)
-    one_line = " ".join(re.sub(r"(?<!:)//.*", "", signature).split())
     return Definition(
         name=name,
         path=f"{owner}.{name}" if owner else name,
         kind=kind,
         file="",
-        start=start if lines[0] - start <= _LONGEST_COMMENT else lines[0],
+        start=excerpt_start(start, lines[0]),
         end=lines[-1],
-        signature=re.sub(r"(?<=\() |,? (?=\))", "", one_line),
+        signature=on_one_line(signature),
         doc=doc,
         owner=owner,
         returns=type_name(field(node, "type" if kind == "property" else "result")).rpartition(".")[2],
@@ -113,8 +112,8 @@ def _comments_above(node: Node) -> list[Node]:
     found: list[Node] = []
     while (above := node.prev_named_sibling) and above.type == "comment":
         before = above.prev_named_sibling
-        is_beside_code = before and tree.lines(before)[-1] == tree.lines(above)[0]
-        if is_beside_code or tree.lines(above).stop != tree.lines(node)[0]:
+        is_beside_code = before and last_line(before) == first_line(above)
+        if is_beside_code or lines_of(above).stop != first_line(node):
             break
         found.append(node := above)
     return found[::-1]

@@ -6,6 +6,7 @@ import textwrap
 from docagent.languages.chains import CHAIN, chains, first_values, flattened
 from docagent.languages.go import tree
 from docagent.languages.go.names import BUILTINS, is_standard, usual_name
+from docagent.languages.trees import field, lines_of, parts, text
 
 _NOT_CODE = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|(?<!`)`[^`]+`(?!`)|//.*|/\*[\s\S]*?\*/""")
 _IMPORT = re.compile(r'^(?:import)?[ \t]*(?:([\w.]+) +)??"([\w./~-]+)"[ \t]*(?://.*)?$', re.M)
@@ -32,22 +33,22 @@ def names_used(code: str) -> set[str]:
     return chains(flat, _QUALIFIED.findall(flat), imported, values, own) | packages
 
 
-def usages(text: str) -> list[range]:
-    functions = [node for node in tree.parts(tree.parse(text)) if node.type == "function_declaration"]
+def usages(code: str) -> list[range]:
+    functions = [node for node in parts(tree.parse(code)) if node.type == "function_declaration"]
     shown = [node for node in functions if tree.name_of(node).startswith(("Test", "Example"))]
-    return [tree.lines(node) for node in shown or functions]
+    return [lines_of(node) for node in shown or functions]
 
 
-def example_functions(text: str) -> list[tuple[str, str]]:
+def example_functions(code: str) -> list[tuple[str, str]]:
     """What each is an example of ("Cart.Add" for ExampleCart_Add_twice), and its body below its file's imports."""
-    if "func Example" not in text:
+    if "func Example" not in code:
         return []
-    root = tree.parse(text)
-    imports = "".join(f"import {tree.text(spec)}\n" for _, _, spec in tree.imports(root))
+    root = tree.parse(code)
+    imports = "".join(f"import {text(spec)}\n" for _, _, spec in tree.imports(root))
     found = []
-    for node in tree.parts(root):
+    for node in parts(root):
         if node.type == "function_declaration" and _EXAMPLE.fullmatch(name := tree.name_of(node)):
             subject = re.sub(r"^Example|_[a-z]\w*", "", name).replace("_", ".")
-            body = textwrap.dedent(tree.text(tree.field(node, "body"))[1:-1]).strip()
+            body = textwrap.dedent(text(field(node, "body"))[1:-1]).strip()
             found.append((subject, f"{imports}\n{body}"))
     return found

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from docagent.languages.api import Kind
+from docagent.languages.api import Kind, excerpt_start, on_one_line
 from docagent.languages.rust import tree
-from docagent.languages.rust.tree import Names, field, text
+from docagent.languages.rust.tree import Names, field_text
+from docagent.languages.trees import field, first_line, lines_of, text, walk
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(tree.TYPES, "class"),
@@ -24,7 +25,6 @@ _HIDDEN = re.compile(r"#\[doc\(hidden\)")
 _FEATURE = re.compile(r'(not\()?feature\s*=\s*"([^"]+)"')
 _PROCEDURAL = re.compile(r"#\[proc_macro(?:_derive\(\s*(?P<derived>\w+)|(?P<attribute>_attribute))?")
 _FLAGS = re.compile(r"(struct \w+)\s*:\s*\w+")  # bitflags! gives a struct's type after its name.
-_LONGEST_COMMENT = 12  # A longer one would crowd the declaration itself out of an excerpt.
 _DEEPEST = 20
 
 
@@ -72,24 +72,24 @@ def outline(file: str, code: str) -> Outline:
 
 
 def _outline(holder: Node, depth: int) -> Outline:
-    comments = (node for node in holder.children if node.child_by_field_name("inner"))
+    comments = (node for node in holder.children if field(node, "inner"))
     return Outline(tuple(_entries(holder, depth)), _doc(list(comments)))
 
 
 def _damage(file: str, root: Node) -> str:
     """The grammar lags behind the language, so only a brace without its partner proves a file broken."""
-    braces = [node for node in tree.walk(root) if node.type in "{}" and not node.is_missing] if root.has_error else []
+    braces = [node for node in walk(root, "{", "}", signs=True) if not node.is_missing] if root.has_error else []
     if 2 * sum(node.type == "{" for node in braces) == len(braces):
         return ""
-    first = next((node for node in tree.walk(root) if node.is_error or node.is_missing), root)
-    return f"{file}:{tree.lines(first)[0]}: its braces do not match"
+    first = next((node for node in walk(root, signs=True) if node.is_error or node.is_missing), root)
+    return f"{file}:{first_line(first)}: its braces do not match"
 
 
 def _entries(holder: Node, depth: int, around: str = "") -> Iterator[Item | Implementation | Use | Module]:
     """`around` has the attributes of what encloses these, which apply to them too."""
     for node, above in tree.with_preambles(holder) if depth < _DEEPEST else ():
         attributes = around + "".join(text(each) for each in above if each.type == "attribute_item")
-        body = node.child_by_field_name("body")
+        body = field(node, "body")
         if _FOR_TESTS.search(attributes):
             continue
         if node.type in ("use_declaration", "extern_crate_declaration"):
@@ -101,7 +101,9 @@ def _entries(holder: Node, depth: int, around: str = "") -> Iterator[Item | Impl
             yield Module(_item(node, above, attributes, "module"), _outline(body, depth + 1) if body else None)
         elif node.type == "impl_item" and body:
             members = _members(body, depth, attributes)
-            yield Implementation(tree.path_of(field(node, "type")), tree.path_of(field(node, "trait")), members)
+            yield Implementation(
+                tree.path_of(field_text(node, "type")), tree.path_of(field_text(node, "trait")), members
+            )
         elif node.type in _KINDS:
             yield _declared(node, above, attributes, depth)
         else:
@@ -119,7 +121,7 @@ def _insides(node: Node) -> list[Node]:
         return []
     given = node.children[-1]
     branches = [each for each in given.children if text(each).startswith("{")]
-    parts = branches if field(node, "macro").endswith("cfg_if") else [given]
+    parts = branches if field_text(node, "macro").endswith("cfg_if") else [given]
     return [tree.parse("\n" * part.start_point.row + _FLAGS.sub(r"\1;", text(part)[1:-1])) for part in parts]
 
 
@@ -129,10 +131,10 @@ def _members(body: Node, depth: int, around: str = "") -> tuple[Item, ...]:
 
 
 def _declared(node: Node, above: list[Node], attributes: str, depth: int) -> Item:
-    item, body = _item(node, above, attributes, _KINDS[node.type]), node.child_by_field_name("body")
+    item, body = _item(node, above, attributes, _KINDS[node.type]), field(node, "body")
     if node.type == "macro_definition":
-        rule = next((field(each, "left") for each in node.children if each.type == "macro_rule"), "()")
-        return item._replace(signature=f"macro {item.name}!{_one_line(rule)}", is_public="macro_export" in attributes)
+        rule = next((field_text(each, "left") for each in node.children if each.type == "macro_rule"), "()")
+        return item._replace(signature=f"macro {item.name}!{on_one_line(rule)}", is_public="macro_export" in attributes)
     if found := _PROCEDURAL.search(attributes):
         name = found["derived"] or item.name
         use = f"#[derive({name})]" if found["derived"] else f"#[{name}]" if found["attribute"] else f"{name}!(…)"
@@ -142,24 +144,24 @@ def _declared(node: Node, above: list[Node], attributes: str, depth: int) -> Ite
     members = _members(body, depth) if body else ()
     if node.type in ("enum_item", "trait_item"):  # Their members are as public as they are.
         members = tuple(each._replace(is_public=True) for each in members)
-    traits = [*field(node, "bounds").split("+"), *",".join(re.findall(r"derive\(([^)]*)", attributes)).split(",")]
+    traits = [*field_text(node, "bounds").split("+"), *",".join(re.findall(r"derive\(([^)]*)", attributes)).split(",")]
     return item._replace(members=members, traits=tuple(filter(None, map(tree.path_of, traits))))
 
 
 def _item(node: Node, above: list[Node], attributes: str, kind: Kind) -> Item:
-    documented = [each for each in above if each.type == "attribute_item" or each.child_by_field_name("outer")]
-    lines = tree.lines(node)
-    first = tree.lines(documented[0])[0] if documented else lines[0]
-    body = node.child_by_field_name("body")
+    documented = [each for each in above if each.type == "attribute_item" or field(each, "outer")]
+    lines = lines_of(node)
+    first = first_line(documented[0]) if documented else lines[0]
+    body = field(node, "body")
     has_block = body and node.type != "enum_variant" and body.type != "ordered_field_declaration_list"
     header = (node.text or b"")[: body.start_byte - node.start_byte if body and has_block else None]
     conditions = "".join(re.findall(r"#\[cfg\([^\]]*", attributes))
     return Item(
-        name=field(node, "name"),
+        name=field_text(node, "name"),
         kind=kind,
-        start=first if lines[0] - first <= _LONGEST_COMMENT else lines[0],
+        start=excerpt_start(first, lines[0]),
         end=lines[-1],
-        signature=_one_line(header.decode(errors="replace")).removeprefix("pub "),
+        signature=on_one_line(header.decode(errors="replace")).removeprefix("pub "),
         doc=_doc(documented),
         is_public=text(node.children[0]) == "pub",
         is_hidden=bool(_HIDDEN.search(attributes)),
@@ -168,11 +170,6 @@ def _item(node: Node, above: list[Node], attributes: str, kind: Kind) -> Item:
     )
 
 
-def _one_line(code: str) -> str:
-    line = re.sub(r"(?<=[(<]) |,? (?=[)>])", "", " ".join(re.sub(r"(?m)(?:^| )//.*", "", code).split())).rstrip(" ,;")
-    return line if len(line) <= 300 else f"{line[:300]}…"
-
-
 def _doc(comments: list[Node]) -> str:
-    written = "".join(text(each.child_by_field_name("doc")) for each in comments)
+    written = "".join(text(field(each, "doc")) for each in comments)
     return textwrap.dedent("\n".join(map(str.rstrip, written.split("\n")))).strip()

@@ -4,6 +4,7 @@ import re
 
 from docagent.languages.chains import CHAIN, chains, first_values, flattened
 from docagent.languages.rust import tree
+from docagent.languages.trees import lines_of, text
 
 _NOT_CODE = re.compile(r"""\br(#+)"[\s\S]*?"\1|'(?:\\.|[^'\\])'|"(?:\\[\s\S]|[^"\\\n])*"|//.*|/\*[\s\S]*?\*/""")
 _INLINE_TESTS = re.compile(r"^(?:#\[cfg\((?:all\()?test\b.*\n(?:#.*\n)*mod \w+ \{|#\[test\])", re.M)
@@ -34,11 +35,11 @@ def names_used(code: str) -> set[str]:
     return chains(flat, _TYPE.findall(flat), imported, values, own) | crates
 
 
-def usages(text: str) -> list[range]:
+def usages(code: str) -> list[range]:
     """Each test, or else the whole of a short program, or else its functions."""
-    root = tree.parse(text)
+    root = tree.parse(code)
     modules = [root, *(node.children[-1] for node in root.children if node.type == "mod_item")]
     functions = [pair for module in modules for pair in tree.with_preambles(module) if pair[0].type == "function_item"]
-    tests = [tree.lines(node) for node, above in functions if any(_TEST.match(tree.text(each)) for each in above)]
-    whole = range(1, text.rstrip().count("\n") + 2)
-    return tests or ([whole] if len(whole) <= _LONGEST_USE else [tree.lines(node) for node, _ in functions])
+    tests = [lines_of(node) for node, above in functions if any(_TEST.match(text(each)) for each in above)]
+    whole = range(1, code.rstrip().count("\n") + 2)
+    return tests or ([whole] if len(whole) <= _LONGEST_USE else [lines_of(node) for node, _ in functions])

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from docagent.languages.api import Kind
+from docagent.languages.trees import edited, field, first_line, last_line, parts, text, walk
 from docagent.languages.typescript import syntax
-from docagent.languages.typescript.syntax import CLASSES, FUNCTIONS, VARIABLES, bare, field, parts, string, text
+from docagent.languages.typescript.syntax import CLASSES, FUNCTIONS, VARIABLES, bare, string
 
 _LONGEST_VALUE = 100
 _METHODS = FUNCTIONS | {"method_signature", "abstract_method_signature"}
@@ -51,7 +52,7 @@ def described(name: str, value: Node, statement: Node, declarator: Node | None =
         name,
         kind,
         start,
-        syntax.last_line(statement),
+        last_line(statement),
         signature,
         doc,
         tuple(members.values()),
@@ -113,7 +114,7 @@ def _member_nodes(value: Node) -> list[Node]:
     if value.type == "object":
         return parts(value)
     if value.type == "type_alias_declaration":
-        shapes = syntax.walk(field(value, "value") or value, frozenset({"object_type", "function_type", "tuple_type"}))
+        shapes = walk(field(value, "value") or value, skip={"object_type", "function_type", "tuple_type"})
         return [member for shape in shapes if shape.type == "object_type" for member in parts(shape)]
     return [] if value.type in FUNCTIONS else parts(field(value, "body"))
 
@@ -140,14 +141,14 @@ def _members(node: Node) -> list[Declaration]:
         signature = _shortened(_line(node), 2 * _LONGEST_VALUE)
     else:
         return []
-    return [Declaration(name, kind, start, syntax.last_line(node), signature, doc), *_assigned_fields(name, node)]
+    return [Declaration(name, kind, start, last_line(node), signature, doc), *_assigned_fields(name, node)]
 
 
 def _assigned_fields(name: str, method: Node) -> list[Declaration]:
     """Properties that a constructor makes, by `this.x = ...` or a `public x` parameter."""
     if name != "constructor":
         return []
-    lines = syntax.first_line(method), syntax.last_line(method)
+    lines = first_line(method), last_line(method)
     found = _ASSIGNED_FIELD.findall(text(method))
     return [
         Declaration(assigned or given, "property", *lines, assigned or given, tag) for tag, assigned, given in found
@@ -171,23 +172,23 @@ def _class_of(value: Node, declarator: Node | None) -> tuple[str, ...]:
 
 def _documentation(statement: Node) -> tuple[int, str]:
     """The line where the comment before a statement starts, and its text."""
-    start, comments = syntax.first_line(statement), list[str]()
+    start, comments = first_line(statement), list[str]()
     before = statement.prev_named_sibling
     while before and before.type == "comment":
-        comment, gap = text(before), start - syntax.last_line(before)
+        comment, gap = text(before), start - last_line(before)
         previous = before.prev_named_sibling
-        if previous and syntax.last_line(previous) == syntax.first_line(before):
+        if previous and last_line(previous) == first_line(before):
             break
         if comment.startswith("/**") and gap <= 2 and not re.search(r"@license|@module|Copyright", comment):
             body = re.sub(r"\*+/$", "", comment[3:])
             starred = all(line.lstrip().startswith("*") for line in body.splitlines()[1:] if line.strip())
             body = re.sub(r"^[ \t]*\* ?", "", body, flags=re.M) if starred else textwrap.dedent(body)
-            return syntax.first_line(before), body.strip()
+            return first_line(before), body.strip()
         if not comment.startswith("//") or gap > 1:
             break
         if not re.match(r"//\s*(eslint|@ts-|prettier|biome|istanbul|TODO|[-=#/])", comment):
             comments.insert(0, comment[2:].strip())
-        start, before = syntax.first_line(before), previous
+        start, before = first_line(before), previous
     is_old_code = any(re.search(r"[{(;]$|=>", comment) for comment in comments)
     return start, "" if is_old_code else "\n".join(comments)
 
@@ -198,8 +199,8 @@ def _line(node: Node | None) -> str:
         return ""
     code = text(node)
     if "/" in code:
-        comments = (part for part in syntax.walk(node) if part.type == "comment")
-        code = syntax.edited(node, [(comment.start_byte, comment.end_byte, "") for comment in comments])
+        comments = (part for part in walk(node) if part.type == "comment")
+        code = edited(node, [(comment.start_byte, comment.end_byte, "") for comment in comments])
     if node.type in _TYPES:
         code = re.sub(r"(?<=[\w>\])\"'])[ \t]*\n(?=\s*[\w(\[])", ";\n", code)
     code = re.sub(r"(?<=[(<\[]) |,? (?=[)\]])|(?<![=]),? (?=>[(,)]|>$)|[,;](?= })", "", " ".join(code.split()))

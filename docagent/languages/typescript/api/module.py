@@ -7,10 +7,11 @@ from dataclasses import field as default
 
 from tree_sitter import Node
 
+from docagent.languages.trees import field, parts, text, walk
 from docagent.languages.typescript import imports, syntax
 from docagent.languages.typescript.api.declarations import Declaration, as_member, declarations, described, merged
 from docagent.languages.typescript.imports import WHOLE, Link
-from docagent.languages.typescript.syntax import bare, field, parts, string, text
+from docagent.languages.typescript.syntax import bare, string
 
 _EXPORTS = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
 _MEMBER = re.compile(r"([\w$]+)(?:\.prototype)?\.([a-zA-Z$][\w$]*)")
@@ -47,7 +48,7 @@ def _statements(block: Node, depth: int = 0) -> Iterator[Node]:
         yield statement
         wraps = statement.type in ("expression_statement", "if_statement") and "exports" in text(statement)
         if depth < 3 and (text(statement).startswith("declare module") or (wraps and not _chain(statement)[0])):
-            for inner in syntax.walk(statement, frozenset({"statement_block"})):
+            for inner in walk(statement, skip={"statement_block"}):
                 if inner.type == "statement_block":
                     yield from _statements(inner, depth + 1)
                 elif inner.type == "expression_statement" and inner != statement:

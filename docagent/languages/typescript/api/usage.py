@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from docagent.languages.chains import CHAIN, chains, first_values, flattened
+from docagent.languages.trees import field, first_line, last_line, parts, walk
 from docagent.languages.typescript import syntax
 from docagent.languages.typescript.api.files import package_of
 from docagent.languages.typescript.api.names import GLOBALS
-from docagent.languages.typescript.syntax import FUNCTIONS, arguments, callee, field, parts, walk
+from docagent.languages.typescript.syntax import FUNCTIONS, arguments, callee
 
 _NOT_CODE = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*[\s\S]*?\*/""")
 _TYPE_ARGUMENTS = re.compile(r"<(?<=\w<)[^()\n]{1,200}>(?=\()|[?!](?=\.\w)")
@@ -54,7 +55,7 @@ def _imported(clause: str, specifier: str) -> Iterator[tuple[str, str]]:
 def usages(text: str) -> list[range]:
     root = syntax.parse(text)
     cases = [_lines(call) for call, _ in test_cases(root)]
-    if cases or syntax.last_line(root) <= _LONGEST_USE:
+    if cases or last_line(root) <= _LONGEST_USE:
         return cases or [_lines(root)]
     groups: list[range] = []
     for lines in map(_lines, parts(root)):
@@ -80,4 +81,4 @@ def callback_body(call: Node) -> Node | None:
 
 
 def _lines(node: Node) -> range:
-    return range(syntax.first_line(node), syntax.last_line(node) + 1)
+    return range(first_line(node), last_line(node) + 1)
