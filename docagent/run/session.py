@@ -1,6 +1,7 @@
 """One run of a page. It owns a folder, the processes and the loopback in it, and the pictures that are made there."""
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ _DAY = 24 * 60 * 60
 # The first shift changes every field of a date and the season. Later ones stay near today, for code that needs that.
 _FIRST_SHIFT, _LATER_SHIFT = 550 * _DAY + 19_043, _DAY + 4_271
 _SPARE_SECONDS = 120
+_MOST_SLOWNESS = 8.0
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 
 
@@ -53,6 +55,12 @@ def follow(
         fatal[position] = records[position]
 
 
+def _slowness() -> float:
+    """How far time limits stretch, so that a busy machine does not fail a good page."""
+    waiting = os.getloadavg()[0] if hasattr(os, "getloadavg") else 0  # Windows has none.
+    return min(max(waiting / (os.cpu_count() or 1), 1.0), _MOST_SLOWNESS)
+
+
 class _Session:
     def __init__(self, sandbox: Sandbox, toolchain: Toolchain, launch: Launch, seed: int) -> None:
         self._sandbox, self._toolchain, self._launch, self._seed = sandbox, toolchain, launch, seed
@@ -77,12 +85,13 @@ class _Session:
         shift = 0 if not self._seed else _FIRST_SHIFT if self._seed == 1 else _LATER_SHIFT * self._seed
         env = {**self._launch.env, "DOCAGENT_SEED": str(self._seed), "DOCAGENT_SHIFT": str(shift), "TERM": "dumb"}
         start = f"import sys; sys.path.append({str(self._sandbox.tools / 'reader')!r}); import _reader.__main__"
+        slowness = _slowness()
         result = self._sandbox.run(
             [reader_python(), "-I", "-S", "-B", "-X", "utf8", "-c", start],
             cwd=self._home,
             env=env | ({"TZ": "IST-5:30"} if self._seed else {}),
-            stdin=json.dumps({"actions": actions, "interpreter": self._launch.interpreter}),
-            timeout=_SPARE_SECONDS + sum(getattr(task.action, "seconds", 5) for task in tasks),
+            stdin=json.dumps({"actions": actions, "interpreter": self._launch.interpreter, "slowness": slowness}),
+            timeout=_SPARE_SECONDS + slowness * sum(getattr(task.action, "seconds", 5) for task in tasks),
             interactive=True,
             limits=self._toolchain.limits,
         )

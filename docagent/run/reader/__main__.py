@@ -11,7 +11,7 @@ from .reader import Reader
 
 def main() -> None:
     job = json.load(sys.stdin)
-    reader = Reader(Path.cwd(), job["interpreter"])
+    reader = Reader(Path.cwd(), job["interpreter"], job["slowness"])
     for position, (kind, fields) in enumerate(job["actions"]):
         if "typing" in fields:
             fields["typing"] = Typing(*fields["typing"])

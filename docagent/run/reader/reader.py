@@ -22,7 +22,7 @@ _STATUS_LINE = re.compile(r"HTTP/[\d.]+ (\d{3})")
 
 
 class Reader:
-    def __init__(self, home: Path, interpreter: Sequence[str]) -> None:
+    def __init__(self, home: Path, interpreter: Sequence[str], slowness: float) -> None:
         self._home, self._project, self._files = home, home / "project", home / ".run"
         self._project.mkdir()
         self._files.mkdir()
@@ -33,7 +33,7 @@ class Reader:
         )
         # On a terminal curl shows no progress meter. The headers tell a status that the command does not print.
         (home / ".curlrc").write_text(f'silent\nshow-error\nmax-time = 20\ndump-header = "{self._headers.path}"\n')
-        self._watcher = Watcher(events)
+        self._watcher = Watcher(events, slowness)
         self._shell = Shell(self._project, self._files)
         self._interpreter_argv = interpreter
         self._interpreter: Interpreter | None = None

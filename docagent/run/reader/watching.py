@@ -25,7 +25,8 @@ _PATIENCE_AFTER_ERROR = 4.0  # A reloader outlives a program that crashed, and w
 
 
 class Watcher:
-    def __init__(self, events: Growing) -> None:
+    def __init__(self, events: Growing, slowness: float) -> None:
+        self._slowness = slowness
         self.keyboard = Keyboard()
         self.network = Network()
         self.had_server = False
@@ -45,7 +46,7 @@ class Watcher:
         """Returns how the action ended. A program that is `STOPPED` is still running."""
         self._read_events()
         self.done, self.why_stopped, self.gave_up, start = "", "", False, time.monotonic()
-        answers, deadline = Answers(self.keyboard, process, action.typing), start + action.seconds
+        answers, deadline = Answers(self.keyboard, process, action.typing), start + action.seconds * self._slowness
         for now in _moments():
             self._read_events()
             has_ended = bool(self.done) or process.status is not None
@@ -61,7 +62,8 @@ class Watcher:
             if self._is_serving(process, action, start, listens):
                 return SERVING
             has_crashed = start < self._crashed_at or _REPORT.search(process.printed[-1000:])
-            is_stuck = has_crashed and now - max(self._crashed_at, process.last_printed) > _PATIENCE_AFTER_ERROR
+            silence = now - max(self._crashed_at, process.last_printed)
+            is_stuck = has_crashed and silence > _PATIENCE_AFTER_ERROR * self._slowness
             if is_stuck and isinstance(action, Command) and not (listens or for_prompt) and process.untaken:
                 process.stop()
                 self.gave_up = True
@@ -106,8 +108,9 @@ class Watcher:
             has_ended |= server.last_printed > edited_at and bool(_REPORT.search(server.printed[-1000:]))
             return has_ended or self.network.listened.get(server.group, 0) > edited_at
 
-        _until(lambda: all(map(has_spoken, servers)), edited_at + 2 * _RELOADER_PERIOD - time.monotonic())
-        _until(lambda: all(is_back(server) for server in servers if has_spoken(server)), _RESTART_SECONDS)
+        noticed_by = edited_at + _RELOADER_PERIOD * (1 + self._slowness)
+        _until(lambda: all(map(has_spoken, servers)), noticed_by - time.monotonic())
+        _until(lambda: all(map(is_back, filter(has_spoken, servers))), _RESTART_SECONDS * self._slowness)
 
     def _is_serving(self, process: Process, action: Command | Code, start: float, listens: bool) -> bool:
         now = time.monotonic()
