@@ -67,7 +67,7 @@ def _label_edits(
     due: dict[str, Block] = {}
     for judgement in judgements:
         reason = judgement.outcome.reason
-        if reason and reason is not Reason.SHOWN:
+        if reason and reason not in (Reason.SHOWN, Reason.UNUSED):
             due.setdefault(reason, judgement.block)
         if judgement.varies:
             due.setdefault(VARIES, judgement.block)

@@ -135,6 +135,10 @@ class Runner:
                 syntax, parts, [each for each in records if not isinstance(each.task.action, Visit)]
             )
             self._inspect(parts, outcomes, coverage, early.result() if early else None, blame, toolchain, syntax)
+        for part, outcome in zip(parts, outcomes, strict=True):
+            is_quiet = outcome.status is Status.RAN and not (outcome.problems or part.block.shown)
+            if is_quiet and static.is_unused(part, records, syntax):
+                outcome.status, outcome.reason = Status.NOT_RUN, Reason.UNUSED
         return Run(outcomes, visits, toolchain, set(blame.imports.values()))
 
     def _inspect(

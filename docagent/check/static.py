@@ -60,6 +60,22 @@ class Coverage:
         return [use for use in uses if part.own_line(use.line) and not self.completed(part, use.line, use.column)]
 
 
+def is_unused(part: Part, records: Sequence[Record], syntax: Syntax) -> bool:
+    """Whether a file of code was only saved. A running server may load one unseen."""
+    saves = (
+        at for at, each in enumerate(records) if isinstance(each.task.action, Save) and each.task.index == part.index
+    )
+    if part.kind is not Kind.FILE or not part.statements or (at := next(saves, None)) is None:
+        return False
+    saved, later, first = records[at].reply, records[at:], part.statements[0]
+    if later[-1].reply.had_server:
+        return False
+    if syntax.place(first, first.line, 0) is None:  # The run does not tell which files it loaded.
+        return not any(isinstance(each.task.action, Code | Command) for each in later)
+    loaded = {event.file for each in later for event in each.events if isinstance(event, Progress)}
+    return f"project/{saved.folder}" not in loaded
+
+
 def diagnosed(
     part: Part, outcome: Outcome, found: Sequence[Diagnostic], coverage: Coverage, syntax: Syntax
 ) -> Iterator[Problem]:

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     SYSTEM = "it needs more than the sandbox allows"
     DEPENDS = "it builds on one that was not run"
     SHOWN = "it is only shown"
+    UNUSED = "nothing on the page runs or imports this file"
     NO_SANDBOX = "there is no sandbox on this system"
     NO_RUN = "running is off"
     LANGUAGE = "docagent neither runs nor checks this language"

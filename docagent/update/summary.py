@@ -24,6 +24,7 @@ class TutorialSummary:
     findings: list["Finding"] = field(default_factory=list)  # In text that people wrote.
     notes: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    not_run: list[str] = field(default_factory=list)  # Each step with an example that was not run, and why.
     steps_run: int = 0
     steps_not_run: int = 0
     steps_unchecked: int = 0  # Of those not run.
@@ -53,6 +54,7 @@ class TutorialSummary:
             ("Surveyed", counted(self.public_names, "public name")),
             ("Read", read if self.files_read else ""),
             ("Steps", f"{self.steps_run} run{not_run}, {counted(self.repairs, 'repair')}"),
+            *(("Not run", step) for step in self.not_run),
             ("Review", self.review),
             ("Model", str(self.spend) if self.spend else "no calls, no cost"),
             *(("Noticed", note) for note in self.noticed),

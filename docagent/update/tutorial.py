@@ -6,6 +6,7 @@ from docagent.update import recipe
 from docagent.update.context import RunContext, open_context
 from docagent.update.links import Links
 from docagent.update.save import Page
+from docagent.update.step import Step
 from docagent.update.summary import TutorialSummary
 from docagent.update.updater import Confirm, Update
 
@@ -35,6 +36,7 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
             findings=report.findings,
             notes=[*(remark.text for remark in (*report.notes, *report.skipped)), *advice],
             left_out=[f"{step.title}: {step.reason}" for draft in update.drafts for step in draft.left_out],
+            not_run=_not_run([step for draft in update.drafts for step in draft.accepted]),
             steps_run=len(steps) - not_run,
             steps_not_run=not_run,
             steps_unchecked=unchecked,
@@ -48,6 +50,15 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
         )
         context.transcript.record("end", summary=summary.summary())
         return summary
+
+
+def _not_run(steps: list[Step]) -> list[str]:
+    """One line for each reason, so that a page that cannot run at all is not listed step by step."""
+    titles: dict[str, dict[str, None]] = {}
+    for step in steps:
+        for skip in step.verdict.skipped if step.verdict else ():
+            titles.setdefault(skip.message, {})[step.title] = None
+    return [f"{'; '.join(names)}: {reason}" for reason, names in titles.items()]
 
 
 def _require_possible(page: Page, context: RunContext) -> None:

@@ -87,3 +87,14 @@ def test_a_repository_cannot_raise_the_spending_cap(tmp_path):
 def test_text_cannot_steer_a_terminal_or_a_workflow():
     assert inert("\x1b[2Ja\n::error::b\n  ::add-mask::c") == "\\x1b[2Ja\n: :error::b\n  : :add-mask::c"
     assert inert("std::vector x[::2]") == "std::vector x[::2]"
+
+
+def test_the_summary_lists_a_saved_file_that_nothing_runs(splitbill):
+    def saved(title, name):
+        return step(title, "from splitbill import split", prose=f"Save `{name}`.", info=f"python file={name}")
+
+    use = step("Use it", "import used\n\nprint(*used.split('1.00', 2))", "0.50 0.50")
+    with ScriptedModel([write(*SHORT, saved("Keep", "idle.py"), saved("Help", "used.py"), use), "Done"]) as model:
+        done = docagent("tutorial", splitbill, "--no-review", env=model.env)
+    assert "5 run, 1 checked but not run" in done.stdout
+    assert "Not run   Keep: nothing on the page runs or imports this file\n" in done.stdout

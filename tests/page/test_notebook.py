@@ -71,3 +71,12 @@ def test_running_a_notebook_is_no_edit():
     [section] = FORM.cut(json.dumps(saved, indent=1), "a.ipynb")
     assert FORM.to_markdown(section.saved) == STEP
     assert '"execution_count": 2' in FORM.from_markdown(STEP.replace("Add", "Sum"), section.saved)
+
+
+@pytest.mark.parametrize(("shown", "value"), [("shop.cart.Empty: no items", "no items"), ("shop.cart.Empty", "")])
+def test_running_a_cell_that_raises_a_librarys_error_is_no_edit(shown, value):
+    step = f"## Pay\n\n```python raises\npay()\n```\n\n```text output\n{shown}\n```"
+    saved = json.loads(FORM.join([FORM.filled(Marked("step"), FORM.from_markdown(step), "abc")], ""))
+    saved["cells"][1]["outputs"] = [{"output_type": "error", "ename": "Empty", "evalue": value, "traceback": []}]
+    [section] = FORM.cut(json.dumps(saved, indent=1), "a.ipynb")
+    assert FORM.to_markdown(section.saved) == step

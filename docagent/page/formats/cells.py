@@ -152,13 +152,17 @@ def _output(cell: Node, *, with_value: bool = False) -> str:
     for output in cell.get("outputs").children:
         if output.get("output_type").text == "error":
             heading = "Traceback (most recent call last):\n  ...\n" if with_value else ""
-            text += f"{heading}{output.get('ename').text}: {output.get('evalue').text}\n"
+            name, full_name = output.get("ename").text, note(cell).get("error").text
+            name = full_name if full_name.endswith(f".{name}") else name
+            text += f"{heading}{name}: {output.get('evalue').text}".removesuffix(": ") + "\n"
         elif with_value and output.get("output_type").text == "execute_result":
             text += output.get("data").get("text/plain").text + "\n"
     return text
 
 
 def _cell(kind: str, source: str, ours: dict[str, object], output: str = "", raises: bool = False) -> Cell:
+    if raises and (names := re.findall(r"(?m)^(\w+(?:\.\w+)+)(?::|$)", output)):
+        ours = {**ours, "error": names[-1]}  # Jupyter saves an error's name without its module.
     metadata = {"docagent": ours, **({"tags": ["raises-exception"]} if raises else {})}
     cell: Cell = {"cell_type": kind, "metadata": metadata, "source": lines_of(source.removesuffix("\n"))}
     if kind == "code":
