@@ -7,7 +7,7 @@ from dataclasses import replace
 from docagent.check import claims
 from docagent.check.blame import Blame, is_example
 from docagent.check.claims import Claim
-from docagent.check.excuses import excuse
+from docagent.check.excuses import LEANS, excuse
 from docagent.check.troubles import command_problem, hidden_problems, obstacle
 from docagent.languages.api import Manifest
 from docagent.languages.events import Called, Chance, Error, Fate, Trouble, Value
@@ -102,15 +102,15 @@ class Account:
             is_partial = isinstance(task.action, Code) and error and error.trouble is not Trouble.SYNTAX
             reached = problem.line if is_partial and problem else 0
             self._note([each for each in statements if each.lines[-1] >= reached], _FAILED)
-        if doubt and part.is_persons:
-            outcome.problems += [] if problems else [Problem(exchange.line, _LEANS, Cause.INCOMPLETE)]
-            return exchange
+        is_doubtful = bool(doubt) and part.is_persons
+        outcome.is_doubtful |= is_doubtful
         if not (problems or error):
-            self._compare_claims(part, record, statements, outcome)
+            claimed = self._compared_claims(part, record, statements, outcome)
+            outcome.claims += [each._replace(is_doubtful=is_doubtful) for each in claimed]
         goes_on = reply.ending in (actions.SERVING, actions.AT_PROMPT)
         lifelong = (reply.text or reply.output) if goes_on else None
         outcome.lifelong = lifelong and outcome.output.removesuffix(reply.output) + lifelong
-        return exchange._replace(printed=reply.output, lifelong=lifelong)
+        return exchange._replace(printed=reply.output, lifelong=lifelong, is_doubtful=is_doubtful)
 
     def _problems(
         self,
@@ -132,7 +132,7 @@ class Account:
                 return
             if error.trouble is Trouble.EXIT:  # What it printed is the only explanation.
                 problem = replace(problem, traceback=reply.output)
-            why = _LEANS if doubt and problem.cause is not Cause.LIBRARY else ""
+            why = LEANS if doubt and problem.cause is not Cause.LIBRARY else ""
             if part.is_persons and (
                 why := why or excuse(part, comments, task.lines, error, problem, gaps=self._has_gaps)
             ):
@@ -184,7 +184,9 @@ class Account:
                 self._random -= each.defines
         return by_lot
 
-    def _compare_claims(self, part: Part, record: Record, statements: Sequence[Statement], outcome: Outcome) -> None:
+    def _compared_claims(
+        self, part: Part, record: Record, statements: Sequence[Statement], outcome: Outcome
+    ) -> Iterator[Exchange]:
         values = {event.line: event.text for event in record.events if isinstance(event, Value)}
         for claim in self._claims.get(part.index, ()):
             statement = claim.statement
@@ -200,9 +202,9 @@ class Account:
             if actual is not None and (actual or is_whole):  # A function's body may print only later.
                 exchange = claims.compared(claim, actual, self._syntax, is_exact=is_exact, is_persons=part.is_persons)
             if exchange:
-                outcome.claims.append(exchange)
+                yield exchange
             else:
-                outcome.skips.append(Skip(claim.line, "the result in this comment was not compared"))
+                outcome.skips.append(Skip(claim.line, "this result was not compared: it may be a sketch"))
 
     def _finish(self, part: Part, printed: dict[int, Exchange], outcome: Outcome) -> None:
         for entry in part.entries:
@@ -226,9 +228,6 @@ class Account:
             self._touched_by_failure.update(
                 *((each.defines | each.uses) & self._blame.own_names for each in part.statements)
             )
-
-
-_LEANS = "it builds on code that failed or is not shown"
 
 
 def _line_printed(claim: Claim, statements: Sequence[Statement], output: str) -> str:

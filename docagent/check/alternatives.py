@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from docagent.check import output
+from docagent.check.excuses import LEANS, MAY_LEAN
 from docagent.check.trial import Judgement, Trial
 from docagent.page.document import Block, Mark
 from docagent.run.outcomes import CERTAIN, Status
@@ -18,7 +19,7 @@ def without_false_alarms(
     cleared = list(results)
     suspects = [index for index in persons if _may_be_a_victim(results[index])]
     for before in range(_MOST_CONTEXT + 1):
-        suspects = [index for index in suspects if index > before]
+        suspects = [index for index in suspects if index > before and (not before or _has_findings(results[index]))]
         blocks, positions = list[Block](), {}
         for index in suspects:
             blocks += _program(results, index - before, index)
@@ -41,7 +42,12 @@ def without_false_alarms(
 
 def _may_be_a_victim(result: Judgement) -> bool:
     certain = any(problem.cause in CERTAIN for problem in result.outcome.problems)
-    return bool(result.faults or result.wrong_output) and not certain
+    is_excused = any(each.message.startswith((LEANS, MAY_LEAN)) for each in result.outcome.problems)
+    return (_has_findings(result) or is_excused) and not certain
+
+
+def _has_findings(result: Judgement) -> bool:
+    return bool(result.faults or result.wrong_output)
 
 
 def _program(results: Sequence[Judgement], start: int, end: int) -> list[Block]:

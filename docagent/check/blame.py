@@ -56,6 +56,9 @@ class Blame:
             return True
         return first not in self.own_names and first not in self.imports and first in self._library_names
 
+    def is_in_code(self, word: str) -> bool:
+        return any(re.search(rf"\b{re.escape(word)}\b", part.source.text) for part in self._parts if part.source)
+
     def problem(self, error: Error, line: int) -> Problem:
         cause = self._cause(error)
         message = next((text for text in error.text.splitlines() if text[:1].strip()), error.kinds[0])
@@ -72,7 +75,9 @@ class Blame:
         if self._is_library_broken(error):
             return Cause.LIBRARY
         is_direct = not error.frames or is_example(error.frames[-1]) or not library_frames(error)
-        if error.trouble in (Trouble.NO_MODULE, Trouble.NO_MEMBER) and is_direct and self.is_librarys(error.name):
+        if error.trouble is Trouble.NO_MODULE and is_direct and is_within(error.name, self.modules):
+            return Cause.API
+        if error.trouble is Trouble.NO_MEMBER and is_direct and self.is_librarys(error.name):
             return Cause.API
         if error.trouble is Trouble.BAD_CALL and self.is_librarys(error.name):
             return Cause.ARGUMENT

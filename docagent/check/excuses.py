@@ -2,20 +2,29 @@
 
 import re
 
+from docagent.check.blame import is_example, library_frames
 from docagent.languages.events import Error
 from docagent.languages.facts import Comment
 from docagent.run.outcomes import Cause, Problem
 from docagent.run.parts import Part
+
+LEANS = "it builds on code that failed or is not shown"
+MAY_LEAN = "it may need what an incomplete example before it would have made"
 
 # How libraries say that the application around an example has not been set up.
 _NEEDS_SETUP = re.compile(
     r"(?i)configur|context|settings|environment|install|api.?key|credential|not (?:yet )?(?:initiali[sz]ed|registered)"
     r"|event loop|NotImplemented"
 )
+_LACKS_VALUE = re.compile(r"(?i)missing|required|not set|no default")
+_NAMES_VARIABLE = re.compile(r"(?i:environment variable|\.env\b)|\bexport [A-Za-z_]+=")
+_LACKS_FILE = re.compile(r"(?i)(?:directory|folder|file|path)\b.*(?:does not exist|not found)")
+_DECLARES_ERRORS = re.compile(r" *@(?:errors:|noErrors)")  # Twoslash
 # One thing defined in several ways, a look-up that finds none of the reader's data, or another package's version.
 _MIXED_UP = re.compile(r"\b(?:already|existing|duplicate)\b|'NoneType' object|of undefined|no such table|DoesNotExist")
 _SAYS_WRONG = re.compile(
     r"(?i)(?:n't|not) (?:work|do this|compile)|\b(?:wrong|bad|incorrect|removed)\b|(?:Attribute|Import|Type) ?Error|❌"
+    r"|\[!code (?:--|error)\]|@ts-expect-error"
 )
 _SAYS_ERROR = re.compile(
     r"(?i)raise|throw|panic|error|exception|fail|reject|wrong|invalid|missing|don't|not work|\bbad\b|❌"
@@ -33,17 +42,43 @@ def excuse(part: Part, comments: list[Comment], lines: range, error: Error, prob
     """`lines` are those of the code that failed. `gaps` says that earlier code on the page could not be completed."""
     if problem.cause is Cause.LIBRARY:
         return ""
+    if any(_DECLARES_ERRORS.match(each.text) for each in comments):
+        return "the page announces an error here"
     if problem.cause in (Cause.API, Cause.ARGUMENT):
         return "a comment says that this is wrong" if is_counterexample(comments, problem.line) else ""
     if not error.id and error.frames and error.frames[-1].file.startswith("<block "):
         comments = [each for each in comments if abs(each.line - problem.line) <= 1]  # `lines` are a whole program's.
+    if problem.cause is Cause.INCOMPLETE:
+        return ""
     if _is_announced(part, comments, lines, error):
         return "the page announces an error here"
+    if lacking := _what_it_lacks(part, error):
+        return lacking
+    return MAY_LEAN if gaps and _MIXED_UP.search(error.text) else ""
+
+
+def _what_it_lacks(part: Part, error: Error) -> str:
     if error.deliberate and _NEEDS_SETUP.search(error.text):
         return "it needs setup that the page does not show"
-    if gaps and _MIXED_UP.search(error.text):
-        return "it may need what an incomplete example before it would have made"
+    if _needs_variable(part, error):
+        return "it needs an environment variable that the reader sets"
+    if error.deliberate and _LACKS_FILE.search(error.text):
+        return "it needs a file that the reader supplies"
+    if "IndexError" in error.kinds and "sys.argv[" in error.traceback:
+        return "it needs arguments that the reader gives"
+    is_outside = error.frames and not (is_example(error.frames[-1]) or library_frames(error))
+    if is_outside and re.search(r"site-packages|node_modules", error.traceback):
+        return "another package fails here, in a call that does not reach the library"
     return ""
+
+
+def _needs_variable(part: Part, error: Error) -> bool:
+    """The error names a variable that the code asks for, or the text around says that its values come from some."""
+    if not _LACKS_VALUE.search(error.text):
+        return False
+    named = re.findall(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b", error.text)
+    around = f"{part.block.before}\n{part.block.code}"
+    return any(name in part.block.code for name in named) or bool(_NAMES_VARIABLE.search(around))
 
 
 def _is_announced(part: Part, comments: list[Comment], lines: range, error: Error) -> bool:
@@ -54,7 +89,7 @@ def _is_announced(part: Part, comments: list[Comment], lines: range, error: Erro
     if named := _NAMED_ERROR.findall(near):
         return not set(named).isdisjoint(error.kinds)
     is_own = bool(error.frames) and error.frames[-1].file.startswith("<block ")
-    if is_own and error.deliberate:
+    if is_own and error.deliberate and "AssertionError" not in error.kinds:
         return True
     return bool((error.deliberate or is_own) and _SAYS_ERROR.search(near)) or bool(
         error.deliberate and re.search(r"(?i)raise|throw|error|exception|fail", part.block.before.rpartition(". ")[2])

@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import Self
 
 from docagent.check import output
 from docagent.check.alternatives import without_false_alarms
 from docagent.check.findings import Finding, Verdict
 from docagent.check.inspection import Findings, Inspection
+from docagent.check.old_code import old_lines
+from docagent.check.reading import PageReader
 from docagent.check.rewrite import rewritten
 from docagent.check.runner import Run, Runner
 from docagent.check.steps import Step
 from docagent.check.trial import Judgement, Trial
-from docagent.languages.files import text_of
 from docagent.languages.toolchain import ReadsBuiltModules
 from docagent.page import parse, sections
-from docagent.page.document import Author, Block, Document, Mark
+from docagent.page.document import Author, Block, Mark
 from docagent.repo import Repo
 from docagent.run.outcomes import CERTAIN, Cause, Outcome, Reason, Status
 from docagent.run.plan import Address
@@ -37,7 +37,7 @@ class Review:
     unchecked: list[Finding]
     judgements: list[Judgement]  # One for each block that was checked.
     mentions: int  # Names and links in its prose.
-    unread: int
+    left_out: list[tuple[range, str]]  # The lines of each example that is "unread" or "skipped".
 
 
 class Gate:
@@ -45,6 +45,7 @@ class Gate:
 
     def __init__(self, repo: Repo, survey: Survey, options: Options) -> None:
         self._repo, self._survey, self._options = repo, survey, options
+        self.reader = PageReader(repo, survey)
         self._stack = ExitStack()
         self._runs: dict[object, Run] = {}
 
@@ -116,23 +117,27 @@ class Gate:
         """Reviews a person's page. The code that docagent wrote on it must still be exactly true."""
         if conflict := _CONFLICT.search(text) if "docagent:" in text else None:
             line = text.count("\n", 0, conflict.start()) + 1
-            return Review([Finding(line, "this merge conflict is not resolved", path)], [], [], 0, 0)
-        document = _in_groups(parse(text, PurePosixPath(path).suffix, file=path, include=self._included))
+            return Review([Finding(line, "this merge conflict is not resolved", path)], [], [], 0, [])
+        document = self.reader.document(path, text)
         step = Step(document, Author.PERSON)
-        inspection = self._inspect([step], path, _our_lines(path, text) if "docagent:" in text else set())
+        ours = _our_lines(path, text) if "docagent:" in document.text else set()
+        inspection = self._inspect([step], path, ours)
         judgements = [inspection.trial.judgement(index) for index in range(len(step.blocks))]
         judgements = without_false_alarms(judgements, inspection.persons, self._trial_of_fragments)
         [found] = inspection.findings(judgements)
         not_run = {each for one in judgements if one.outcome.reason for each in one.wrong_output}
         findings = [*found.in_code, *found.in_prose, *(each for each in found.in_output if each not in not_run)]
         unchecked = [*found.unchecked, *(Finding(each.line, f"not read: {each.text}") for each in document.unread)]
-        skipped = (block for block in document.blocks if Mark.SKIP in block.marks)
+        skipped = [block for block in document.blocks if Mark.SKIP in block.marks]
         unchecked += [Finding(block.line, "not run: it is marked to be skipped", block.file or "") for block in skipped]
+        old = old_lines(document) - ours
+        excused = [each for each in findings if each.line in old and not each.file and each not in found.in_links]
+        findings = [each for each in findings if each not in excused]
+        unchecked += [Finding(each.line, f"it shows old or rejected code ({each.message})") for each in excused]
         mentions = len(document.names) + sum("://" not in link.text for link in document.links)
-        return Review(_in_order(findings, path), _in_order(unchecked, path), judgements, mentions, len(document.unread))
-
-    def _included(self, file: str) -> str | None:
-        return text_of(self._repo, file) if self._repo.exists(file) and not self._repo.is_dir(file) else None
+        left_out = [(range(each.line, each.line + 1), "unread") for each in document.unread]
+        left_out += [(block.span, "skipped") for block in skipped]
+        return Review(_in_order(findings, path), _in_order(unchecked, path), judgements, mentions, left_out)
 
     def _inspect(self, steps: Sequence[Step], page: str, ours: set[int], twice: bool = False) -> Inspection:
         return Inspection(self._repo, self._survey, self._runner, self._follow, steps, page, ours, twice=twice)
@@ -213,17 +218,6 @@ def _orphaned(verdict: Verdict) -> Verdict:
     message = "this step depends on another that failed, and needs no change once that one passes"
     finding = Finding(first.line, message, detail=f"Without it: {first.message}")
     return replace(verdict, findings=(finding,), blocked=True, output_only=False)
-
-
-def _in_groups(document: Document) -> Document:
-    """Blocks of one group are a program of their own, and so is an included file."""
-    groups: dict[object, list[Block]] = {}
-    for block in document.blocks:
-        groups.setdefault(block.group, []).append(block)
-    programs = [[replace(first, marks=first.marks | {Mark.FRESH}), *rest] for first, *rest in groups.values()]
-    return (
-        replace(document, blocks=tuple(block for blocks in programs for block in blocks)) if programs[1:] else document
-    )
 
 
 def _in_order(findings: list[Finding], page: str = "") -> list[Finding]:

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from docagent.check.words import words_of
 from docagent.languages.api import Manifest
+from docagent.languages.facts import Syntax
 from docagent.languages.toolchain import Toolchain
 from docagent.run.installs import packages_in
 from docagent.run.outcomes import Cause, Problem
 from docagent.run.parts import Part
 
 
-def supply_imports(parts: Sequence[Part], toolchain: Toolchain) -> None:
+def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) -> None:
     """Gives each fragment the imports that its page expects readers to know."""
     on_page = {one.name: one for part in parts for each in part.statements for one in each.imports}
     known: dict[int | None, set[str]] = {}
@@ -21,15 +23,18 @@ def supply_imports(parts: Sequence[Part], toolchain: Toolchain) -> None:
             continue
         defined = known.setdefault(source.program, set())
         own = {name for each in source.statements for name in each.defines}
-        missing = {name for each in source.statements for name in each.uses} - own - defined
+        words = words_of([source.text]) - defined
+        in_scope = (one for line in part.block.scope for each in syntax.statements(line) for one in each.imports)
+        given = {one.name: one for one in in_scope if one.name in words}
+        missing = {name for each in source.statements for name in each.uses} - own - defined - given.keys()
         uses = [use for each in source.statements for use in each.mentions]
         found = (
             on_page.get(name) or toolchain.import_for(name, [use for use in uses if use.parts[0] == name])
             for name in (sorted(missing) if source.is_persons else ())
         )
-        part.source = replace(source, supplied=list(filter(None, found)))
-        if not part.is_shown_only:
-            defined |= own | {each.name for each in part.source.supplied}
+        part.source = replace(source, supplied=[*given.values(), *filter(None, found)])
+        if not part.is_shown_only:  # A guess holds for one block, since the next may use the name in another way.
+            defined |= own | given.keys()
 
 
 def install_lines(parts: Sequence[Part], toolchain: Toolchain, manifest: Manifest) -> Iterator[tuple[int, int, str]]:

@@ -10,6 +10,7 @@ from docagent.check.findings import Finding
 from docagent.check.links import LinkCheck
 from docagent.check.names import NameCheck
 from docagent.check.pictures import Gallery, Placed
+from docagent.check.reading import in_checkout
 from docagent.check.runner import Run, Runner
 from docagent.check.steps import Step
 from docagent.check.trial import Judgement, Trial
@@ -32,6 +33,7 @@ class Findings:
     in_code: list[Finding] = field(default_factory=list)
     in_output: list[Finding] = field(default_factory=list)
     in_prose: list[Finding] = field(default_factory=list)
+    in_links: list[Finding] = field(default_factory=list)  # They are among those in prose.
     unchecked: list[Finding] = field(default_factory=list)
     pictures: list[Placed] = field(default_factory=list)
 
@@ -67,7 +69,8 @@ class Inspection:
         self._gallery = Gallery(
             repo, page, lambda block: self._follow(1).outcomes[blocks.index(block)].pictures, runner.destination
         )
-        self._links = LinkCheck(repo, survey, runner.destination)
+        checkout, page_there = in_checkout(repo, page)
+        self._links = LinkCheck(checkout, survey, page_there, runner.destination)
 
     def findings(self, judgements: Sequence[Judgement]) -> Iterator[Findings]:
         """For each step, given a judgement of each block."""
@@ -91,7 +94,9 @@ class Inspection:
             is_persons = step.author is not Author.DOCAGENT
             found.in_prose += names.findings(step.document.names, own_words, is_persons)
             links = [link for link in step.links if link not in placed]
-            found.in_prose += self._links.findings(links, self._page, anchors, is_persons)
+            found.in_links, unchecked = self._links.check(links, anchors, is_persons)
+            found.in_prose += found.in_links
+            found.unchecked += unchecked
             self._check_addresses(at, step, found)
             yield found
 

@@ -11,6 +11,7 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from docagent.check.findings import Finding
+from docagent.check.reading import text_or_none
 from docagent.errors import InputError
 from docagent.languages.files import text_of
 from docagent.languages.layout import role_of
@@ -31,34 +32,40 @@ _GENERATED = re.compile(
     r"(?m)^(?::::+ \w|\s*\.\. (?:auto|include|py:|class|function)|```\{(?:include|eval-rst)|-+8<-+)"
 )
 _CITING = (".md", ".rst", ".txt", ".mdx", "-tpl", ".jinja", ".html")  # Pages, and the templates of new projects.
-_SITE_SUFFIXES = (".md", ".rst", ".txt", ".mdx", "/index.md", "/index.rst")
+_MAKES_PAGES = re.compile(r"gen-files|api-autonav|multirepo|mkdocs-jupyter")
+_PAGE_SUFFIXES = (".md", ".rst", ".mdx")
+_SITE_SUFFIXES = (*_PAGE_SUFFIXES, ".txt", ".ipynb", "/index.md", "/index.mdx", "/index.rst")
+_SOURCE_FILE = re.compile(r"\.(?:md|rst|mdx|txt|py|png|jpe?g|gif|svg|pdf)$")
+_NO_FILE = "leads to no file in the repository"
 
 
 class LinkCheck:
-    def __init__(self, repo: Repo, survey: Survey, destination: Path | None = None) -> None:
+    """For one page."""
+
+    def __init__(self, repo: Repo, survey: Survey, page: str, destination: Path | None = None) -> None:
         """`destination` is the folder that the page goes to, if that is not the repository."""
-        self._destination = destination
-        self._repo = repo
-        self._survey = survey
+        self._repo, self._survey, self._page, self._destination = repo, survey, page, destination
 
-    def findings(
-        self, links: Iterable[Mention], page: str, anchors: Collection[str], is_persons: bool
-    ) -> Iterator[Finding]:
-        """`page` is the path that links start from, and `anchors` are those of its new text."""
+    def check(
+        self, links: Iterable[Mention], anchors: Collection[str], is_persons: bool
+    ) -> tuple[list[Finding], list[Finding]]:
+        """The links that are wrong, and those that only a build could judge. `anchors` are those of the new text."""
+        findings, unchecked = [], []
         for link in links:
-            if _EXTERNAL.match(link.text):
-                message = (
-                    "" if is_persons or self._is_known(link.text) else "is not an address that the repository gives"
-                )
-                near = _suggest(link.text, self._survey.doc_addresses) if message else ""
-            else:
-                message, near = self._fault(link.text, page, anchors, is_persons)
-            if message:
-                yield Finding(link.line, f"the link `{unquote(link.text)}` {message}", detail=near)
+            message, near = self._fault(link.text, anchors, is_persons)
+            why = self._why_unknown(link.text) if is_persons and message == _NO_FILE else ""
+            if why:
+                unchecked.append(Finding(link.line, f"the link `{unquote(link.text)}` was not followed: {why}"))
+            elif message:
+                findings.append(Finding(link.line, f"the link `{unquote(link.text)}` {message}", detail=near))
+        return findings, unchecked
 
-    def _fault(self, link: str, page: str, anchors: Collection[str], is_persons: bool) -> tuple[str, str]:
-        path, _, anchor = link.partition("#")
-        path, anchor = unquote(path.partition("?")[0]), unquote(anchor)
+    def _fault(self, link: str, anchors: Collection[str], is_persons: bool) -> tuple[str, str]:
+        if _EXTERNAL.match(link):
+            if is_persons or self._is_known(link):
+                return "", ""
+            return "is not an address that the repository gives", _suggest(link, self._survey.doc_addresses)
+        path, anchor, page = _path_of(link), unquote(link.partition("#")[2]), self._page
         target = posixpath.normpath(path[1:] if path[:1] == "/" else posixpath.join(posixpath.dirname(page), path))
         if not path or target == page:
             return ("", "") if anchor.lower() in anchors else self._anchor_fault(page, anchor, is_persons, anchors)
@@ -70,24 +77,56 @@ class LinkCheck:
                 "" if is_right else "cannot work outside the repository: give a full address or no link",
                 "",
             )
-        if not is_persons and (site := self._site_of(page)) and not site.holds(target):
-            return f"leads out of the {site.builder} site, which stops its build: give a full address or no link", ""
+        if not is_persons and self._site and not self._site.holds(target):
+            return (
+                f"leads out of the {self._site.builder} site, which stops its build: give a full address or no link",
+                "",
+            )
         if self._repo.exists(target):
             return self._anchor_fault(target, anchor, is_persons)
-        if is_persons and self._may_exist(path, target, page):
+        if is_persons and any(map(self._is_on_disk, self._built_from(path, target))):
             return "", ""
-        return "leads to no file in the repository", _suggest(target, self._repo.files)
+        return _NO_FILE, _suggest(target, self._repo.files)
 
-    def _site_of(self, page: str) -> Site | None:
-        return site_of(page, lambda file: text_of(self._repo, file) if self._repo.exists(file) else None)
+    @cached_property
+    def _site(self) -> Site | None:
+        return site_of(self._page, lambda file: text_or_none(self._repo, file))
 
-    def _may_exist(self, path: str, target: str, page: str) -> bool:
-        """People also link out of the package, into their forge, and to pages that their site generator makes."""
-        if re.search(r"[{}<>$]", path) or target.startswith("../") or self._is_on_disk(target):
-            return not target.startswith("../") or self._is_on_disk(target) or not PurePosixPath(target).suffix
-        in_site = role_of(page) == "doc" and "/" in page
-        generated = path.startswith("/") or not re.search(r"\.(?:md|rst|mdx|txt|py|png|jpe?g|gif|svg|pdf)$", path)
-        return (in_site and generated) or any(self._repo.exists(target + suffix) for suffix in _SITE_SUFFIXES)
+    def _built_from(self, path: str, target: str) -> Iterator[str]:
+        """The files from which a site's builder would make what the link leads to."""
+        targets = [target]
+        if site := self._site:
+            own_folder = posixpath.dirname(site.navigation)
+            name = path.removeprefix("@site").lstrip("/")
+            folders = [(site.source,), (site.source, "public"), (own_folder,), (own_folder, "static")]
+            if path.startswith(("/", "@site/")) or site.builder == "Docusaurus":
+                targets += [posixpath.join(*folder, name) for folder in folders]
+            if not path.endswith(_PAGE_SUFFIXES):  # A page is served as a folder, and a browser starts from there.
+                targets.append(posixpath.join(posixpath.splitext(self._page)[0], path))
+        for each in map(posixpath.normpath, targets):
+            yield from (each.removesuffix(".html") + suffix for suffix in _SITE_SUFFIXES)
+            yield each
+
+    def _why_unknown(self, link: str) -> str:
+        """People also link into their forge, and to what their site's builder makes."""
+        path, folder = _path_of(link), posixpath.dirname(self._page)
+        if re.search(r"[{}<>$]", path):
+            return "a template fills it in"
+        if posixpath.normpath(posixpath.join(folder, path)).startswith("../") and not PurePosixPath(path).suffix:
+            return "it leads out of the repository"
+        if not (self._site or (folder and role_of(self._page) == "doc")):
+            return ""
+        if path.startswith(("/", "~", "@")) or not _SOURCE_FILE.search(path):
+            return "the site's builder may make it"
+        if self._site and _MAKES_PAGES.search(text_or_none(self._repo, self._site.navigation) or ""):
+            return "a plugin of the site may make it"
+        pages = (file for file in self._repo.files if file.startswith(f"{folder}/") and file.endswith(_PAGE_SUFFIXES))
+        is_alone = self._site and self._site.source == folder and list(pages) == [self._page]
+        return (
+            "its site has no other page, so it may be built into another"
+            if is_alone and path.endswith(_PAGE_SUFFIXES)
+            else ""
+        )
 
     def _is_on_disk(self, target: str) -> bool:
         try:
@@ -134,6 +173,10 @@ class LinkCheck:
         library = self._survey.library
         pages = (file for file in self._repo.files if file.lower().endswith(_CITING))
         return [*filter(None, [library.manifest.file, self._survey.readme]), *pages, *library.sources]
+
+
+def _path_of(link: str) -> str:
+    return unquote(link.partition("#")[0].partition("?")[0])
 
 
 @lru_cache(maxsize=32)

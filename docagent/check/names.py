@@ -13,6 +13,7 @@ from docagent.survey import Survey
 
 _NAME = re.compile(r"(?:@|new |await )?\.?(?P<path>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?P<call>\(.*\))?", re.ASCII)
 _LIKE_AN_IDENTIFIER = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]|^[A-Z][a-z]{2}|^[A-Z]{2,}_[A-Z]{2}")
+_MAKES_NAMES = re.compile(r"import \*|def __getattr__|setattr\(|metaclass=|macro_rules!")
 _KEYWORD = re.compile(r"[(,] *(\w+)=(?![=>])")
 _IMPORTS = (
     re.compile(r"from (?P<module>[\w.]+) import (?P<names>[\w, ]+)"),
@@ -95,21 +96,21 @@ class NameCheck:
         """The survey misses what is made at run time or inherited from outside, and people mention private names."""
         if name.startswith("_"):
             return name.endswith("__") or (is_persons and self._words.has(name))
-        if is_persons and not self._survey.resolve(name) and self._words.has(name):
+        if is_persons and not self._survey.resolve(name) and self._words.is_set_from_outside(name):
             return True
         for owner in owners:
             bases = [each for base in owner.bases for each in self._survey.resolve(base) if each not in owners]
+            is_open = bool(_MAKES_NAMES.search(self._words.text(owner.file))) or len(bases) < len(owner.bases)
             if owner.kind == "module":
                 folder = owner.file.rpartition("/")[0]
                 below = (f"{folder}/{name}.", f"{folder}/{name}/")
-                dynamic = re.search(r"import \*|def __getattr__", self._words.text(owner.file)) and self._words.has(
-                    name
-                )
-                if dynamic or any(file.startswith(below) for file in self._survey.library.sources):
+                if any(file.startswith(below) for file in self._survey.library.sources):
                     return True
-            elif (is_persons or len(bases) < len(owner.bases)) and (name in self._builtins or self._words.has(name)):
+            elif (is_persons or is_open) and name in self._builtins:
                 return True
-            if self._words.has(name, [owner.file]) or (bases and self._may_have(bases, name, is_persons)):
+            if self._words.is_bound(name, owner.file) or (is_open and self._words.has(name)):
+                return True
+            if bases and self._may_have(bases, name, is_persons):
                 return True
         return False
 

@@ -13,7 +13,11 @@ _LONG_LINE = 120
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
 _TRACEBACK = re.compile(r"(?m)^Traceback \(.*\):?\n(?:(?:[ \t].*|\.\.\.)?\n)*(?:\w+\.)*")
-_WARNING = re.compile(r"(?m)^\S+:\d+: \w*Warning: .*\n(?:  .*\n)?")  # It goes to stderr, and pages leave it out.
+_EARLIER_ERRORS = re.compile(r"(?ms)^Traceback \(.*^(?:The above exception was|During handling of)[^\n]*\n\s*")
+_ERROR_GROUP = re.compile(
+    r"(?m)^ *\+ Exception Group Traceback .*\n(?: *\|(?:  .*| \.\.\.)\n)* *\| (.*)(?:\n *[|+].*)*"
+)
+_WARNING = re.compile(r"(?m)^\S+:\d+: (\w*Warning: .*\n)(?:  .*\n)?")  # It goes to stderr, and pages leave it out.
 
 
 def present(printed: str, *, whole: bool = False) -> str:
@@ -37,7 +41,8 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
         return True
     if not loose:
         return GAP in shown and _in_order(pieces_of(shown), "\n".join(_lines(printed)))
-    printed = squeezed(printed if "Warning" in shown else _WARNING.sub("", printed))
+    shown = _WARNING.sub(r"\1", f"{shown}\n")
+    printed = squeezed(_WARNING.sub(r"\1" if "Warning" in shown else "", printed))
     return any(
         _in_order(text.split(GAP), printed) or ("{" in text and _tokens(text) == _tokens(printed))
         for text in map(squeezed, readings(shown))
@@ -73,7 +78,7 @@ def _lines(text: str) -> list[str]:
 
 def readings(shown: str) -> list[str]:
     """People put remarks after output: past a blank line, or in a comment."""
-    shown = shown.strip()
+    shown = _ERROR_GROUP.sub(r"Traceback (most recent call last):\n\1", _EARLIER_ERRORS.sub("", shown)).strip()
     return [shown, shown.partition("\n\n")[0], re.sub(r"(?m)(?:^|\s)#(?: .*|$)", "", shown)]
 
 

@@ -9,10 +9,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from docagent.check.discovery import Packages, find_pages
+from docagent.check.discovery import Packages, find_pages, is_excluded
 from docagent.check.findings import Finding
 from docagent.check.gate import Gate, Review
+from docagent.check.trial import Judgement
 from docagent.errors import MissingDependencyError
+from docagent.languages.files import text_of
 from docagent.repo.userfile import UserFile
 from docagent.run.outcomes import Cause, Reason, Status
 from docagent.settings import Options
@@ -22,6 +24,14 @@ from docagent.wording import counted
 log = logging.getLogger(__name__)
 
 _MOST_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Example:
+    file: str
+    line: int
+    last_line: int
+    state: str  # "ran", "incomplete", "not run", "stopped", "skipped" or "unread".
 
 
 @dataclass
@@ -36,6 +46,8 @@ class Report:
     not_run: int = 0
     stopped: int = 0  # Examples that met a limit of the sandbox.
     unread: int = 0
+    marked_skip: int = 0  # Examples that their page says to skip.
+    examples: list[Example] = field(default_factory=list)
 
 
 def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
@@ -43,12 +55,18 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     packages, by_package = Packages(options.root), dict[Path, list[Path]]()
     for page in find_pages(options, files):
         by_package.setdefault(packages.root_of(page), []).append(page)
+    folders = [each.resolve() for each in files if each.is_dir()] if files else [options.root]
     report, reasons = Report(), Counter[Reason]()
     for root, pages in by_package.items():
-        for review in _review(replace(options, root=root), pages, report):
-            report.findings += [_from(options.root, root, finding) for finding in review.findings]
-            report.unchecked += [_from(options.root, root, finding) for finding in review.unchecked]
-            _count(review, report, reasons)
+        for file, review in _review(replace(options, root=root), pages, folders, report).items():
+            report.findings += [replace(each, file=_from(options.root, root, each.file)) for each in review.findings]
+            report.unchecked += [replace(each, file=_from(options.root, root, each.file)) for each in review.unchecked]
+            _count(_from(options.root, root, file), review, report, reasons)
+    states = Counter(each.state for each in report.examples)
+    report.ran, report.fragments, report.not_run = states["ran"], states["incomplete"], states["not run"]
+    report.stopped, report.unread, report.marked_skip = states["stopped"], states["unread"], states["skipped"]
+    # Several pages may include one file.
+    report.findings, report.unchecked = list(dict.fromkeys(report.findings)), list(dict.fromkeys(report.unchecked))
     for reason, count in reasons.most_common():
         what = "not checked" if reason is Reason.LANGUAGE else "checked but not run"
         report.skipped.append(f"{counted(count, 'example')} {what} ({reason}).")
@@ -57,12 +75,13 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     return report
 
 
-def _from(folder: Path, root: Path, finding: Finding) -> Finding:
-    path = Path(os.path.normpath(root / finding.file))
-    return replace(finding, file=(path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix())
+def _from(folder: Path, root: Path, file: str) -> str:
+    path = Path(os.path.normpath(root / file))
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
-def _review(options: Options, pages: Sequence[Path], report: Report) -> list[Review]:
+def _review(options: Options, pages: Sequence[Path], folders: Sequence[Path], report: Report) -> dict[str, Review]:
+    """Also reviews the doc comments of the package's source files that lie in these folders."""
     tops = {page: Path(os.path.commonpath([page, options.root])) for page in pages}  # A page may lie above its package.
     texts = {
         Path(os.path.relpath(page, options.root)).as_posix(): UserFile(page, top).text for page, top in tops.items()
@@ -79,29 +98,42 @@ def _review(options: Options, pages: Sequence[Path], report: Report) -> list[Rev
             report.skipped.append(f"Examples were not run. {str(error).splitlines()[0]}")
             gate = stack.enter_context(Gate(repo, surveyed, replace(options, run=False)))
 
+        for file in surveyed.library.sources:
+            path = options.root / file
+            if any(map(path.is_relative_to, folders)) and not is_excluded(path, options):
+                text = text_of(repo, file)
+                texts |= {file: text} if gate.reader.doc_comments(file, text).blocks else {}
+
         def examine(path: str) -> Review:
             log.info("Checking %s", path)
             return gate.examine(path, texts[path])
 
         pool = ThreadPoolExecutor(min(_MOST_AT_ONCE, os.cpu_count() or 1))
         stack.callback(pool.shutdown, wait=False, cancel_futures=True)  # Ctrl-C does not wait for the other pages.
-        return list(pool.map(examine, texts))
+        return dict(zip(texts, pool.map(examine, texts), strict=True))
 
 
-def _count(review: Review, report: Report, reasons: Counter[Reason]) -> None:
+def _count(page: str, review: Review, report: Report, reasons: Counter[Reason]) -> None:
     report.pages += 1
-    report.unread += review.unread
     report.checked += review.mentions
+    report.examples += [Example(page, span.start, span.stop - 1, state) for span, state in review.left_out]
     for judgement in review.judgements:
         outcome = judgement.outcome
-        causes = {problem.cause for problem in outcome.problems}
         report.checked += outcome.status is not Status.IGNORED and outcome.reason is not Reason.LANGUAGE
-        if Cause.LIMIT in causes:
-            report.stopped += 1
-        elif outcome.reason:
-            report.not_run += 1
+        if state := _state(judgement):
+            span = judgement.block.span
+            report.examples.append(Example(page, span.start, span.stop - 1, state))
+        if state == "not run" and outcome.reason:
             reasons[outcome.reason] += 1
-        elif Cause.INCOMPLETE in causes and not judgement.faults:
-            report.fragments += 1
-        elif outcome.status is not Status.IGNORED:
-            report.ran += 1
+
+
+def _state(judgement: Judgement) -> str:
+    outcome = judgement.outcome
+    causes = {problem.cause for problem in outcome.problems}
+    if Cause.LIMIT in causes:
+        return "stopped"
+    if outcome.reason:
+        return "not run"
+    if Cause.INCOMPLETE in causes and not judgement.faults:
+        return "incomplete"
+    return "" if outcome.status is Status.IGNORED else "ran"

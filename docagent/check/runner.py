@@ -67,7 +67,7 @@ class Runner:
         parts = read_parts(blocks, persons, self.syntax)
         if not (self.toolchain and self.syntax):
             return Run([self._with_installs_checked(part, _not_run(part, Reason.LANGUAGE)) for part in parts])
-        supply_imports(parts, self.toolchain)
+        supply_imports(parts, self.toolchain, self.syntax)
         # People list alternatives and large extras, so theirs are fetched only if something goes wrong without them.
         # A project's install lines really run, though, and need their packages at once.
         is_project = starts_project(blocks)
@@ -152,10 +152,11 @@ class Runner:
         syntax: Syntax,
     ) -> None:
         if found is None:
-            is_needed = any(map(coverage.unproven, parts))
+            is_needed = any(map(coverage.unproven, parts)) or any(map(static.gives_keywords, parts))
             found = toolchain.diagnose([part.source for part in parts if part.source]) if is_needed else []
+        reused = static.reused_names(parts)
         for part, outcome in zip(parts, outcomes, strict=True):
-            for problem in static.diagnosed(part, outcome, found, coverage, syntax):
+            for problem in static.diagnosed(part, outcome, found, coverage, syntax, reused):
                 static.merge(outcome, problem)
         if not self.why_not_run:
             for index, problem in (
@@ -181,6 +182,11 @@ def _watch_claims(part: Part, syntax: Syntax) -> list[Claim]:
     if not (source := part.source) or source.program is None or source.prompts:
         return []
     claims = claims_in(source.statements, syntax.comments(source.text), syntax)
+    if (value := part.block.value) and source.statements and source.statements[-1].is_expression:
+        line = value.line - part.block.line + 1
+        claims = [each for each in claims if each.statement is not source.statements[-1]]
+        # IPython spells some objects in its own way, so this is not verbatim.
+        claims.append(Claim(line, source.statements[-1], value.text.strip(), False, True, False))
     part.source = replace(source, watched=frozenset(claim.statement.line for claim in claims))
     return claims
 

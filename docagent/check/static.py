@@ -1,5 +1,7 @@
 """Faults in code that no run proved right. A run outranks static analysis, but only where it went."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,7 +11,7 @@ from docagent.check.words import LibraryWords
 from docagent.languages.events import Diagnostic, Error, Fate, Progress, Trouble
 from docagent.languages.facts import Syntax, Use
 from docagent.languages.toolchain import Toolchain
-from docagent.run.outcomes import Cause, Outcome, Problem, Status
+from docagent.run.outcomes import Cause, Outcome, Problem, Skip, Status
 from docagent.run.parts import Kind, Part
 from docagent.run.reader import actions
 from docagent.run.reader.actions import Code, Command, Save
@@ -77,21 +79,38 @@ def is_unused(part: Part, records: Sequence[Record], syntax: Syntax) -> bool:
 
 
 def diagnosed(
-    part: Part, outcome: Outcome, found: Sequence[Diagnostic], coverage: Coverage, syntax: Syntax
+    part: Part, outcome: Outcome, found: Sequence[Diagnostic], coverage: Coverage, syntax: Syntax, reused: set[str]
 ) -> Iterator[Problem]:
+    """`reused` holds the names that several blocks define, each in its own way."""
     if not part.source:
         return
     is_loose = part.source.is_persons
     comments = syntax.comments(part.source.text) if is_loose else []
-    for each in sorted(found, key=lambda each: each.trouble is Trouble.WRONG_TYPE):  # The vaguest comes last.
+    borrowed = reused.difference(*(each.defines for each in part.statements))
+    # The vaguest comes last. A misspelt key is also a missing one.
+    for each in sorted(found, key=lambda each: (each.trouble is Trouble.WRONG_TYPE, "Missing" in each.message)):
         line = part.own_line(each.line) if each.index == part.index else None
         if line is None or (not each.is_silent and coverage.completed(part, each.line, each.column)):
             continue
         is_elided = any(one.is_elided and each.line in one.lines for one in part.statements)
         if is_loose and (is_counterexample(comments, each.line) or (is_elided and each.trouble not in _NAMES)):
             continue
-        if cause := _cause(each, is_loose=is_loose, is_strict=outcome.status is Status.NOT_RUN):
+        cause = _cause(each, is_loose=is_loose, is_strict=outcome.status is Status.NOT_RUN)
+        guessed = sorted(name for one in part.statements if each.line in one.lines for name in one.uses & borrowed)
+        if is_loose and cause is Cause.ARGUMENT and each.is_silent and guessed:
+            outcome.skips.append(Skip(line, f"it may mean another `{guessed[0]}` than the last one ({each.message})"))
+        elif cause:
             yield Problem(line, each.message, cause, each.name)
+
+
+def gives_keywords(part: Part) -> bool:
+    """A call may run and still ignore a keyword that the library no longer has."""
+    return part.is_persons and any(re.search(r"[(,]\s*\w+=", each.source) for each in part.statements)
+
+
+def reused_names(parts: Sequence[Part]) -> set[str]:
+    defined = ({name for each in part.statements if not each.imports for name in each.defines} for part in parts)
+    return {name for name, count in Counter(name for names in defined for name in names).items() if count > 1}
 
 
 def _cause(found: Diagnostic, *, is_loose: bool, is_strict: bool) -> Cause | None:
@@ -122,6 +141,7 @@ def invented(
         if own.isdisjoint([name.lower(), *name.split("_")[:1], *name.split("_")[1:-1]]) and not words.has(name)
     ]
     modules = {*blame.modules, *blame.imports.values()}
+    modules |= {one.module for part in parts for each in part.statements for one in each.imports}
     unknown = toolchain.unheard_of({name for *_, name in suspects}, modules) if suspects else set()
     for part, line, name in suspects:
         if name in unknown:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from docagent.check import output, varying
+from docagent.check import conventions, output, varying
 from docagent.check.advice import nearest_to, signature_of
+from docagent.check.excuses import LEANS
 from docagent.check.findings import Finding
 from docagent.check.runner import Run
 from docagent.page import console
@@ -119,23 +120,20 @@ class Trial:
         if not re.search(r"(?m)^\s*[^#\s]", slot.exchange.shown):  # Comments between prompts are not output.
             return
         tidied = self.run.toolchain.tidy(shown) if self.run.toolchain else shown  # People paste a build's progress.
-        if printed is not None and any(output.fits(each, printed, loose=True) for each in {shown, tidied}):
+        words = conventions.words_for(block, slot.exchange)
+        if printed is not None and any(conventions.fits(each, printed, words) for each in {shown, tidied}):
             return
-        why = ""
         if printed is None:
             why = "" if judgement.faults or judgement.unchecked else "the example did not run to its end"
-        elif slot.exchange.is_command and _ABOUT_THE_MACHINE.match(
-            slot.exchange.source.partition("$ ")[2] or block.code
-        ):
-            why = "it depends on the reader's machine"
-        elif self._fits_what_is_steady(index, slot, loose=True):
-            return
-        elif judgement.outcome.shows_chance or (slot.is_comment and self._varies(index, slot)):
-            why = "it changes from run to run"
-        elif slot.exchange.lifelong is not None:
-            why = "what a server says as it starts depends on versions and settings"
-        else:
-            judgement.wrong_output.append(self._wrong(block, slot, output.present(printed)))
+        elif not (why := _why_it_may_differ(block, slot.exchange, words)):
+            if self._fits_what_is_steady(index, slot, loose=True):
+                return
+            if judgement.outcome.shows_chance or (slot.is_comment and self._varies(index, slot)):
+                why = "it changes from run to run"
+            elif slot.exchange.lifelong is not None:
+                why = "what a server says as it starts depends on versions and settings"
+            else:
+                judgement.wrong_output.append(self._wrong(block, slot, output.present(printed)))
         if why:
             judgement.unchecked.append(self._at(block, slot.line, f"the output was not compared: {why}"))
 
@@ -203,6 +201,14 @@ class Trial:
                     return
 
 
+def _why_it_may_differ(block: Block, exchange: Exchange, words: str) -> str:
+    if conventions.may_vary(words):
+        return "the page says that it may vary"
+    if exchange.is_command and _ABOUT_THE_MACHINE.match(exchange.source.partition("$ ")[2] or block.code):
+        return "it depends on the reader's machine"
+    return LEANS if exchange.is_doubtful else ""
+
+
 def _slots(block: Block, outcome: Outcome, is_persons: bool) -> Iterator[_Slot]:
     """Lines count within the block."""
     troubled = {problem.line for problem in outcome.problems if Mark.RAISES not in block.marks}
@@ -218,7 +224,8 @@ def _slots(block: Block, outcome: Outcome, is_persons: bool) -> Iterator[_Slot]:
         is_file = is_persons and block.filename and not outcome.output
         printed = outcome.output if has_run and not is_file else None
         shown, line = (block.shown.text, block.shown.line - block.line + 1) if block.shown else ("", 1)
-        yield _Slot(WHOLE_BLOCK, line, Exchange(line, "", shown, printed, console.is_console(block), outcome.lifelong))
+        whole = Exchange(line, "", shown, printed, console.is_console(block), outcome.lifelong, outcome.is_doubtful)
+        yield _Slot(WHOLE_BLOCK, line, whole)
 
 
 def _texts(exchange: Exchange) -> tuple[str, str | None]:

@@ -65,7 +65,8 @@ def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[
         if not is_hidden and (problem.cause is Cause.ARGUMENT or (problem.cause is Cause.API and problem.by_design)):
             # A `try` shows the mistake on purpose.
             continue
-        if is_certain or (is_hidden and is_failure and not part.is_persons):
+        is_failed_test = is_hidden and "AssertionError" in error.kinds
+        if is_certain or is_failed_test or (is_hidden and is_failure and not part.is_persons):
             how = "the code that called it hid the error" if is_hidden else "the error was caught"
             how = how if error.id else "an error was logged, and the example went on"
             problems.append(replace(problem, message=f"{problem.message} ({how})", raised=True))
@@ -74,6 +75,8 @@ def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[
         status for error in errors for status in _SERVER_ERROR.findall(error.text) if error.fate is Fate.HIDDEN
     }
     shown = record.task.entry.shown if record.task.entry else part.block.shown.text if part.block.shown else ""
+    # A crash gives 500. Any other status that the page's own code spells out is one that it means to answer with.
+    statuses = {status for status in statuses if status == "500" or not blame.is_in_code(status)}
     for status in sorted(status for status in statuses if status >= "500" and status not in shown)[: not problems]:
         cause = (
             Cause.ERROR

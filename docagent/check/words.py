@@ -15,6 +15,7 @@ class LibraryWords:
     def __init__(self, survey: Survey) -> None:
         library = survey.library
         self._files = [*filter(None, [survey.readme, library.manifest.file]), *library.sources]
+        self._sources = library.sources
         self.text = cache(survey.text)
 
     def has(self, word: str, files: Iterable[str] | None = None) -> bool:
@@ -23,6 +24,17 @@ class LibraryWords:
     def matches(self, word: str, pattern: str, files: Iterable[str] | None = None) -> bool:
         """`word` is a part of any match, and is quicker to look for."""
         return any(word in text and re.search(pattern, text) for text in map(self.text, files or self._files))
+
+    def is_bound(self, name: str, file: str) -> bool:
+        """Whether the file declares, imports or assigns it. A comment or a call that only names it does not count."""
+        declared = rf"^[ \t]*(?:[a-z()]+ +)*{name} *(?:[?!]?[:=,;<]|\(.*[{{:(,;] *$|$)"
+        return self.matches(name, rf"(?m){declared}|^[ \t]*(?:from|import|export|pub use) .*\b{name}\b", [file]) or (
+            self.matches(name, rf"\b(?:def|fn|class|function) {name}\b|\.{name}\b[\w ,.:\[\]|]* = ", [file])
+        )
+
+    def is_set_from_outside(self, name: str) -> bool:
+        """By its name in a string, or on an object that is not `self`."""
+        return self.matches(name, rf"""["']{name}["']|(?<!self)(?<!this)\.{name} = """, self._sources)
 
     def is_convention(self, name: str) -> bool:
         """Whether the library looks for methods by this name's start, as Django does with "clean_%s"."""

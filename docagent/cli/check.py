@@ -59,6 +59,7 @@ def _summary(report: "Report", is_listed: bool) -> str:
         "incomplete": report.fragments,
         "not run": report.not_run,
         "stopped": report.stopped,
+        "skipped": report.marked_skip,
         "unread": report.unread,
     }
     examples = ", ".join([f"{report.ran} ran", *(f"{count} {state}" for state, count in others.items() if count)])

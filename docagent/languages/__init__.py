@@ -62,6 +62,11 @@ def language_of(library: "Library") -> "Language":
     return General(library.language)
 
 
+def workspace_of(repo: "Repo") -> list[str]:
+    """Folders below the root that hold a package."""
+    return sorted({folder for language in _parsed() for folder in language.packages(repo)})
+
+
 def _refuse_inner_folder(repo: "Repo") -> None:
     from docagent.languages.python.api.manifest import MANIFESTS
 

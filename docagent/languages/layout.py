@@ -21,7 +21,8 @@ _HISTORY = re.compile(
     r"""(?:^|/)(?:
         (?:change.?logs?|changes|history|news|releases?|release.?notes|what.?s.?new|breaking.changes|deprecations?)
         (?:[-_.](?:old|archived?|in|v?\d[\w.]*+))*
-      | (?:v?\d[\d.x]*[-_])?(?:upgrade|upgrading|migrating|migration(?=.guide|.v?\d|.to|.from))
+      | (?:v?\d[\d.x]*[-_](?:to[-_]v?\d[\d.x]*[-_])?)?
+        (?:upgrade|upgrading|migrating|migration(?=.guide|.v?\d|.to|.from))
         (?:[-_.](?:guides?|notes|to|from|v?\d)[^/]*)?
     )(?:(?:\.\w+){0,2}$|(?:\.d)?/)""",
     re.I | re.VERBOSE,

@@ -3,9 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
 from docagent.languages.api import Library
 from docagent.languages.facts import Statement, Syntax
+
+
+class DocComment(NamedTuple):
+    line: int
+    text: str
+    scope: tuple[str, ...] = ()  # Imports of the names that its examples see.
 
 
 class Notation:
@@ -31,6 +38,10 @@ class Notation:
     def plain(self, code: str) -> str:
         """The code as a reader would save it, with any result that it shows in a `=>` comment."""
         return code
+
+    def doc_comments(self, file: str, text: str) -> list[DocComment]:
+        """Those of a source file that may hold examples. None where the language's own test command runs them."""
+        return []
 
     def import_line(self, module: str, names: list[str]) -> str:
         return ""

@@ -32,6 +32,16 @@ def parse(
     return collector.document(text)
 
 
+def parse_comment(text: str, file: str, line: int, language: str) -> Document:
+    """Read the examples of a doc comment that starts at this line of a source file."""
+    from docagent.page.collector import Collector
+    from docagent.page.formats import read_comment
+
+    collector = Collector(file, wants_prose=False)
+    read_comment.read(text, collector, line, language)
+    return collector.document(text)
+
+
 def replace_code(text: str, file: str, line: int, old: str, new: str) -> str:
     """The page with `new` for a block's code or output, given as `parse` gave it. No other line changes."""
     from docagent.page.formats import format_of

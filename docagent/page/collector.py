@@ -76,6 +76,8 @@ class Collector:
             self.marking.marks.add(Mark.SKIP)
         elif run := _SKIPPED_RUN.match(text):
             self._skipping = run[1] == "start"
+        elif text == "doctest-skip-all":  # Astropy's
+            self._skipping = True
         elif text == "clear-namespace":
             self.marking.marks.add(Mark.FRESH)
 

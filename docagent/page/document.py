@@ -48,6 +48,8 @@ class Block:
     group: str = ""  # Blocks of one group share a program, apart from the rest of the page.
     options: tuple[str, ...] = ()  # Other tools' words, such as `twoslash` or `+ELLIPSIS`. A notebook's has `cell`.
     value: ShownOutput | None = None  # What a notebook shows for the cell's last expression.
+    scope: tuple[str, ...] = ()  # Imports that its surroundings make for it, as a module does for its docstrings.
+    data_files: tuple[tuple[str, str], ...] = ()  # Those that it names, each with its path in the repository.
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ class Exchange(NamedTuple):
     printed: str | None  # None when it did not run, or cannot be compared.
     is_command: bool = False
     lifelong: str | None = None  # For a program that goes on running: all that it printed, of which a page shows some.
+    is_doubtful: bool = False  # It builds on code that failed or is not shown, so other output proves nothing.
 
 
 class Skip(NamedTuple):
@@ -83,4 +84,5 @@ class Outcome:
     pictures: Sequence[tuple[str, bytes]] = ()
     drew_lots: bool = False  # Something used random numbers.
     shows_chance: bool = False  # Its own code draws them, and prints what depends on that.
+    is_doubtful: bool = False  # As for an exchange.
     leans_on_failure: bool = False  # An earlier block failed, and this one uses what that one touched.

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,7 +48,9 @@ def follow(
     fatal: dict[int, Record] = {}
     while True:
         # What took the interpreter or the whole run down is left out, so that later blocks still have their names.
-        records = _Session(sandbox, toolchain, launch, seed).run(tasks, fatal)
+        session = _Session(sandbox, toolchain, launch, seed)
+        session.provide(dict(pair for part in parts for pair in part.block.data_files))
+        records = session.run(tasks, fatal)
         crashed = (at for at, record in enumerate(records) if record.reply.ending == CRASHED and at not in fatal)
         if (position := next(crashed, None)) is None:
             return records
@@ -74,6 +76,13 @@ class _Session:
             ((str(form), name) for path, name in stand_ins.items() for form in {path, path.resolve()}),
             key=lambda pair: -len(pair[0]),
         )
+
+    def provide(self, files: Mapping[str, str]) -> None:
+        """Copies files of the repository into the reader's folder."""
+        for name, file in files.items():
+            with suppress(OSError):  # Then the example lacks its file, and is listed as incomplete.
+                (self._project / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self._sandbox.library / file, self._project / name)
 
     def run(self, tasks: Sequence[Task], fatal: dict[int, Record]) -> list[Record]:
         if not any(isinstance(task.action, Code | Command | Save) for task in tasks):

@@ -1,19 +1,16 @@
 """Which pages to refresh, and the package that each describes."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import unquote_plus
 
 from docagent.errors import InputError
+from docagent.page.stamps import stamped_library
 from docagent.repo import Repo
 from docagent.repo.git import is_checkout
 from docagent.repo.names import MARKDOWN, PAGES, as_saved
 from docagent.repo.surroundings import checkout_folders
 from docagent.repo.userfile import UserFile
-
-_LIBRARY = re.compile(r"\bv\d+ [\w/]{8,} (?:\S+ )*?library=([\w.,/%+-]+)")
 
 
 def by_package(paths: Sequence[Path]) -> dict[Path, list[Path]]:
@@ -44,7 +41,7 @@ def kept_pages(folder: Path, *, tracked_only: bool = False) -> list[Path]:
             inside = page.relative_to(folder).as_posix()
             is_wanted = role_of(inside) not in ("test", "other") or page == readme_in(folder)
         else:
-            is_wanted = bool((library := _stamped_library(page)) and library.is_relative_to(folder))
+            is_wanted = bool((library := stamped_library(page)) and library.is_relative_to(folder))
         text = UserFile(page, repo.root).text if is_wanted else ""
         # A page with a conflict cannot be split yet.
         if "<<<<<<< " in text or any(isinstance(part, Section) for part in split(text, name) if text):
@@ -53,21 +50,13 @@ def kept_pages(folder: Path, *, tracked_only: bool = False) -> list[Path]:
 
 
 def _package_root(page: Path) -> Path:
-    if library := _stamped_library(page):
+    if library := stamped_library(page):
         return library
     if is_checkout(page.parent):  # The usual case, answered without importing a parser.
         return page.parent
     from docagent.check.discovery import Packages
 
     return Packages(Path.cwd()).root_of(page)
-
-
-def _stamped_library(page: Path) -> Path | None:
-    """The package that a page outside it names in its stamp, if that is in the page's own repository."""
-    top = checkout_folders(page.parent)[-1]
-    named = _LIBRARY.search(UserFile(page, top).text)
-    library = (page.parent / unquote_plus(named[1])).resolve() if named else None
-    return library if library and library.is_relative_to(top) and library.is_dir() else None
 
 
 def readme_in(folder: Path) -> Path:

@@ -41,9 +41,9 @@ def test_which_pages_and_packages(make_repo):
     options = load_options(root)
     assert sorted(find_pages(options, [])) == [root / page for page in pages]
     assert find_pages(options, [root / "docs"]) == [root / "docs/a.rst", root / "docs/deep/b.md"]
-    assert Packages(root).root_of(root / "docs/deep/b.md") == root
+    assert Packages(root).root_of(root / "docs/deep/b.md") == root / "libs/x"  # The top is no package.
     assert Packages(root).root_of(root / "libs/x/README.md") == root / "libs/x"
-    for bad, message in {"missing.md": "does not exist", "libs/x/x.py": "is not a page"}.items():
+    for bad, message in {"missing.md": "does not exist", "libs/x/pyproject.toml": "is not a page"}.items():
         with pytest.raises(InputError, match=message):
             find_pages(options, [root / bad])
 

@@ -30,6 +30,7 @@ class Lookup(NamedTuple):
     path: str
     positional: int | None
     keywords: tuple[str, ...]
+    first: str = ""  # The path of its first argument, if that is the library's too.
 
 
 class Reference(NamedTuple):
@@ -44,6 +45,7 @@ class Answer(NamedTuple):
     found: int  # How many parts of the path surely exist.
     is_missing: bool = False
     misfit: str = ""
+    is_silent: bool = False  # The call itself raises nothing.
 
 
 class Diagnosis:
@@ -97,7 +99,7 @@ class Diagnosis:
                 }
                 for line, column, parts, _ in statement.mentions:
                     if parts[0] not in local and self._is_within(paths.get(parts[0], "")):
-                        lookup = _lookup(".".join([paths[parts[0]], *parts[1:]]), calls.get((line, column, parts)))
+                        lookup = _lookup(parts, calls.get((line, column, parts)), paths)
                         yield Reference(source, line, column, len(parts) - 1, lookup)
 
     def _from_library(self, reference: Reference, answer: Answer) -> Iterator[Diagnostic]:
@@ -107,7 +109,10 @@ class Diagnosis:
             message = f"`{'.'.join(parts[:found])}` has no `{parts[found]}`"
             yield Diagnostic(*place, Trouble.NO_MEMBER, message, ".".join(parts[: found + 1]), True)
         elif answer.misfit:
-            yield Diagnostic(*place, Trouble.BAD_CALL, f"`{parts[-1]}()`: {answer.misfit}", path, True)
+            name = reference.lookup.first if answer.is_silent and reference.lookup.first else path
+            message = f"`{name.rpartition('.')[2]}()`: {answer.misfit}"
+            is_silent = answer.is_silent and reference.source.is_persons
+            yield Diagnostic(*place, Trouble.BAD_CALL, message, name, True, is_silent)
 
     def _from_type_checker(self, complaint: Complaint, has_packages: bool) -> Diagnostic | None:
         message = complaint.message
@@ -135,6 +140,9 @@ class Diagnosis:
         if trouble is None:
             return None
         is_librarys = trouble is not Trouble.UNDEFINED and self._is_librarys(owner)
+        # A module may share a name with one of the library's classes or functions.
+        if trouble is Trouble.NO_MODULE or message.startswith("Module "):
+            is_librarys = self._is_within(owner)
         message = f"SyntaxError: {message}" if trouble is Trouble.SYNTAX else message
         return Diagnostic(complaint.source.index, complaint.line, complaint.column, trouble, message, name, is_librarys)
 
@@ -170,7 +178,13 @@ class Diagnosis:
         return any(f"{path}.".startswith(f"{module}.") for module in self._library.manifest.modules)
 
 
-def _lookup(path: str, call: ast.Call | None) -> Lookup:
+def _lookup(parts: tuple[str, ...], call: ast.Call | None, paths: Mapping[str, str]) -> Lookup:
+    def path_of(parts: tuple[str, ...]) -> str:
+        return ".".join([paths[parts[0]], *parts[1:]]) if parts[0] in paths else ""
+
+    path = path_of(parts)
     if not call or any(isinstance(one, ast.Starred) for one in call.args) or any(not one.arg for one in call.keywords):
         return Lookup(path, None, ())
-    return Lookup(path, len(call.args), tuple(str(one.arg) for one in call.keywords))
+    first = path_of(dotted(call.args[0])) if call.args and call.keywords else ""
+    is_ours = first.partition(".")[0] == path.partition(".")[0]
+    return Lookup(path, len(call.args), tuple(str(one.arg) for one in call.keywords), first if is_ours else "")

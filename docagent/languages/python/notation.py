@@ -1,22 +1,26 @@
 """How Python's authors write examples."""
 
+import ast
 import builtins
 import doctest
 import re
 import sys
+from textwrap import dedent
 
 from docagent.languages.api import Library
-from docagent.languages.notation import Notation
-from docagent.languages.python.statements import PythonSyntax
+from docagent.languages.notation import DocComment, Notation
+from docagent.languages.python.api.library import module_name
+from docagent.languages.python.statements import PythonSyntax, parse
 from docagent.languages.python.usual_imports import USUAL_NAMES
 
 _EQUALITY = re.compile(r"^assert ([^=#\n]+(?:=[^=#\n]+)*) == (.*[^\s(\[{,\\])$", re.MULTILINE)
+_MAY_HOLD_CODE = re.compile(r">>> |```|::")
 
 
 class PythonNotation(Notation):
     comment = "#"
     print_call = "print"
-    syntax = PythonSyntax()
+    syntax: PythonSyntax = PythonSyntax()
 
     def __init__(self, library: Library) -> None:
         super().__init__(library)
@@ -31,6 +35,23 @@ class PythonNotation(Notation):
         if re.search(r"(?m)^\s*>>> ", code):
             code = _from_session(re.sub(r" *# *doctest:.*", "", code))
         return _EQUALITY.sub(r"\1  # => \2", code)
+
+    def doc_comments(self, file: str, text: str) -> list[DocComment]:
+        """Their examples see the module's names, as under doctest."""
+        tree = parse(text) if _MAY_HOLD_CODE.search(text) else None
+        found = []
+        for node in ast.walk(tree) if tree else ():
+            match node:
+                case ast.Expr(value=ast.Constant(value=str(doc))) if _MAY_HOLD_CODE.search(doc):
+                    first, _, rest = doc.expandtabs().partition("\n")
+                    found.append(DocComment(node.lineno, f"{first.strip()}\n{dedent(rest)}"))
+        module = module_name(file, self.library.manifest)
+        names = {name for each in self.syntax.statements(text) for name in each.defines} - {"*"} if found else set()
+        scope = {name: f"from {module} import {name}" for name in names}
+        return [
+            each._replace(scope=tuple(scope[name] for name in sorted(names & set(re.findall(r"\w+", each.text)))))
+            for each in sorted(found)
+        ]
 
     def import_line(self, module: str, names: list[str]) -> str:
         return f"from {module} import {', '.join(names)}"

@@ -34,7 +34,8 @@ _TRACEBACK = re.compile(
     r'Traceback \(most recent call last\):\n(?P<frames>(?:  File ".*\n(?:    .*\n)*)+)(?P<text>\w.*\n?)'
 )
 _OURS = re.compile(r'(?m)^(?:  File ".*_docagent.*\n(?:    .*\n)*|Matplotlib is building the font cache.*\n)')
-_SKIP = re.compile(r"#\s*doctest:.*\+SKIP")
+_SKIP = re.compile(r"#\s*x?doctest:.*\+(?:SKIP|REMOTE_DATA)")
+_TEST = re.compile(r"def (test_\w+)\(\)")
 
 
 class PythonToolchain:
@@ -157,12 +158,15 @@ class PythonToolchain:
 def _pieces(source: Source) -> Iterator[Piece]:
     lines = source.text.split("\n")
     start: dict[str, object] = {"text": source.text, "supplied": [each.source for each in source.supplied]}
+    known = set[str]()
     for span in source.prompts or [each.lines for each in source.statements]:
         code = "\n".join(lines[span.start - 1 : span.stop - 1])
         inside = [each for each in source.statements if each.line in span]
         if source.is_persons and _SKIP.search(code):
             continue
         mode = "exec"
+        if source.is_persons and not source.prompts and (test := _TEST.match(code)) and inside[0].uses <= known:
+            code += f"\n{test[1]}()"  # As pytest would.
         if source.prompts:
             mode = "single" if len(inside) == 1 else mode
         elif span.start in source.watched and inside[0].is_expression and not inside[0].prints:
@@ -170,3 +174,4 @@ def _pieces(source: Source) -> Iterator[Piece]:
         request = {"file": source.name, "line": span.start, "code": code, "mode": mode, **start}
         yield Piece(span, request=request | {"at_prompt": bool(source.prompts), "may_await": source.is_persons})
         start = {}
+        known.update(*(each.defines for each in inside))

@@ -36,6 +36,8 @@ class UsualImports:
         export = self._exports.get(name)
         if name in self._library.manifest.modules and not is_called:
             return name
+        if export and export.kind == "function" and not is_called:  # It may be the reader's variable.
+            return ""
         if name in _USUAL_MODULES and members and (name != "datetime" or members <= {*USUAL_NAMES, "timezone", "time"}):
             return name
         if name in USUAL_NAMES and not export:
@@ -55,6 +57,8 @@ def _exports(library: Library) -> dict[str, Definition]:
     for each in library.definitions:
         if not each.owner and each.kind in ("class", "function", "module"):
             module, _, name = _shortest_path(each).rpartition(".")
+            if not module:  # The package itself, which may have a function of its own name.
+                continue
             if module in library.manifest.modules:
                 at_top[name].append(each)
             elif each.kind == "class" or (each.kind == "function" and each.exported and "_" in name):

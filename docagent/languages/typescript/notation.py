@@ -4,11 +4,13 @@ import re
 import textwrap
 
 from docagent.languages.api import Library
-from docagent.languages.notation import Notation
+from docagent.languages.notation import DocComment, Notation
 from docagent.languages.typescript.statements import TypeScriptSyntax
 
 _REQUIRE = re.compile(r"""^(?:const|let|var) ([\w$]+|\{[^}]*\}) = require\((["'][^"']+["'])\)(?=;?$)""", re.MULTILINE)
 _BLOCK_COMMENT = re.compile(r"^/\*+(.*?)\*/$", re.MULTILINE | re.DOTALL)
+_JSDOC = re.compile(r"^[ \t]*/\*\*(.*?)\*/", re.MULTILINE | re.DOTALL)
+_STAR = re.compile(r"^[ \t]*\* ?", re.MULTILINE)
 
 
 class TypeScriptNotation(Notation):
@@ -25,6 +27,12 @@ class TypeScriptNotation(Notation):
         """Readers are told to save a module, in which there is no `require`."""
         code = _REQUIRE.sub(lambda found: f"import {found[1].replace(':', ' as')} from {found[2]}", code)
         return _BLOCK_COMMENT.sub(lambda found: textwrap.indent(found[1].strip(), "// "), code)
+
+    def doc_comments(self, file: str, text: str) -> list[DocComment]:
+        found = (each for each in _JSDOC.finditer(text) if "@example" in each[1] or "```" in each[1])
+        return [
+            DocComment(text.count("\n", 0, each.start()) + 1, _STAR.sub("", each[1].expandtabs(2))) for each in found
+        ]
 
     def import_line(self, module: str, names: list[str]) -> str:
         return f'import {{ {", ".join(names)} }} from "{module}";'

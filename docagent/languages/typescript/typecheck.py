@@ -79,7 +79,7 @@ class TypeChecker:
         if reports and all(each.code < 2000 or each.code // 1000 in (8, 17) for each in reports):
             reports += self._check(scripts, broken | {each.block for each in reports}, modules)
         found = []
-        for each in reports:
+        for each in (each for each in reports if not _is_declared(each.code, by_index[each.block].code)):
             if each.line > 0 and (meaning := self._meaning(by_index[each.block], each, modules)):
                 message = re.sub(r"import\(\"[^\"]*\"[^)]*\)", self._names.package.name, _essence(each.message))
                 found.append(Diagnostic(each.block, each.line, each.column, meaning.trouble, message, *meaning[1:]))
@@ -191,6 +191,11 @@ class TypeChecker:
             Report(int(index), int(line) - 1, int(column) - 1, int(code), message)
             for index, line, column, code, message in _REPORT.findall(done.output)
         ]
+
+
+def _is_declared(error: int, code: str) -> bool:
+    """Twoslash's comments list the errors that a block shows on purpose."""
+    return bool(re.search(rf"(?m)^\s*// ?@(?:errors:.*\b{error}\b|noErrors(?:: *true|: .*\b{error}\b.*)?\s*$)", code))
 
 
 def _file_name(script: Script) -> str:

@@ -26,6 +26,7 @@ _DIRECTIVE = re.compile(r"\{([\w:-]+)\}\s*(.*)")
 _RUNNABLE_CELLS = {"python", "r", "js", "bash"}  # Quarto's ```{python} is a language, not a directive.
 _HTML_TAG = re.compile(r"<[A-Za-z][^<>]*>")
 _HTML_ATTRIBUTE = re.compile(r"""\s(id|name|href|src)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
+_MKDOCSTRINGS = re.compile(r"::: +(\w+(?:\.\w+)+)$", re.MULTILINE)
 _ROLE = re.compile(r"\{([\w:+-]+)\}$")
 _OWN_ANCHOR = re.compile(r"\{:? *#([\w.:-]+)[^{}]*\}|^\(([\w.:-]+)\)=$", re.MULTILINE)
 
@@ -77,6 +78,8 @@ class _Reader:
     def _paragraph(self, text: str, line: int) -> None:
         if text.startswith("%"):  # A comment in MyST.
             self._comment(re.sub(r"(?m)^%", "", text), line)
+        if documented := _MKDOCSTRINGS.match(text):
+            self.page.names.append(Mention(documented[1], line))
         self._code_in_markup(text, line)
         if not self._includes(text, line):
             self.page.paragraph(COMMENT.sub("", text).strip())

@@ -48,6 +48,8 @@ def _read_code(cell: Node, language: str, page: Collector) -> None:
     if language == "python":
         code = ipython.plain_python(code)
     page.marking.options.append("cell")
+    if any(output.get("name").text == "stderr" for output in outputs):
+        page.marking.options.append("stderr")
     page.code(code, language, line, span)
     if code == as_written and not magic and "nbval-ignore-output" not in tags:  # A magic prints things of its own.
         results = [each.get("data").get("text/plain") for each in outputs if each.get("execution_count").value]

@@ -40,6 +40,7 @@ OPAQUE_DIRECTIVES = {
 KEEPS_INDENT = "indented"  # The class of a block of docagent's whose every line is indented.
 
 _CELLS = {"code-cell", "jupyter-execute"}
+_AUTODOC = {"autofunction", "autoclass", "autoexception", "autodata", "autodecorator"}
 _BULLETS = re.compile(r" *(?:(?:[-*+]|\d{1,3}[.)]|#\.) +)+(?=\S)")
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?([\w.+-]+(?::[\w.+-]+)*) ?::(?: +(.*))?")
 _TARGET = re.compile(r"\.\. +_(`[^`]+`|[^:]+):(?: +(.*))?")
@@ -140,6 +141,7 @@ class _Reader:
         self.page = page
         self.first_line = first_line
         self.highlight = "default"
+        self.module = ""
         self.heading_styles: list[tuple[str, bool]] = []
 
     def read(self) -> None:
@@ -188,10 +190,13 @@ class _Reader:
             span = range(line, self.first_line + end)
             include_directive(self.page, name, argument, self.lines[at + 1 : end], span)
             return end
+        self._autodoc(at, name, argument)
         if name in OPAQUE_DIRECTIVES:
             return self._end_of_body(at)
         if name == "rubric":
             self.page.end_example()
+        elif name in ("doctest-skip", "doctest-remote-data"):  # Astropy's
+            self.page.marking.marks.add(Mark.SKIP)
         elif name == "highlight":
             self.highlight = argument.lower()
         elif name in ("image", "figure"):
@@ -200,6 +205,20 @@ class _Reader:
             return self._literal(at + 1, _indent(self.lines[at]) + len(".. "))
         self._inline(argument, line)
         return at + 1
+
+    def _autodoc(self, at: int, name: str, argument: str) -> None:
+        if name.removeprefix("py:") in ("module", "currentmodule", "automodule"):
+            self.module = "" if argument == "None" else argument
+        elif name == "autosummary":
+            for index in range(at + 1, self._end_of_body(at)):
+                self._documented(self.lines[index].strip().lstrip("~"), self.first_line + index)
+        elif name in _AUTODOC:
+            self._documented(argument.partition("(")[0], self.first_line + at)
+
+    def _documented(self, name: str, line: int) -> None:
+        """Sphinx imports this name, from the current module unless it gives its own."""
+        if re.fullmatch(r"[\w.]+", name):
+            self.page.names.append(Mention(f"{self.module}.{name}" if self.module and "." not in name else name, line))
 
     def _target_or_comment(self, at: int, text: str) -> int:
         end, line, comment = self._end_of_body(at), self.first_line + at, text[2:].strip()
@@ -220,6 +239,8 @@ class _Reader:
     def _paragraph(self, at: int) -> int:
         end, indent = at + 1, _indent(self.lines[at])
         while end < len(self.lines) and self.lines[end] and _indent(self.lines[end]) == indent:
+            if self.lines[end].lstrip().startswith(">>> "):  # doctest needs no blank line before a session.
+                break
             end += 1
         text = "\n".join(self.lines[at:end])
         self.page.paragraph(text)

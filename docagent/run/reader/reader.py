@@ -24,7 +24,7 @@ _STATUS_LINE = re.compile(r"HTTP/[\d.]+ (\d{3})")
 class Reader:
     def __init__(self, home: Path, interpreter: Sequence[str], slowness: float) -> None:
         self._home, self._project, self._files = home, home / "project", home / ".run"
-        self._project.mkdir()
+        self._project.mkdir(exist_ok=True)
         self._files.mkdir()
         events, self._headers = Growing(self._files), Growing(self._files)
         self._album = Album(self._project, self._files)

@@ -20,7 +20,7 @@ _EVERYDAY = frozenset(name for kind in (str, list, dict, set, io.StringIO) for n
 
 def read_library(repo: Repo, manifest: Manifest) -> Library:
     code = [file for file in repo.files if file.endswith((".py", ".pyi"))]
-    names = {file: name for file in code if (name := _module_name(file, manifest))}
+    names = {file: name for file in code if (name := module_name(file, manifest))}
     modules: dict[str, Module] = {}
     outlines = per_file(repo, "python-outlines", names, outline)
     for file, found in outlines.items():
@@ -43,7 +43,7 @@ def read_library(repo: Repo, manifest: Manifest) -> Library:
     )
 
 
-def _module_name(file: str, manifest: Manifest) -> str:
+def module_name(file: str, manifest: Manifest) -> str:
     file = installed_path(file, manifest.renamed)
     for root in manifest.source_roots:
         if root and not file.startswith(f"{root}/"):
@@ -150,8 +150,15 @@ class _PublicApi:
         yield definition
         if (entry.members or entry.bases) and not target.member:
             # Users can reach a private class's members only through its public subclass or instance.
+            inherited = self._inherited_docs(target)
             for owner in (target, *self._namespaces.ancestors(target, stop_at=self._paths)):
-                yield from _members(self._namespaces.entry(owner), path, self._namespaces.modules[owner.module].file)
+                for each in _members(self._namespaces.entry(owner), path, self._namespaces.modules[owner.module].file):
+                    yield each if each.doc or each.name not in inherited else each._replace(doc=inherited[each.name])
+
+    def _inherited_docs(self, target: Target) -> dict[str, str]:
+        """A method that overrides another and says nothing has that one's docstring, as `help` shows."""
+        farthest_first = reversed(list(map(self._namespaces.entry, self._namespaces.ancestors(target))))
+        return {member.name: member.doc for entry in farthest_first for member in entry.members if member.doc}
 
     def _constructor(self, target: Target) -> str:
         lineage = map(self._namespaces.entry, (target, *self._namespaces.ancestors(target)))

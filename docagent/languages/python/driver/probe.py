@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 
-def look_up(lookups: list[Any]) -> list[tuple[int, bool, str]]:
+def look_up(lookups: list[Any]) -> list[tuple[Any, ...]]:
     return [_answer(*lookup) for lookup in lookups]
 
 
@@ -62,8 +62,8 @@ def _docstring(path: str) -> str:
     return ""
 
 
-def _answer(path: str, positional: int | None, keywords: list[str]) -> tuple[int, bool, str]:
-    """How many parts of the path exist, whether the next is surely missing, and why the call does not fit."""
+def _answer(path: str, positional: int | None, keywords: list[str], first: str) -> tuple[Any, ...]:
+    """The fields of an `Answer`."""
     parts, found = path.split("."), 0
     try:
         value: Any = import_module(parts[0])
@@ -74,6 +74,8 @@ def _answer(path: str, positional: int | None, keywords: list[str]) -> tuple[int
                 return found, name not in getattr(value, "__annotations__", ()), ""
             value = getattr(value, name)
         found = len(parts)
+        if silent := _silent_misfit(value, keywords, first):
+            return found, False, silent, True
         return found, False, "" if positional is None else _misfit(value, positional, keywords)
     except BaseException:  # It needs a setting or a package that is not here, so nothing is known.
         return found, False, ""
@@ -82,6 +84,21 @@ def _answer(path: str, positional: int | None, keywords: list[str]) -> tuple[int
 def _import_submodule(package: Any, name: str) -> bool:
     path = f"{package.__name__}.{name}"
     return bool(hasattr(package, "__path__") and find_spec(path) and import_module(path))
+
+
+def _silent_misfit(function: Any, keywords: list[str], first: str) -> str:
+    """A TypedDict takes any key, and a wrapper such as `Middleware(cls, **kwargs)` calls what it is given later."""
+    known = None
+    if inspect.isclass(function) and hasattr(function, "__total__"):
+        known = set(function.__annotations__)
+    elif first:
+        own = inspect.signature(function).parameters
+        if any(str(each.annotation).endswith(".kwargs") for each in own.values()):
+            module, _, name = first.rpartition(".")
+            wrapped = inspect.signature(getattr(import_module(module), name)).parameters
+            known = None if any(each.kind is each.VAR_KEYWORD for each in wrapped.values()) else {*own, *wrapped}
+    unknown = [keyword for keyword in keywords if known is not None and keyword not in known]
+    return f"got an unexpected keyword argument {unknown[0]!r}" if unknown else ""
 
 
 def _misfit(function: Any, positional: int, keywords: list[str]) -> str:

@@ -36,8 +36,20 @@ def declarations(statement: Node) -> list[Declaration]:
     node = syntax.declaration_in(statement)
     if node.type in VARIABLES:
         named = (part for part in parts(node) if syntax.bound(field(part, "name")) == [text(field(part, "name"))])
-        return [described(text(field(part, "name")), field(part, "value") or part, statement, part) for part in named]
+        found = [described(text(field(part, "name")), field(part, "value") or part, statement, part) for part in named]
+        return found + [each for part in parts(node) for each in _destructured(field(part, "name"), statement)]
     return [described(name, node, statement) for name in syntax.declared(statement)]
+
+
+def _destructured(pattern: Node | None, statement: Node) -> list[Declaration]:
+    """The names of `const { a, b } = make()`, each with the comment above it."""
+    entries = parts(pattern) if pattern and pattern.type in ("object_pattern", "array_pattern") else []
+    lines = syntax.first_line(statement), syntax.last_line(statement)
+    return [
+        Declaration(name, "constant", *lines, f"const {name}", _documentation(entry)[1])
+        for entry in entries
+        for name in syntax.bound(entry)
+    ]
 
 
 def described(name: str, value: Node, statement: Node, declarator: Node | None = None) -> Declaration:

@@ -122,7 +122,7 @@ function isTried(frames) {
 function noticeThrown(error) {
   const frames = framesOf(error);
   if (frames.some(([file]) => isExample(file))) lastThrown = error;
-  if (frames.length && isExample(frames[0][0]) && isSlip(error)) {
+  if (frames.length && isExample(frames[0][0]) && (isSlip(error) || error.code === "ERR_ASSERTION")) {
     report("error", { ...describe(error), fate: isTried(frames) ? "caught" : "hidden" });
   }
 }
