@@ -136,7 +136,7 @@ class Draft:
                     proven.steps[proven.steps.index(step)] = copy(step.before)
                     continue
                 for later in proven.steps[proven.steps.index(step) + 1 :]:
-                    if later.rewritten and not later.predicted and not later.stale:
+                    if later.rewritten and not (later.predicted or later.outstanding):
                         later.stale = f'its output may have depended on "{step.title}", which was left out'
                 step.stale = step.reason or "its writer never saw its output"
                 proven.left_out.append(step)

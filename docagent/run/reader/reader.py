@@ -126,6 +126,7 @@ class Reader:
             return Reply(actions.IMPOSSIBLE, why="server")
         Path(self._headers.path).write_bytes(b"")
         prompt, shell = self._prompt, self._shell
+        self._watcher.begin()
         try:
             process = Process(
                 shell.argv(action.text), shell.folder, shell.variables, self._keyboard.terminal, self._files
@@ -153,6 +154,7 @@ class Reader:
     def _type(self, prompt: Process, action: Code) -> Reply:
         output, lines = "", list(action.typed)
         while lines:
+            self._watcher.begin()
             self._keyboard.type(f"{lines.pop(0)}\n")
             ending = self._watcher.wait(prompt, action, for_prompt=True)
             is_unfinished = prompt.last_line.endswith(("... ", "...: ", "| "))
@@ -170,6 +172,7 @@ class Reader:
         if action.after_success and (last.status or last.ending != actions.FINISHED):
             return Reply(actions.PASSED_OVER)
         interpreter = self._interpreter_for(action)
+        self._watcher.begin()
         interpreter.send(action.request)
         ending = self._watcher.wait(interpreter, action)
         output, why = interpreter.take(), self._watcher.why_stopped

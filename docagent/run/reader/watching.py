@@ -42,10 +42,14 @@ class Watcher:
         events, self._events = self._events, []
         return events
 
+    def begin(self) -> None:
+        """Before an action starts, since a quick one can be done by the time that the waiting does."""
+        self._read_events()
+        self.done, self.why_stopped, self.gave_up = "", "", False
+
     def wait(self, process: Process, action: Command | Code, *, for_prompt: bool = False) -> str:
         """Returns how the action ended. A program that is `STOPPED` is still running."""
-        self._read_events()
-        self.done, self.why_stopped, self.gave_up, start = "", "", False, time.monotonic()
+        start = time.monotonic()
         answers, deadline = Answers(self.keyboard, process, action.typing), start + action.seconds * self._slowness
         for now in _moments():
             self._read_events()
