@@ -1,6 +1,6 @@
 import pytest
 
-from docagent.page import parse
+from docagent.check import Gate
 from docagent.plan import plan
 from docagent.run.outcomes import Status
 from docagent.settings import Options
@@ -64,6 +64,7 @@ def test_a_declaration_has_its_signature_and_comment(api):
 
 def test_examples_are_reported_as_not_run(surveyed, tmp_path):
     found, options = surveyed(RUBY), Options(tmp_path / "shop")
-    blocks = parse("```ruby\nShop::Cart.new\n```\n\n```toml\na = 1\n```\n").blocks
-    with found.language.runner(options.open_repo(), found.library, options) as runner:
-        assert [outcome.status for outcome in runner.run(blocks)] == [Status.NOT_RUN, Status.IGNORED]
+    page = "```ruby\nShop::Cart.new\n```\n\n```toml\na = 1\n```\n"
+    with Gate(options.open_repo(), found, options) as gate:
+        judgements = gate.examine("README.md", page).judgements
+    assert [each.outcome.status for each in judgements] == [Status.NOT_RUN, Status.IGNORED]

@@ -15,16 +15,15 @@ from threading import Lock
 from filelock import FileLock
 
 from docagent import cache
+from docagent.languages.compiled import C_FILES, PROGRAM, Compiled, Programs, run_among, write_program
 from docagent.languages.go.modules import Modules, Requirements, escaped
-from docagent.sandbox import Limits, Result, Sandbox, reader_python
-from docagent.sandbox.jobs import MIB
+from docagent.sandbox import Result, Sandbox, reader_python
 
-LIMITS = Limits(memory=6144 * MIB, processes=512, disk=4096 * MIB, files=100_000)
+FOR_TESTS = ("testing", "testing/internal/testdeps")
 
 _RUNTIME = Path(__file__).with_name("runtime")
 _BUILD_SECONDS = 900
 _MOST_ENTRIES = 5000  # Each edit to a library adds some, so its cache is started again at this size.
-_C_HEADERS = ("/usr/include", "/usr/local/include", "/Library/Developer/CommandLineTools")
 _READS_THE_CLOCK = re.compile(r"^func Now\(\) Time \{\n\tsec, nsec, mono := \w+\(\)", re.M)
 _EMPTY_MODULE = Requirements("module example\n", "")
 
@@ -32,17 +31,15 @@ _EMPTY_MODULE = Requirements("module example\n", "")
 class Compiler:
     def __init__(self, sandbox: Sandbox, modules: Modules, go: dict[str, str]) -> None:
         self._sandbox, self._modules, self.root = sandbox, modules, Path(go["GOROOT"])
-        self.tools = shutil.copytree(
-            _RUNTIME, sandbox.tools / "go", ignore=shutil.ignore_patterns("*.go", "__pycache__")
-        )
-        for script in self.tools.iterdir():
-            script.chmod(0o755)
+        self.tools = sandbox.tools / "go"
+        for name in ("go", "tool", "build_cache.py"):
+            write_program(self.tools / name, (_RUNTIME / name).read_bytes())
         build = cache.digest(go["GOROOT"], go["GOVERSION"], (_RUNTIME / "clock.go").read_text(), shutil.which("gcc"))
         self._shared, self._own = cache.folder("go", build), modules.folder.with_name(f"go-builds-{build}")
         for folder in (self._own, modules.folder):
             folder.mkdir(exist_ok=True)
-        sandbox.allow(self.root, self._shared, self._own, modules.folder, *map(Path, _C_HEADERS))
-        self._writing = Lock()
+        sandbox.allow(self.root, self._shared, self._own, modules.folder, *C_FILES)
+        self._writing, self._programs = Lock(), Programs(sandbox)
         # Go insists on these folders even when it keeps nothing there, and making them for every run is slow.
         for number in range(256):
             (self._shared / "unused" / f"{number:02x}").mkdir(parents=True, exist_ok=True)
@@ -51,7 +48,7 @@ class Compiler:
     def env(self, requirements: Requirements, *, standard_only: bool = False) -> dict[str, str]:
         """With a proxy that knows of just these versions, which are in the module cache already."""
         proxy = self.tools / cache.digest(requirements)
-        files = {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum}
+        files = requirements.files
         for path, version in requirements.versions.items():
             files[f"{escaped(path)}/@v/list"] = version
             files[f"{escaped(path)}/@latest"] = json.dumps({"Version": version})
@@ -75,7 +72,7 @@ class Compiler:
 
     def prepare(self, requirements: Requirements, imports: Collection[str], *, for_tests: bool = False) -> str:
         """Compiles these packages, unless an earlier run did. Returns the compiler's complaints."""
-        imports = sorted({*imports, "runtime", *(["testing", "testing/internal/testdeps"] if for_tests else [])})
+        imports = sorted({*imports, "runtime", *(FOR_TESTS if for_tests else ())})
         if all(self._receipt(self._own, requirements, each, for_tests).exists() for each in imports):
             return ""
         listing = ["list", "-e", "-deps", "-f", "{{if .Standard}}standard {{.ImportPath}}{{end}}", *imports]
@@ -91,16 +88,19 @@ class Compiler:
         keep: Path | None = None,
     ) -> Result:
         """Runs a command in a new module. What it compiles is added to the cache `keep`."""
-        home = self._sandbox.scratch()
-        for name, text in {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum, **files}.items():
-            self._sandbox.write(home / "work" / name, text)
         argv = [str(self.root / "bin" / "go"), *arguments]
         env = self.env(requirements, standard_only=keep == self._shared)
-        result = self._sandbox.run(argv, cwd=home / "work", env=env, timeout=_BUILD_SECONDS, limits=LIMITS)
+        folder, result = run_among(self._sandbox, {**requirements.files, **files}, argv, env, _BUILD_SECONDS)
         if keep and not result.stopped:
-            for entry in (each for each in home.glob(".compiled/*") if not each.is_symlink()):
+            for entry in (each for each in folder.parent.glob(".compiled/*") if not each.is_symlink()):
                 shutil.move(entry, keep / entry.name)  # One that is cut short has the wrong size, and is not used.
         return result
+
+    def program(self, files: Mapping[str, str], requirements: Requirements, *, is_test: bool) -> Compiled:
+        """Without symbols or debugging information, which take much of the linker's time."""
+        command = ["test", "-c", "-vet=off"] if is_test else ["build"]
+        argv = [str(self.root / "bin" / "go"), *command, "-ldflags=-s -w", "-o", PROGRAM]
+        return self._programs.compiled({**requirements.files, **files}, argv, self.env(requirements))
 
     def _keep(self, layer: Path, requirements: Requirements, packages: Sequence[str], for_tests: bool) -> str:
         with FileLock(layer.with_suffix(".lock")):

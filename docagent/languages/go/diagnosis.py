@@ -10,7 +10,7 @@ from docagent.languages.facts import Source
 from docagent.languages.go import tree
 from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.fragments import Fragment
-from docagent.languages.go.programs import Program, Programs
+from docagent.languages.go.programs import Blocks, Program
 from docagent.languages.trees import first_line, text
 
 
@@ -25,7 +25,7 @@ def own_folder(path: str, sources: Sequence[Source]) -> str | None:
 
 
 def packages_for(
-    sources: Sequence[Source], programs: Programs, can_import: Callable[[str], bool]
+    sources: Sequence[Source], blocks: Blocks, can_import: Callable[[str], bool]
 ) -> tuple[dict[str, str], dict[int, Mapping[str, str]]]:
     """The files of a module that holds them all, and what each source imports."""
     files: dict[str, str] = {}
@@ -33,7 +33,7 @@ def packages_for(
     saved = [each for each in sources if each.filename and Fragment(each.text).has_package]
     for position, source in enumerate(sources):
         if source not in saved:
-            program = programs.program(source, sources[:position], can_import)
+            program = blocks.program(source, sources[:position], can_import)
             files |= {f"block{source.index}/{name}": text for name, text in program.files.items()}
             imports[source.index] = program.imports
             continue

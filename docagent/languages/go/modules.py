@@ -24,12 +24,12 @@ from filelock import FileLock
 
 from docagent import cache
 from docagent.errors import MissingDependencyError
+from docagent.languages.compiled import run_outside
 from docagent.languages.go.api.manifest import MODULE_PATH, module_files
 from docagent.languages.go.names import is_standard
 from docagent.repo import Repo
 
 _OLDEST = (1, 24)  # The first with GOCACHEPROG.
-_FETCH_SECONDS = 900
 _KEPT_SECONDS = 3600  # Another run may still be using the library as it was.
 _FIT_FOR_A_MODULE = re.compile(r"[\w !#$%&()+,./=@\[\]^{}~-]*[^.]")
 
@@ -37,6 +37,10 @@ _FIT_FOR_A_MODULE = re.compile(r"[\w !#$%&()+,./=@\[\]^{}~-]*[^.]")
 class Requirements(NamedTuple):
     go_mod: str
     go_sum: str
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {"go.mod": self.go_mod, "go.sum": self.go_sum}
 
     @property
     def versions(self) -> dict[str, str]:
@@ -166,9 +170,4 @@ def is_fetchable(package: str) -> bool:
 
 def _run(argv: list[str], folder: Path, env: dict[str, str]) -> subprocess.CompletedProcess[str]:
     fixed = {"GOTOOLCHAIN": "local", "GOWORK": "off", "GO111MODULE": "on", "GOFLAGS": "-modcacherw"}
-    try:
-        return subprocess.run(
-            argv, cwd=folder, env=os.environ | fixed | env, capture_output=True, text=True, timeout=_FETCH_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise MissingDependencyError(f"Go failed: {error}. Try again, or use --no-run.") from error
+    return run_outside(argv, folder, fixed | env)

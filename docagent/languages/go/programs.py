@@ -24,7 +24,7 @@ class Program(NamedTuple):
     is_test: bool = False
 
 
-class Programs:
+class Blocks:
     def __init__(self, library: Library) -> None:
         self._library, self._known = library, known_imports(library)
         self._own = import_paths(library.definitions)

@@ -3,29 +3,33 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
+from typing import Self
 
 from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
 from docagent.languages.api import Library
+from docagent.languages.compiled import Compiled, Unbuilt, compile_each, pieces_of, write_program
 from docagent.languages.events import Diagnostic, Error, Trouble
 from docagent.languages.facts import Import, Source, Use
 from docagent.languages.go.api.library import import_paths
-from docagent.languages.go.compiler import LIMITS, Compiler
+from docagent.languages.go.compiler import FOR_TESTS, Compiler
 from docagent.languages.go.diagnosis import imports_of, looked_up, own_folder, packages_for
 from docagent.languages.go.fragments import Fragment
 from docagent.languages.go.modules import Modules, Requirements, find_go, is_fetchable
 from docagent.languages.go.names import BUILTINS, STANDARD, is_inside, is_standard
-from docagent.languages.go.programs import Programs
+from docagent.languages.go.programs import Blocks
 from docagent.languages.go.reports import BLOCK, STACK, Reports
-from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Piece
+from docagent.languages.toolchain import PROJECT_FOLDER, Launch
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
 _ERRORS = "{{with .Error}}{{.}}{{end}}{{range .DepsErrors}}\n{{.}}{{end}}"
+_BY_LOT = r"(?s)map\[.*\brange\b"  # A map's order is drawn by lot in each run.
+_ARGUMENTS = r"\bos\.Args\b|\bflag\.Parse\b"
 # What Go says of modules depends on which of them a reader has fetched before.
 _CHATTER = re.compile(
     r"^(?:go: (?:creating new|to add module|added|upgraded|downloading|finding|found) .*(?:\n\t.*)?"
@@ -43,52 +47,33 @@ def open_toolchain(repo: Repo, library: Library, options: Options, sandbox: Sand
     return NamesOnly(repo, library, sandbox)
 
 
-class NamesOnly:
+class NamesOnly(Unbuilt):
     """For when nothing is to run and there is no compiler. It knows the library's packages and their names."""
 
     builtins = BUILTINS.union(STANDARD)
     installers = frozenset({"go"})
-    limits = LIMITS
-    command_seconds = 60.0
     has_silent_faults = False
-    runtime = ""
 
     def __init__(self, repo: Repo, library: Library, sandbox: Sandbox) -> None:
         self.library: Path = sandbox.library
-        self.stand_ins: Mapping[Path, str] = {}
         self._api, self._module = library, library.manifest.name
         self._nested = [f"{self._module}/{posixpath.dirname(file)}" for file in repo.files if file.endswith("/go.mod")]
         self._folders = {f"{self._module}/{posixpath.dirname(file)}".rstrip("/") for file in repo.files}
-        self._programs, self._reports = Programs(library), Reports(library, self._is_own)
-
-    def with_packages(self, packages: Sequence[str]) -> "NamesOnly":
-        return self
-
-    def uninstalled(self, modules: Collection[str], packages: Sequence[str]) -> set[str]:
-        return set()
+        self._blocks, self._reports = Blocks(library), Reports(library, self._is_own)
 
     def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:
-        path = self._programs.package_for(name, uses)
+        path = self._blocks.package_for(name, uses)
         return Import(1, path, name, path, f'import "{path}"') if path else None
-
-    def launch(self, sources: Sequence[Source], seed: int) -> Launch:
-        return Launch({}, {})
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         found: list[Diagnostic] = []
         for position, source in enumerate(sources):
-            found += looked_up(source, self._programs.program(source, sources[:position]), self._api)
+            found += looked_up(source, self._blocks.program(source, sources[:position]), self._api)
             for one in (one for statement in source.statements for one in statement.imports):
                 if self._is_own(one.path) and one.path not in self._folders:
                     message = f"{self._module} has no package {one.path}"
                     found.append(Diagnostic(source.index, one.line, -1, Trouble.NO_MODULE, message, one.path, True))
         return found
-
-    def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
-        return set()  # The compiler has looked at every name.
-
-    def error_in(self, output: str) -> Error | None:
-        return self._reports.error_in(output)
 
     def tidy(self, output: str) -> str:
         """A panic's stack is left out, since its addresses differ from one machine to the next."""
@@ -120,7 +105,7 @@ class GoToolchain(NamesOnly):
         self._launchers = self._write_launchers()
         self._require_sound_library()
 
-    def with_packages(self, packages: Sequence[str]) -> "GoToolchain":
+    def with_packages(self, packages: Sequence[str]) -> Self:
         others = [each for each in packages if is_fetchable(each) and not self._is_own(each.partition("@")[0])]
         if not others:
             return self
@@ -134,23 +119,28 @@ class GoToolchain(NamesOnly):
         return {path for path in self._fetched_for_imports & {*modules} if not _provides(given, path)}
 
     def launch(self, sources: Sequence[Source], seed: int) -> Launch:
-        requirements, pieces = self._requirements(sources), {}
+        requirements = self._requirements(sources)
         sources = [source for source in sources if source.statements]
+        programs = {
+            source.index: self._blocks.program(source, sources[:position])
+            for position, source in enumerate(sources)
+            if source.program is not None and not (source.filename and Fragment(source.text).has_package)
+        }
         imports = {path for source in sources for path in imports_of(source).values()}
-        has_tests = any(source.filename.endswith("_test.go") for source in sources)
-        for position, source in enumerate(sources):
-            if source.program is not None and not (source.filename and Fragment(source.text).has_package):
-                program, folder = self._programs.program(source, sources[:position]), f".blocks/{source.index}"
-                imports |= {*program.imports.values(), *(["testing", "testing/internal/testdeps"] * program.is_test)}
-                files = {"go.mod": requirements.go_mod, "go.sum": requirements.go_sum, **program.files}
-                # It is built apart, and runs in the reader's folder, among the files that the page saved.
-                build = "test -C {0} -c -vet=off" if program.is_test else "build -C {0}"
-                command = f"go {build} -o main && {{0}}/main".format(f'"$HOME"/{folder}')
-                lines = range(1, source.text.count("\n") + 2)
-                pieces[source.index] = [Piece(lines, command, {f"{folder}/{k}": v for k, v in files.items()})]
-        imports.update(self._api.manifest.commands.values() if not any(each.is_persons for each in sources) else ())
+        imports.update(path for each in programs.values() for path in each.imports.values())
+        if any(each.is_test for each in programs.values()):
+            imports.update(FOR_TESTS)
+        if not any(each.is_persons for each in sources):
+            imports.update(self._api.manifest.commands.values())
         wanted = [path for path in imports if self._can_import(path, requirements)]
+        has_tests = any(source.filename.endswith("_test.go") for source in sources)
         self._compiler.prepare(requirements, wanted, for_tests=has_tests)
+
+        def compile_one(source: Source) -> Compiled:
+            program = programs[source.index]
+            return self._compiler.program(program.files, requirements, is_test=program.is_test)
+
+        compiled = compile_each([each for each in sources if each.index in programs], compile_one)
         env = self._compiler.env(requirements) | {
             "PATH": f"{self._compiler.tools}:{self._launchers}:{self._compiler.root / 'bin'}",
             "GOFLAGS": f"{self._compiler.flags} -toolexec={self._compiler.tools / 'tool'}",
@@ -159,12 +149,12 @@ class GoToolchain(NamesOnly):
             "DOCAGENT_LIBRARY": str(self.library),
             "DOCAGENT_ASSUMES_MODULE": "yes" if all(source.is_persons for source in sources) else "",
         }
-        return Launch(pieces, env)
+        return Launch(pieces_of(sources, compiled, by_lot=_BY_LOT, arguments=_ARGUMENTS), env)
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         requirements = self._requirements(sources)
         sources = [source for source in sources if source.statements]
-        files, imports = packages_for(sources, self._programs, lambda path: self._can_import(path, requirements))
+        files, imports = packages_for(sources, self._blocks, lambda path: self._can_import(path, requirements))
         wanted = {path for each in imports.values() for path in each.values() if self._can_import(path, requirements)}
         self._compiler.prepare(requirements, wanted)
         # Unlike `go build`, this links nothing, and goes on after a package that cannot be loaded.
@@ -193,6 +183,9 @@ class GoToolchain(NamesOnly):
         unchecked = {each.index for each in found if each.trouble in (Trouble.SYNTAX, Trouble.NO_MODULE)}
         names = super().diagnose(sources)
         return [*(each for each in names if each.index in unchecked or each.trouble is Trouble.NO_MODULE), *found]
+
+    def error_in(self, output: str) -> Error | None:
+        return self._reports.error_in(output)
 
     def _requirements(self, sources: Sequence[Source]) -> Requirements:
         """With what `go mod tidy` would fetch, though not for people's bare blocks, which may import any framework."""
@@ -230,12 +223,10 @@ class GoToolchain(NamesOnly):
     def _write_launchers(self) -> Path:
         """For the commands that `go install` would put on the PATH. Each is built when it is first run."""
         folder = self._compiler.tools / "commands"
-        folder.mkdir()
         for name, path in self._api.manifest.commands.items():
             built = f'"$HOME"/go/bin/{shlex.quote(name)}'
             build = f'go build -C "$DOCAGENT_REQUIREMENTS" -o {built} {shlex.quote(path)}'
-            (folder / name).write_text(f'#!/bin/sh\n[ -x {built} ] || {build} && exec {built} "$@"\n')
-            (folder / name).chmod(0o755)
+            write_program(folder / name, f'#!/bin/sh\n[ -x {built} ] || {build} && exec {built} "$@"\n'.encode())
         return folder
 
     def _require_sound_library(self) -> None:

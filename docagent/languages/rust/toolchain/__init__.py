@@ -1,40 +1,36 @@
 """Builds and runs a crate's examples: a bare block with rustc, and a reader's own project with Cargo."""
 
-import json
 import os
-import re
-import shlex
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
+from typing import Self
 
 from docagent.errors import InputError
 from docagent.languages.api import Library
+from docagent.languages.compiled import pieces_of, reporting, write_program
 from docagent.languages.events import Diagnostic, Error, Trouble
 from docagent.languages.facts import Source
 from docagent.languages.rust.api.manifest import FILE, read_crate
-from docagent.languages.rust.toolchain.blocks import Blocks, Compiled
+from docagent.languages.rust.toolchain.blocks import Blocks
 from docagent.languages.rust.toolchain.builds import Builder
 from docagent.languages.rust.toolchain.manifests import Wanted, merged, version_of, wanted_in
+from docagent.languages.rust.toolchain.names import NamesOnly
 from docagent.languages.rust.toolchain.reports import Reader, reports_in
-from docagent.languages.rust.toolchain.unbuilt import Unbuilt
-from docagent.languages.toolchain import Launch, Piece, Toolchain
+from docagent.languages.toolchain import Launch, Toolchain
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
-_REPORT = """echo '{}' >> "$DOCAGENT_EVENTS" """
 _BY_LOT = "Hash(Map|Set)|rand::"  # A hash map's order is drawn by lot in each run.
-_CHANCE = _REPORT.format(json.dumps({"event": "chance"}))
-_NO_ARGUMENTS = Error("arguments", ("error",), "the program reads arguments, and got none", trouble=Trouble.EXIT)
-_LACKS_ARGUMENTS = _REPORT.format(json.dumps({"event": "error", **_NO_ARGUMENTS._asdict()}))
+_ARGUMENTS = r"\bargs(?:_os)?\(\)"
 # The reader's `cargo`. A project's first build starts from the crates that are compiled already.
 _CARGO = f"""#!/bin/sh
 case $1 in
 add) "$DOCAGENT_CARGO" locate-project >/dev/null 2>&1 || exit 0 ;;  # A page may assume that its reader has a project.
 b | build | r | run | t | test)
-  grep -Eqrs '{_BY_LOT}' src && {_CHANCE}
+  grep -Eqrs '{_BY_LOT}' src && {reporting("chance")}
   manifest=$("$DOCAGENT_CARGO" locate-project --workspace --message-format plain 2>/dev/null) &&
     target=${{manifest%/*}}/target && [ ! -e "$target/debug" ] && mkdir -p "$target" &&
     cp -Rp "$DOCAGENT_BUILT/debug" "$target" ;;
@@ -47,10 +43,10 @@ _REGISTRY = "~/.cargo/registry/src"
 def open_toolchain(repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> Toolchain:
     if options.run and sandbox.can_run:
         return Cargo(repo, library, options, sandbox)
-    return Unbuilt(repo, library, sandbox.library)  # Even `cargo check` runs build scripts and macros.
+    return NamesOnly(repo, library, sandbox.library)  # Even `cargo check` runs build scripts and macros.
 
 
-class Cargo(Unbuilt):
+class Cargo(NamesOnly):
     def __init__(self, repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> None:
         crate = read_crate(repo)
         assert crate
@@ -63,23 +59,21 @@ class Cargo(Unbuilt):
             **{builder.places[name]: f"{_REGISTRY}/{name}-{version_of(each)}" for name, each in builder.local.items()},
         }
         self._commands = sandbox.tools / "commands"
-        self._commands.mkdir()
-        (self._commands / "cargo").write_text(_CARGO)
-        (self._commands / "cargo").chmod(0o755)
+        write_program(self._commands / "cargo", _CARGO.encode())
         self.runtime = "rust" + ".".join(builder.compiler.version.split(".")[:2])
         self._wanted: tuple[Wanted, ...] = (Wanted(crate.name),)
         self._build = builder.build(self._wanted)
 
-    def with_packages(self, packages: Sequence[str]) -> Toolchain:
+    def with_packages(self, packages: Sequence[str]) -> Self:
         return self._with(map(Wanted.parse, packages))
 
-    def _for_page(self, sources: Sequence[Source]) -> "Cargo":
+    def _for_page(self, sources: Sequence[Source]) -> Self:
         """With the crates that the page writes into a manifest. If one cannot be had, the reader's Cargo says so."""
         with suppress(InputError):
             return self._with(one for each in sources if each.filename.endswith(FILE) for one in wanted_in(each.text))
         return self
 
-    def _with(self, more: Iterable[Wanted]) -> "Cargo":
+    def _with(self, more: Iterable[Wanted]) -> Self:
         wanted = merged([*self._wanted, *more])
         if wanted == self._wanted:
             return self
@@ -95,7 +89,7 @@ class Cargo(Unbuilt):
     def launch(self, sources: Sequence[Source], seed: int) -> Launch:
         page = self._for_page(sources)
         compiled = self._blocks.compiled([each for each in sources if each.program is not None], page._wanted)
-        pieces = {each.index: [_piece(each, compiled[each.index])] for each in sources if each.index in compiled}
+        pieces = pieces_of(sources, compiled, by_lot=_BY_LOT, arguments=_ARGUMENTS)
         compiler, built = self._builder.compiler, page._build.target
         env = compiler.env | {"DOCAGENT_CARGO": str(compiler.cargo), "DOCAGENT_BUILT": str(built)}
         env["PATH"] = os.pathsep.join([str(self._commands), env["PATH"], str(built / "debug")])
@@ -126,13 +120,3 @@ class Cargo(Unbuilt):
 
     def error_in(self, output: str) -> Error | None:
         return self._reader.error_in(output)
-
-
-def _piece(source: Source, compiled: Compiled) -> Piece:
-    lines = range(1, source.text.count("\n") + 2)
-    if not compiled.program:
-        return Piece(lines, f"cat ~/errors-{source.index}; false", {f"errors-{source.index}": compiled.errors})
-    command = shlex.quote(str(compiled.program))
-    if source.is_persons and re.search(r"\bargs(?:_os)?\(\)", source.text):
-        command = f"{command} || {{ {_LACKS_ARGUMENTS}; false; }}"
-    return Piece(lines, f"{_CHANCE}; {command}" if re.search(_BY_LOT, source.text) else command, is_compiled=True)

@@ -1,24 +1,19 @@
 """Compiles a page's blocks with rustc alone, against crates that are built already."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
-from threading import Lock
-from typing import NamedTuple
 
-from docagent import cache
 from docagent.errors import InputError
+from docagent.languages.compiled import PROGRAM, Compiled, Programs, compile_each
 from docagent.languages.facts import Source, Statement
 from docagent.languages.rust import rustdoc
 from docagent.languages.rust.api.manifest import FILE, FOR_BUILDING, strings, table
 from docagent.languages.rust.toolchain import manifests
 from docagent.languages.rust.toolchain.builds import Build, Builder
-from docagent.languages.rust.toolchain.compiler import LIMITS
 from docagent.languages.rust.toolchain.manifests import Wanted
 from docagent.sandbox import Sandbox
 
-_TIME_LIMIT = 120
 # Features that ask for another compiler or platform, or take something away.
 _UNUSUAL = re.compile(r"^_|nightly|unstable|simd|speciali[sz]|rustc|wasm|bench|fuzz|^docs?(?:rs|.cfg)?$|^no[-_]|level")
 _ITEM = re.compile(
@@ -26,48 +21,40 @@ _ITEM = re.compile(
 )
 # What Cargo tells the compiler, which macros such as clap's read.
 _PACKAGE_VARIABLES = {
-    **dict.fromkeys(("CARGO_PKG_NAME", "CARGO_CRATE_NAME", "CARGO_BIN_NAME"), "app"),
+    **dict.fromkeys(("CARGO_PKG_NAME", "CARGO_CRATE_NAME", "CARGO_BIN_NAME"), PROGRAM),
     **dict.fromkeys(("CARGO_PKG_AUTHORS", "CARGO_PKG_DESCRIPTION"), ""),
     "CARGO_PKG_VERSION": "0.1.0",
+    "CARGO_MANIFEST_DIR": ".",
 }
-
-
-class Compiled(NamedTuple):
-    program: Path | None
-    errors: str  # The block's file has its `Source.name` there.
 
 
 class Blocks:
     def __init__(self, builder: Builder, sandbox: Sandbox) -> None:
-        self._builder, self._sandbox = builder, sandbox
-        self.programs = sandbox.tools / "programs"
-        self._known: dict[str, Compiled] = {}
-        self._locks: dict[str, Lock] = {}
+        self._builder, self._programs = builder, Programs(sandbox)
 
     def compiled(self, sources: Sequence[Source], wanted: tuple[Wanted, ...]) -> dict[int, Compiled]:
-        """By `Source.index`. A file that is only saved gets no program."""
-        found: dict[int, Compiled] = {}
+        """By `Source.index`. A file that is only saved gets no program. Errors name a block by its `Source.name`."""
+        build = self._builder.build(wanted)
+        found = compile_each(sources, lambda source: self._compile(source, "", build))
         for position, source in enumerate(sources):
+            if not (source.is_persons and found[source.index].errors):
+                continue
             earlier = [each for each in sources[:position] if each.program == source.program]
             given = _taken_for_granted(source, earlier, {index for index in found if not found[index].errors})
-            for build, extra in self._attempts(source, sources, wanted, given):
-                found[source.index] = self._compile(source, extra, build)
+            for fuller, extra in self._attempts(sources, wanted, given):
+                found[source.index] = self._compile(source, extra, fuller)
                 if not found[source.index].errors:
                     break
         return found
 
-    def _attempts(
-        self, source: Source, page: Sequence[Source], wanted: tuple[Wanted, ...], given: str
-    ) -> Iterator[tuple[Build, str]]:
-        """First the block as it stands, with what the page installs. People leave more to be understood."""
-        yield (build := self._builder.build(wanted)), ""
-        if source.is_persons:
-            crate = self._builder.crate
-            # The compiler knows the library's traits only once the crate is named.
-            given += f"\nmod _library {{ extern crate {crate.module}; }}" if crate.has(crate.root_file) else ""
-            yield build, given
-            for fuller in self._as_for_doc_tests(page, wanted):
-                yield from ((fuller, ""), (fuller, given))
+    def _attempts(self, page: Sequence[Source], wanted: tuple[Wanted, ...], given: str) -> Iterator[tuple[Build, str]]:
+        """With more and more of what people leave to be understood."""
+        crate = self._builder.crate
+        # The compiler knows the library's traits only once the crate is named.
+        given += f"\nmod _library {{ extern crate {crate.module}; }}" if crate.has(crate.root_file) else ""
+        yield self._builder.build(wanted), given
+        for fuller in self._as_for_doc_tests(page, wanted):
+            yield from ((fuller, ""), (fuller, given))
 
     def _as_for_doc_tests(self, page: Sequence[Source], wanted: tuple[Wanted, ...]) -> Iterator[Build]:
         """One build, if it can be made, with the library's features on and its other crates at hand."""
@@ -98,31 +85,11 @@ class Blocks:
             files, flags = {rustdoc.BLOCK: source.text}, [*flags, "--test", "--emit=metadata"]
         elif rustdoc.has_tests(source.text):
             flags.append("--test")
-        flags.append(f"--remap-path-prefix={rustdoc.BLOCK}={source.name}")
-        with self._locks.setdefault(key := cache.digest(files, flags, build), Lock()):
-            if key not in self._known:
-                self._known[key] = self._rustc(files, flags, build, self.programs / key / "app")
-        return self._known[key]
-
-    def _rustc(self, files: Mapping[str, str], flags: list[str], build: Build, program: Path) -> Compiled:
-        home, compiler = self._sandbox.scratch(), self._builder.compiler
-        for name, text in {FILE: build.manifest, **files}.items():
-            self._sandbox.write(home / name, text)
-        argv = [str(compiler.home / "bin" / "rustc"), next(iter(files)), "--crate-name=app", "-o", "app", *flags]
-        result = self._sandbox.run(
-            [*argv, "--cap-lints=allow", "-Cstrip=debuginfo", *build.flags],
-            cwd=home,
-            env=compiler.env | _PACKAGE_VARIABLES | {"CARGO_MANIFEST_DIR": str(home)},
-            timeout=_TIME_LIMIT,
-            limits=LIMITS,
-        )
-        if result.exit_code or result.stopped:
-            stop = f"error: the compiler was stopped: {result.stopped}\n" if result.stopped else ""
-            return Compiled(None, (result.output.replace(f"{home}/", "") + stop) or "error: the compiler failed\n")
-        program.parent.mkdir(parents=True)
-        program.write_bytes(self._sandbox.read_bytes(home / "app") or b"")
-        program.chmod(0o755)
-        return Compiled(program, "")
+        flags += [f"--remap-path-prefix={rustdoc.BLOCK}={source.name}", "--cap-lints=allow", "-Cstrip=debuginfo"]
+        compiler = self._builder.compiler
+        argv = [str(compiler.home / "bin" / "rustc"), next(iter(files)), f"--crate-name={PROGRAM}", "-o", PROGRAM]
+        env = compiler.env | _PACKAGE_VARIABLES
+        return self._programs.compiled({FILE: build.manifest, **files}, [*argv, *flags, *build.flags], env)
 
 
 def _taken_for_granted(source: Source, earlier: Sequence[Source], sound: set[int]) -> str:

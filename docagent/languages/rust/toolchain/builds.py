@@ -19,9 +19,10 @@ from typing import NamedTuple
 
 from docagent import cache
 from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
+from docagent.languages.compiled import LIMITS
 from docagent.languages.rust.api.manifest import FILE, Crate, commands_of
 from docagent.languages.rust.toolchain import fetching, manifests
-from docagent.languages.rust.toolchain.compiler import LIMITS, find_compiler
+from docagent.languages.rust.toolchain.compiler import find_compiler
 from docagent.languages.rust.toolchain.manifests import APP, Wanted
 from docagent.languages.rust.toolchain.reports import reports_in
 from docagent.sandbox import Sandbox

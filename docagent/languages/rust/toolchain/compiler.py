@@ -4,18 +4,13 @@ import os
 import re
 import shutil
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from docagent.errors import MissingDependencyError
-from docagent.sandbox import Limits
-from docagent.sandbox.jobs import MIB
+from docagent.languages.compiled import C_FILES, run_outside
 
-LIMITS = Limits(memory=8192 * MIB, processes=256, output=16 * MIB, disk=8192 * MIB, files=200_000)
 _OLDEST, _FIRST_WITH_2024 = 75, 85
-# Build scripts compile C, and on macOS the linker is Xcode's.
-_C_FILES = ("/usr/include", "/usr/local/include", "/Library/Developer/CommandLineTools", "/Applications/Xcode.app")
 
 
 class Compiler(NamedTuple):
@@ -30,7 +25,7 @@ class Compiler(NamedTuple):
 
     @property
     def files(self) -> list[Path]:
-        return [self.cargo, *(self.home / name for name in ("bin", "lib", "libexec")), *map(Path, _C_FILES)]
+        return [self.cargo, *(self.home / name for name in ("bin", "lib", "libexec")), *C_FILES]
 
     @property
     def env(self) -> dict[str, str]:
@@ -45,29 +40,20 @@ class Compiler(NamedTuple):
         }
 
 
-def outside(*argv: str | Path, timeout: float) -> subprocess.CompletedProcess[str]:
+def outside(*argv: str | Path) -> subprocess.CompletedProcess[str]:
     """Cargo and rustup take settings from the current folder and those above it, so this runs where there are none."""
-    return subprocess.run(
-        argv,
-        cwd=Path.cwd().anchor,
-        env=os.environ | {"CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback", "CARGO_TERM_COLOR": "never"},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        timeout=timeout,
-    )
+    env = {"CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback", "CARGO_TERM_COLOR": "never"}
+    return run_outside(argv, Path(Path.cwd().anchor), env)
 
 
 def find_compiler(repository: Path) -> Compiler:
     rustc, cargo = (Path(found).absolute() if (found := shutil.which(name)) else None for name in ("rustc", "cargo"))
     if rustc and cargo and not any(each.resolve().is_relative_to(repository) for each in (rustc, cargo)):
-        with suppress(OSError, subprocess.SubprocessError):
-            version = re.match(r"rustc (1\.(\d+)\..*)", outside(rustc, "--version", timeout=60).stdout)
-            home = Path(outside(rustc, "--print", "sysroot", timeout=60).stdout.strip())
-            if version and int(version[2]) >= _OLDEST:
-                own = shutil.which("cargo", path=home / "bin")  # PATH may hold only rustup's stand-in.
-                return Compiler(Path(own or cargo), home, version[1])
+        home = outside(rustc, "--print", "sysroot").stdout.strip()
+        version = re.match(r"rustc (1\.(\d+)\..*)", outside(rustc, "-V").stdout)
+        if version and int(version[2]) >= _OLDEST:
+            own = shutil.which("cargo", path=Path(home, "bin"))  # PATH may hold only rustup's stand-in.
+            return Compiler(Path(own or cargo), Path(home), version[1])
     raise MissingDependencyError(
         f"Running this crate's examples needs Rust 1.{_OLDEST} or newer, with cargo, on PATH.\n"
         "Install it from https://rustup.rs, or pass --no-run."

@@ -4,7 +4,6 @@ import json
 import logging
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from docagent.languages.rust.toolchain.compiler import Compiler, outside
 from docagent.languages.rust.toolchain.manifests import Wanted
 from docagent.repo.secrets import mask
 
-_TIME_LIMIT = 900
 _CHECKSUMS = ".cargo-checksum.json"
 
 
@@ -70,12 +68,7 @@ def _vendor(compiler: Compiler, project: Path, names: str, may_install: bool) ->
     if names and may_install:
         logging.getLogger(__name__).warning("Downloading %s from your Cargo registry into docagent's cache", names)
     flags = ["--versioned-dirs", "--respect-source-config", *([] if may_install else ["--offline"])]
-    try:
-        done = outside(
-            compiler.cargo, "vendor", *flags, "--manifest-path", project / FILE, project / "vendor", timeout=_TIME_LIMIT
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise MissingDependencyError(f"Cargo could not be run ({type(error).__name__}). Pass --no-run.") from error
+    done = outside(compiler.cargo, "vendor", *flags, "--manifest-path", project / FILE, project / "vendor")
     if done.returncode:
         # Its most exact line: an unknown feature, else the last cause.
         reasons = re.findall(r".* does not have (?:that|these) feature.*", done.stderr)

@@ -1,18 +1,17 @@
 """What can be said of a crate's examples without a compiler. It is all that is used when nothing may run."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from docagent.languages.api import Library
-from docagent.languages.events import Diagnostic, Error, Trouble
+from docagent.languages.compiled import Unbuilt
+from docagent.languages.events import Diagnostic, Trouble
 from docagent.languages.facts import Import, Source, Use
 from docagent.languages.files import text_of
 from docagent.languages.rust import tree
-from docagent.languages.rust.toolchain.compiler import LIMITS
 from docagent.languages.rust.toolchain.reports import without_progress
-from docagent.languages.toolchain import Launch, Toolchain
 from docagent.repo import Repo
 
 # What READMEs use from the standard library without showing the import.
@@ -23,24 +22,14 @@ _STANDARD = """
 _PASSES_ON_ALL = re.compile(r"pub use (?:::)?(\w+)::[^;]*\*")
 
 
-class Unbuilt:
-    runtime = ""
+class NamesOnly(Unbuilt):
     installers = frozenset({"cargo"})
-    limits = LIMITS
-    command_seconds = 120.0
     has_silent_faults = True  # Cargo never looks at a saved file that no command builds.
 
     def __init__(self, repo: Repo, library: Library, copy: Path) -> None:
         self._repo, self._api = repo, library
         self.library = copy
         self.builtins = tree.PRELUDE | library.everyday
-        self.stand_ins: Mapping[Path, str] = {}
-
-    def with_packages(self, packages: Sequence[str]) -> Toolchain:
-        return self
-
-    def uninstalled(self, modules: Collection[str], packages: Sequence[str]) -> set[str]:
-        return set()
 
     def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:
         if name in ("Error", *self._api.manifest.modules):  # `Error` is as often the standard trait.
@@ -57,9 +46,6 @@ class Unbuilt:
         if len(found) != 1:
             return None
         return Import(0, found[0].rpartition(".")[0], name, found[0], f"use {found[0].replace('.', '::')};")
-
-    def launch(self, sources: Sequence[Source], seed: int) -> Launch:
-        return Launch({}, {})
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         """Paths into the library with a part that is no word of its source. A macro may make any that is."""
@@ -85,12 +71,6 @@ class Unbuilt:
         if not others.isdisjoint(_PASSES_ON_ALL.findall(text)):
             return set()
         return {*re.findall(r"\w+", text), *self._api.everyday}
-
-    def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
-        return set()
-
-    def error_in(self, output: str) -> Error | None:
-        return None
 
     def tidy(self, output: str) -> str:
         return without_progress(output)
