@@ -29,6 +29,7 @@ _SAYS_WRONG = re.compile(
 _SAYS_ERROR = re.compile(
     r"(?i)raise|throw|panic|error|exception|fail|reject|wrong|invalid|missing|don't|not work|\bbad\b|❌"
 )
+_SAYS_REFUSED = re.compile(r"(?i)^\W*(?:type )?(?:error|fails?)\b(?! handling)|compil|\bE\d{4}\b|mismatch")
 _NAMED_ERROR = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 
 
@@ -46,6 +47,8 @@ def excuse(part: Part, comments: list[Comment], lines: range, error: Error, prob
         return "the page announces an error here"
     if problem.cause in (Cause.API, Cause.ARGUMENT):
         return "a comment says that this is wrong" if is_counterexample(comments, problem.line) else ""
+    if error.is_compilers:  # A remark on handling errors speaks of the run.
+        return "a comment says that this is wrong" if _is_refused_on_purpose(comments, problem.line) else ""
     if not error.id and error.frames and error.frames[-1].file.startswith("<block "):
         comments = [each for each in comments if abs(each.line - problem.line) <= 1]  # `lines` are a whole program's.
     if problem.cause is Cause.INCOMPLETE:
@@ -55,6 +58,11 @@ def excuse(part: Part, comments: list[Comment], lines: range, error: Error, prob
     if lacking := _what_it_lacks(part, error):
         return lacking
     return MAY_LEAN if gaps and _MIXED_UP.search(error.text) else ""
+
+
+def _is_refused_on_purpose(comments: list[Comment], line: int) -> bool:
+    near = (each.text for each in comments if abs(each.line - line) <= 1)
+    return is_counterexample(comments, line) or any(map(_SAYS_REFUSED.search, near))
 
 
 def _what_it_lacks(part: Part, error: Error) -> str:

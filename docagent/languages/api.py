@@ -63,7 +63,7 @@ def excerpt_start(comment: int, declaration: int) -> int:
 def on_one_line(signature: str) -> str:
     """Without its `//` comments, and the commas and spaces that only served its layout."""
     words = re.sub(r"(?m)(?:^|\s)//.*", "", signature).split()
-    line = re.sub(r"(?<=[(<]) |,? (?=[)>])", "", " ".join(words)).rstrip(" ,;")
+    line = re.sub(r"(?<=[(<]) |,? (?=[)>])|,(?= })", "", " ".join(words)).rstrip(" ,;")
     return line if len(line) <= _LONGEST_SIGNATURE else f"{line[:_LONGEST_SIGNATURE]}…"
 
 

@@ -53,6 +53,7 @@ class Error(NamedTuple):
     frames: tuple[Frame, ...] = ()  # The outermost first, without the runtime's own.
     traceback: str = ""
     deliberate: bool = False  # A statement raised it, as opposed to a slip that the language caught.
+    is_compilers: bool = False  # The code never started.
 
 
 class Progress(NamedTuple):

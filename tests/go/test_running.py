@@ -131,6 +131,7 @@ def test_what_people_leave_out_is_no_fault(gate):
         "tax.On(price) // 10",
         "tax.On(50) // 10",
         "func NewCart() *Cart",
+        "fmt.Println(os.Args[1])",
         "shop.NewCart().Add(...)",
         "shop.Add(3)\ntax.Rate = 2",  # The reader's own variables.
         'import "example.com/absent"\nabsent.Use(shop.Large)',

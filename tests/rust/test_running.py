@@ -161,6 +161,7 @@ def test_docagents_own_block_must_be_a_whole_program(gate):
         block('tea_shop::parse("x").unwrap();', "rust,should_panic"),
         block("let total: String = tea_shop::Cart::default().total();", "rust,compile_fail"),
         block("assert_eq!(tea_shop::Cart::default().tax(), 0);", "rust"),
+        block('tea_shop::Cart::default().tax();\nassert!(cfg!(feature = "tax"));', "rust"),
         block("struct Cup(u32);\nimpl Cup { fn new() -> Cup { Cup(1) } }", "rust") + block("Cup::new();", "rust"),
         project("cargo add tea-shop", 'fn main() { println!("{:?}", tea_shop::parse("1")); }').replace(
             " file=src/main.rs", ""
@@ -183,7 +184,7 @@ def test_peoples_conventions_pass_and_are_checked(gate, page):
         ('let cart = unknown();\ntea_shop::parse("1", 2);', "rust", 3),
         ("loop {}\ntea_shop::brew();", "rust,no_run", 3),
         ('tea_shop::parse("1").unwrap();', "should_panic", 2),
-        ("let total: String = tea_shop::Cart::default().total();\n\ntotal.len(); // Handle errors.", "rust", 2),
+        ("let total: String = tea_shop::Cart::default().total(); // Do proper error handling.", "rust", 2),
         ("#[test]\nfn empty() { assert_eq!(tea_shop::Cart::default().total(), 1); }", "rust", 3),
     ],
 )
@@ -202,6 +203,7 @@ def test_a_fault_in_a_persons_block_is_found_on_its_line(gate, code, tag, line):
         ("use other_crate::Thing;", "rust"),
         ('"tea".strong();', "rust"),
         ("let size = vec.len();", "rust"),
+        ("let total: String = tea_shop::Cart::default().total(); // Error: mismatched types", "rust"),
         ("let name = std::env::args().nth(1).unwrap();", "rust"),
         ('std::fs::read_to_string("orders.txt")?;', "rust"),
     ],

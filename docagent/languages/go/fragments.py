@@ -22,6 +22,11 @@ def known_imports(library: Library) -> dict[str, str]:
     return own | STANDARD | {name: path for name, path in own.items() if path == library.manifest.name}
 
 
+def value_givers(library: Library) -> set[str]:
+    """The names of its functions and methods that return something."""
+    return {each.name for each in library.definitions if re.search(r"\) [^()]+$|\) \(", each.signature)}
+
+
 class Fragment:
     def __init__(self, code: str) -> None:
         """The dots that stand for code left out are read as spaces."""

@@ -8,15 +8,15 @@ from tree_sitter import Node
 from docagent.languages.api import Library
 from docagent.languages.facts import Statement
 from docagent.languages.go import tree
-from docagent.languages.go.fragments import Fragment, known_imports
+from docagent.languages.go.fragments import Fragment, known_imports, value_givers
 from docagent.languages.go.names import is_standard, usual_name
 from docagent.languages.notation import Notation
 from docagent.languages.trees import last_line, parts, text, walk
 
 _SHOWN_OUTPUT = re.compile(r"\s*^[ \t]*// *(?:unordered )?output:.*(?:\n[ \t]*//.*)*", re.I | re.M)
-_RESULT_BESIDE = re.compile(
-    r"^([ \t]*(?:fmt\.Print.*\)|[\w.]+\(.*\)))[ \t]*// *(?:=>|->|[-\d\"\[{]|true|false).*", re.M
-)
+_CALL_AND_COMMENT = re.compile(r"^([ \t]*)(([\w.]+)\(.*\))[ \t]*//(.*)", re.M)
+_RESULT = re.compile(r" *(?:=>|->|[-\d\"\[{]|true|false)")
+_UNENDED_FORMAT = re.compile(r'^([ \t]*fmt\.Printf\("(?:\\.|[^"\\])*)(?<!\\n)"', re.M)
 
 
 class GoNotation(Notation):
@@ -24,7 +24,7 @@ class GoNotation(Notation):
 
     def __init__(self, library: Library) -> None:
         super().__init__(library)
-        self._known = known_imports(library)
+        self._known, self._give_values = known_imports(library), value_givers(library)
 
     def statements(self, code: str) -> list[Statement]:
         """Of a program from `plain`, which lacks nothing: its head, and the rest."""
@@ -35,7 +35,9 @@ class GoNotation(Notation):
 
     def plain(self, code: str) -> str:
         """A whole program that prints its results, with the imports that it uses and no others."""
-        code = _RESULT_BESIDE.sub(_printed, _SHOWN_OUTPUT.sub("", textwrap.dedent(code)))
+        code = _CALL_AND_COMMENT.sub(self._printed, _SHOWN_OUTPUT.sub("", textwrap.dedent(code)))
+        if len(_UNENDED_FORMAT.findall(code)) > 1 and "\\n" not in code and "Println" not in code:
+            code = _UNENDED_FORMAT.sub(r'\1\\n"', code)  # Or its results would run together.
         fragment = Fragment(code)
         if fragment.root.has_error or fragment.code != code or "testing." in code:
             return code
@@ -56,6 +58,14 @@ class GoNotation(Notation):
         blank = [("_", path) for name, path, _ in tree.imports(fragment.root) if name == "_"]
         return f"package main\n\nimport (\n{self._import_lines([*used.items(), *blank])})\n\n{program}"
 
+    def _printed(self, found: re.Match[str]) -> str:
+        """A call with its result in a comment prints that result."""
+        indent, call, function, comment = found.groups()
+        if function.startswith("fmt."):
+            return indent + call if _RESULT.match(comment) else found[0]
+        gives_value = function.rpartition(".")[2] in self._give_values and len(comment.split()) == 1
+        return f"{indent}fmt.Println({call})" if gives_value or _RESULT.match(comment) else found[0]
+
     def _import_lines(self, imports: list[tuple[str, str]]) -> str:
         """In two groups, as goimports leaves them."""
         groups = {True: "", False: ""}
@@ -63,11 +73,6 @@ class GoNotation(Notation):
             alias = "" if name == usual_name(path) or self._known.get(name) == path else f"{name} "
             groups[is_standard(path)] += f'\t{alias}"{path}"\n'
         return "\n".join(filter(None, groups.values()))
-
-
-def _printed(found: re.Match[str]) -> str:
-    call = found[1].lstrip()
-    return found[1] if call.startswith("fmt.") else found[1].replace(call, f"fmt.Println({call})")
 
 
 def _uses_for(statement: Node, fragment: Fragment) -> str:

@@ -1,6 +1,5 @@
 """Makes each block a package that the compiler takes. `//line` comments keep its positions those of the block."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from docagent.languages.api import Library
 from docagent.languages.facts import Source, Use
 from docagent.languages.go import tree
 from docagent.languages.go.api.library import import_paths
-from docagent.languages.go.fragments import Fragment, known_imports
+from docagent.languages.go.fragments import Fragment, known_imports, value_givers
 from docagent.languages.go.names import STANDARD
 from docagent.languages.trees import edited, field, first_line, parts, text, walk
 
@@ -30,9 +29,7 @@ class Blocks:
         self._own = import_paths(library.definitions)
         self._paths = {each.path for each in library.definitions}
         self._members = {each.name for each in library.definitions if each.owner}
-        self._give_values = {
-            each.name for each in library.definitions if re.search(r"\) [^()]+$|\) \(", each.signature)
-        }
+        self._give_values = value_givers(library)
 
     def package_for(self, name: str, uses: Sequence[Use]) -> str | None:
         """People also give a variable its package's name, and their own packages common ones such as `config`."""

@@ -75,15 +75,16 @@ class Reports:
             )
             name = first.name if first.is_librarys or trouble is Trouble.UNDEFINED else ""
             kinds = (first.file.rpartition("/")[2],)  # A page that shows the complaint has this word.
-            return Error("", kinds, first.message, trouble=trouble, name=name, frames=(_frame(first.file, first.line),))
+            frames = (_frame(first.file, first.line),)
+            return Error("", kinds, first.message, trouble=trouble, name=name, frames=frames, is_compilers=True)
         if panic := _PANIC.search(output):
             stack = STACK.search(output, panic.end())
             places = re.findall(r"(?m)^\t(.+\.go):(\d+)", stack[0] if stack else "")
-            frames = tuple(_frame(file, int(line)) for file, line in reversed(places) if "/src/runtime/" not in file)
+            stops = tuple(_frame(file, int(line)) for file, line in reversed(places) if "/src/runtime/" not in file)
             is_deliberate = panic[1] != "fatal error" and "runtime error" not in panic[0]
             traceback = "".join(f"{file}:{line}\n" for file, line in reversed(places))
             return Error(
-                "", (panic[1] or panic[2],), panic[0], frames=frames, traceback=traceback, deliberate=is_deliberate
+                "", (panic[1] or panic[2],), panic[0], frames=stops, traceback=traceback, deliberate=is_deliberate
             )
         if wrong := _WRONG_OUTPUT.search(output):
             return Error("", ("FAIL",), f"{wrong[1]} prints {wrong[2]!r}, and its Output comment says {wrong[3]!r}")

@@ -70,7 +70,7 @@ SAMPLE = Sample(
     asks=main(ASKS),
     saves_picture=main(PICTURE),
     # The sample's own server, which this page does not start.
-    calls_remote=main(f'std::net::TcpStream::connect("127.0.0.1:8123").unwrap();\n{FIVE}'),
+    calls_remote=main(f'std::net::TcpStream::connect("127.0.0.1:18123").unwrap();\n{FIVE}'),
     server=SERVER,
     file="src/main.rs",
     run="cargo run",

@@ -85,6 +85,8 @@ class Blocks:
             files, flags = {rustdoc.BLOCK: source.text}, [*flags, "--test", "--emit=metadata"]
         elif rustdoc.has_tests(source.text):
             flags.append("--test")
+        if source.is_persons:  # As in a doc test, its `cfg` asks about the library's features.
+            flags += [f'--cfg=feature="{name}"' for name in build.features]
         flags += [f"--remap-path-prefix={rustdoc.BLOCK}={source.name}", "--cap-lints=allow", "-Cstrip=debuginfo"]
         compiler = self._builder.compiler
         argv = [str(compiler.home / "bin" / "rustc"), next(iter(files)), f"--crate-name={PROGRAM}", "-o", PROGRAM]

@@ -36,6 +36,7 @@ class Build(NamedTuple):
     target: Path  # Cargo's folder of that name.
     flags: Sequence[str]  # With which rustc finds the crates.
     manifest: str
+    features: Sequence[str]  # Those of the library that are on.
 
 
 class Builder:
@@ -101,7 +102,9 @@ class Builder:
         key = cache.digest(manifest, seen, self._copy.name)
         folder = _used(cache.fill(self._folder / "builds" / key, lambda folder: self._compile(manifest, folder)))
         flags = [flag.replace(_HERE, str(folder)) for flag in json.loads((folder / "flags.json").read_text())]
-        return Build(folder / "target", flags, manifest)
+        asked = (name for each in wanted if each.name == self.crate.name for name in each.features)
+        features = self.crate.enabled_by(["default", *asked]).intersection(self.crate.features)
+        return Build(folder / "target", flags, manifest, sorted(features))
 
     def _compile(self, manifest: str, kept: Path) -> None:
         logging.getLogger(__name__).info("Building %s", self.crate.name)

@@ -93,9 +93,8 @@ class Reader:
             trouble, name, _, advice = self.finding(report)
             first, _, rest = report.text.partition("\n")
             frames = (Frame(report.file, report.line),)
-            return Error(
-                "", (report.code or "error",), f"{first}{advice}\n{rest}", trouble=trouble, name=name, frames=frames
-            )
+            kinds, text = (report.code or "error",), f"{first}{advice}\n{rest}"
+            return Error("", kinds, text, trouble=trouble, name=name, frames=frames, is_compilers=True)
         if not (found := _PANIC.search(output) or _RETURNED.search(output)):
             return None
         message = found["what"].partition("note: run with `RUST_BACKTRACE")[0].strip()

@@ -44,7 +44,7 @@ def declarations(statement: Node) -> list[Declaration]:
 def _destructured(pattern: Node | None, statement: Node) -> list[Declaration]:
     """The names of `const { a, b } = make()`, each with the comment above it."""
     entries = parts(pattern) if pattern and pattern.type in ("object_pattern", "array_pattern") else []
-    lines = syntax.first_line(statement), syntax.last_line(statement)
+    lines = first_line(statement), last_line(statement)
     return [
         Declaration(name, "constant", *lines, f"const {name}", _documentation(entry)[1])
         for entry in entries
