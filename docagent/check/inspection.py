@@ -9,6 +9,7 @@ from itertools import accumulate
 from docagent.check.findings import Finding
 from docagent.check.links import LinkCheck
 from docagent.check.names import NameCheck
+from docagent.check.old_code import current_names
 from docagent.check.pictures import Gallery, Placed
 from docagent.check.reading import in_checkout
 from docagent.check.runner import Run, Runner
@@ -92,7 +93,7 @@ class Inspection:
             found.unchecked += [finding for each in own for finding in each.unchecked]
             placed = self._place_pictures(step, found)
             is_persons = step.author is not Author.DOCAGENT
-            found.in_prose += names.findings(step.document.names, own_words, is_persons)
+            found.in_prose += names.findings(current_names(step.document), own_words, is_persons)
             links = [link for link in step.links if link not in placed]
             found.in_links, unchecked = self._links.check(links, anchors, is_persons)
             found.in_prose += found.in_links

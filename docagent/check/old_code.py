@@ -2,7 +2,7 @@
 
 import re
 
-from docagent.page.document import Document
+from docagent.page.document import Document, Mention
 
 _OLD_HEADING = re.compile(
     r"(?i)\b(?:deprecat(?:ed|ions?)|legacy|breaking changes?|change.?log|release notes|what.s new|removed"
@@ -12,6 +12,29 @@ _OLD_CAPTION = re.compile(
     r"(?i)^\W*(?:before|previously|old(?: \w+)?|bad|wrong|incorrect|don.t(?: do this)?)\W*$"
     r"|❌|\binstead of(?: this)?\W*$"
 )
+_IS_GONE = re.compile(
+    r"\b(?:(?:was|were|has been|have been) (?:removed|renamed|dropped|replaced)|no longer (?:exists?|works?)"
+    r"|do(?:es)?(?: not|n.t) exist|(?:is|are) gone)\b"
+)
+_THERE_IS_NO = re.compile(r"\b(?:[Tt]here(?: is|.s| are)|has|have) no\s+(`+[^`]+`)")
+_END_OF_CLAUSE = re.compile(r"[.!?;:]\s|\n\n")
+_LONGEST_CLAUSE = 300
+
+
+def current_names(document: Document) -> list[Mention]:
+    """The names in the prose, less those that it says are not there."""
+    text = document.text
+    spans = [found.span(1) for found in _THERE_IS_NO.finditer(text)]
+    for found in _IS_GONE.finditer(text):
+        # Names after these words are what to use instead, and must exist.
+        clause = _END_OF_CLAUSE.split(text[max(found.start() - _LONGEST_CLAUSE, 0) : found.start()])[-1]
+        spans.append((found.start() - len(clause), found.start()))
+    gone = {
+        Mention(name[1], text.count("\n", 0, start + name.start()) + 1)
+        for start, end in spans
+        for name in re.finditer(r"`+([^`]+)`+", text[start:end])
+    }
+    return [name for name in document.names if name not in gone]
 
 
 def old_lines(document: Document) -> set[int]:

@@ -8,13 +8,16 @@ from tests.check.pages import TRIP, block, said
 FINE = """`Group` `splitbill.Group.add()` `trip.total()` `among` `among=["Ana"]` `Group.members` `trip` `print()` `None`
 `ValueError` `dict.items()` `os.getcwd()` `app.py` `splitbill.toml` `--verbose` `"Ana"` `9.00` `Ana` `pip install .`
 `splitbill.money.CENT` `Group.__init__` [a](README.md#record-what-people-paid) [b](splitbill/group.py#L21-L24)
-[c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top) [f](https://splitbill.test/stable/api/)"""
+[c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top) [f](https://splitbill.test/stable/api/)
+If you meet `trip.pay()` or `Group.tally` in older examples, they were removed in 1.0. There is no `trip.save()`."""
 WRONG = {
     "Open http://localhost:8000/.": "no server of the page is there",
     "`splitbill.setle()`": "Did you mean `splitbill.settle`",
     "`Group.totl`": "Did you mean `splitbill.Group.total`",
     "`trip.add_many()`": "add_many",
     "`ExpenseBook`": "ExpenseBook",
+    "`trip.pay()` was replaced by `trip.spend()`.": "spend",
+    "Call `trip.spend()`. The old way was removed.": "spend",
     "[a](splitbill/groups.py)": "Did you mean `splitbill/group.py`",
     "[a](splitbill/group.py#L900)": "past the end",
     "[a](README.md#record-what-they-paid)": "Did you mean `record-what-people-paid`",
