@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from docagent.check.words import words_of
 from docagent.languages.api import Manifest
-from docagent.languages.facts import Syntax
+from docagent.languages.facts import Import, Syntax, Use
 from docagent.languages.toolchain import Toolchain
 from docagent.run.installs import packages_in
 from docagent.run.outcomes import Cause, Problem
@@ -29,12 +29,20 @@ def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) 
         missing = {name for each in source.statements for name in each.uses} - own - defined - given.keys()
         uses = [use for each in source.statements for use in each.mentions]
         found = (
-            on_page.get(name) or toolchain.import_for(name, [use for use in uses if use.parts[0] == name])
+            _guess(name, [use for use in uses if use.parts[0] == name], on_page.get(name), toolchain)
             for name in (sorted(missing) if source.is_persons else ())
         )
         part.source = replace(source, supplied=[*given.values(), *filter(None, found)])
         if not part.is_shown_only:  # A guess holds for one block, since the next may use the name in another way.
             defined |= own | given.keys()
+
+
+def _guess(name: str, uses: Sequence[Use], on_page: Import | None, toolchain: Toolchain) -> Import | None:
+    """Another block's import comes first, unless that is of a whole module and this block calls the name."""
+    is_called = any(use.called and not use.parts[1:] for use in uses)
+    if on_page and not (is_called and on_page.path == on_page.module == name):
+        return on_page
+    return toolchain.import_for(name, uses) or on_page
 
 
 def install_lines(parts: Sequence[Part], toolchain: Toolchain, manifest: Manifest) -> Iterator[tuple[int, int, str]]:
