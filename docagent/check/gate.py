@@ -200,16 +200,19 @@ class Gate:
         inspect: bool = True,
     ) -> Run:
         """Writers judge the same code again and again, in other places on the page."""
-        bare = tuple(
-            replace(each, line=1, span=range(0), shown=each.shown and replace(each.shown, line=1, span=range(0)))
-            for each in blocks
-        )
+        bare = tuple(map(_without_place, blocks))
         inspect = inspect and not seed
         if (key := (bare, persons, tuple(addresses), seed, inspect)) not in self._runs:
             self._runs[key] = (
                 self._runner.run(bare, persons, addresses, seed=seed, inspect=inspect) if bare else Run([])
             )
         return self._runs[key]
+
+
+def _without_place(block: Block) -> Block:
+    shown = block.shown and replace(block.shown, line=1, span=range(0))
+    value = block.value and replace(block.value, line=block.value.line - block.line + 1, span=range(0))
+    return replace(block, line=1, span=range(0), shown=shown, value=value)
 
 
 def _orphaned(verdict: Verdict) -> Verdict:

@@ -108,7 +108,10 @@ class NameCheck:
                     return True
             elif (is_persons or is_open) and name in self._builtins:
                 return True
-            if self._words.is_bound(name, owner.file) or (is_open and self._words.has(name)):
+            # A name that the survey knows as another's must stand inside this class.
+            is_anothers = owner.kind == "class" and self._survey.resolve(name)
+            lines = slice(owner.start - 1, owner.end) if is_anothers else slice(None)
+            if self._words.is_bound(name, owner.file, lines) or (is_open and self._words.has(name)):
                 return True
             if bases and self._may_have(bases, name, is_persons):
                 return True

@@ -25,12 +25,15 @@ class LibraryWords:
         """`word` is a part of any match, and is quicker to look for."""
         return any(word in text and re.search(pattern, text) for text in map(self.text, files or self._files))
 
-    def is_bound(self, name: str, file: str) -> bool:
-        """Whether the file declares, imports or assigns it. A comment or a call that only names it does not count."""
-        declared = rf"^[ \t]*(?:[a-z()]+ +)*{name} *(?:[?!]?[:=,;<]|\(.*[{{:(,;] *$|$)"
-        return self.matches(name, rf"(?m){declared}|^[ \t]*(?:from|import|export|pub use) .*\b{name}\b", [file]) or (
-            self.matches(name, rf"\b(?:def|fn|class|function) {name}\b|\.{name}\b[\w ,.:\[\]|]* = ", [file])
+    def is_bound(self, name: str, file: str, lines: slice) -> bool:
+        """Whether these lines declare, import or assign it. A comment or a call that only names it does not count."""
+        ways = (
+            rf"^[ \t]*(?:[a-z()]+ +)*{name} *(?:[?!]?[:=,;<]|\(.*[{{:(,;] *$|$)",
+            rf"^[ \t]*(?:from|import|export|pub use) .*\b{name}\b",
+            rf"\b(?:def|fn|class|function) {name}\b",
+            rf"\.{name}\b[\w ,.:\[\]|]* = ",
         )
+        return any(name in line and re.search("|".join(ways), line) for line in self.text(file).split("\n")[lines])
 
     def is_set_from_outside(self, name: str) -> bool:
         """By its name in a string, or on an object that is not `self`."""

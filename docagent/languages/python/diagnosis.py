@@ -45,7 +45,7 @@ class Answer(NamedTuple):
     found: int  # How many parts of the path surely exist.
     is_missing: bool = False
     misfit: str = ""
-    is_silent: bool = False  # The call itself raises nothing.
+    ignored: Sequence[str] = ()  # Keywords that the call accepts, and that what it hands them to does not name.
 
 
 class Diagnosis:
@@ -109,10 +109,11 @@ class Diagnosis:
             message = f"`{'.'.join(parts[:found])}` has no `{parts[found]}`"
             yield Diagnostic(*place, Trouble.NO_MEMBER, message, ".".join(parts[: found + 1]), True)
         elif answer.misfit:
-            name = reference.lookup.first if answer.is_silent and reference.lookup.first else path
-            message = f"`{name.rpartition('.')[2]}()`: {answer.misfit}"
-            is_silent = answer.is_silent and reference.source.is_persons
-            yield Diagnostic(*place, Trouble.BAD_CALL, message, name, True, is_silent)
+            yield Diagnostic(*place, Trouble.BAD_CALL, f"`{parts[-1]}()`: {answer.misfit}", path, True)
+        for keyword in (each for each in answer.ignored if not self._is_set_by_library(each)):
+            name = reference.lookup.first or path
+            message = f"`{name.rpartition('.')[2]}()`: got an unexpected keyword argument {keyword!r}"
+            yield Diagnostic(*place, Trouble.BAD_CALL, message, name, True, is_silent=reference.source.is_persons)
 
     def _from_type_checker(self, complaint: Complaint, has_packages: bool) -> Diagnostic | None:
         message = complaint.message
@@ -159,7 +160,7 @@ class Diagnosis:
 
     def _is_set_by_library(self, attribute: str) -> bool:
         """By its name in a string, or from outside the object's class."""
-        pattern = re.compile(rf"""(?:[(,]\s*|= )["']{attribute}["']|(?<!self)\.{attribute} = """)
+        pattern = re.compile(rf"""(?:[(,\[]\s*|= )["']{attribute}["']|(?<!self)\.{attribute} = """)
         return any(attribute in text and pattern.search(text) for text in map(self._text_of, self._library.sources))
 
     @cached_property

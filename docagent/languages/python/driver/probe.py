@@ -74,8 +74,8 @@ def _answer(path: str, positional: int | None, keywords: list[str], first: str) 
                 return found, name not in getattr(value, "__annotations__", ()), ""
             value = getattr(value, name)
         found = len(parts)
-        if silent := _silent_misfit(value, keywords, first):
-            return found, False, silent, True
+        if ignored := _ignored(value, keywords, first):
+            return found, False, "", ignored
         return found, False, "" if positional is None else _misfit(value, positional, keywords)
     except BaseException:  # It needs a setting or a package that is not here, so nothing is known.
         return found, False, ""
@@ -86,7 +86,7 @@ def _import_submodule(package: Any, name: str) -> bool:
     return bool(hasattr(package, "__path__") and find_spec(path) and import_module(path))
 
 
-def _silent_misfit(function: Any, keywords: list[str], first: str) -> str:
+def _ignored(function: Any, keywords: list[str], first: str) -> list[str]:
     """A TypedDict takes any key, and a wrapper such as `Middleware(cls, **kwargs)` calls what it is given later."""
     known = None
     if inspect.isclass(function) and hasattr(function, "__total__"):
@@ -97,8 +97,7 @@ def _silent_misfit(function: Any, keywords: list[str], first: str) -> str:
             module, _, name = first.rpartition(".")
             wrapped = inspect.signature(getattr(import_module(module), name)).parameters
             known = None if any(each.kind is each.VAR_KEYWORD for each in wrapped.values()) else {*own, *wrapped}
-    unknown = [keyword for keyword in keywords if known is not None and keyword not in known]
-    return f"got an unexpected keyword argument {unknown[0]!r}" if unknown else ""
+    return [keyword for keyword in keywords if known is not None and keyword not in known]
 
 
 def _misfit(function: Any, positional: int, keywords: list[str]) -> str:
