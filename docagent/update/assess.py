@@ -38,6 +38,8 @@ def assess_tutorial(parts: list[Section | str], record: Stamp, context: RunConte
     """The draft is empty when all of the page is to be written. Any model outranks the offline writer."""
     options = context.options
     other_writer = by_model if record.writer == OFFLINE else options.offline and options.force
+    if record.writer == OFFLINE and not by_model:  # That writer follows no instructions.
+        options = replace(options, instructions=record.asked.get("instructions", ""))
     again = (other_writer and not options.revise) or recipe.has_changed(options, record)
     steps = [_step(part, context, again=again, in_tutorial=True) for part in parts]
     steps = [step for step in steps if step.text or step.theirs]  # Emptying a section deletes it.

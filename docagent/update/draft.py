@@ -88,7 +88,7 @@ class Draft:
 
     def propose(self, markdown: str, *, append: bool, instead_of: Step | None = None) -> list[Step]:
         """Put the text's steps in place, judge the page, and return the steps that it changed."""
-        failing = {step.title for step in self.steps if not step.passed}
+        failing = {step.title for step in self.steps if step.text and not step.passed}
         texts = [text for piece in split_steps(markdown) for text in split_steps(defuse(piece))]
         if not append and not self.updating:
             self.steps = []

@@ -44,6 +44,8 @@ def report_on(page: Page, proposed: list[Draft], proven: list[Draft], edition: E
             report.outdated += [Remark(1, f"{definition.path} is new") for definition in draft.wanted]
         gone = [step for step in draft.deleted if isinstance(step.origin, Section)]
         report.notes += [Remark(1, f"{step.title}: its writer deleted it") for step in gone]
+    if edition.text != page.file.text and not report.updated:  # It only lost a step, or a merge conflict.
+        report.updated.append(Remark(1, "the page"))
     if not page.is_tutorial and not page.sections:
         report.notes.append(Remark(1, "this page has no marked sections. Add some with `docagent init`."))
     report.findings = [replace(finding, file=page.name) for finding in report.findings]

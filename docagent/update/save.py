@@ -142,4 +142,5 @@ class Page:
 
 
 def _short_name(path: Path) -> str:
+    path = Path(os.path.normpath(path))
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

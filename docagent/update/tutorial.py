@@ -1,5 +1,8 @@
 """`docagent tutorial`: writes one page, or brings it up to date."""
 
+import os
+from pathlib import Path
+
 from docagent.errors import InputError
 from docagent.settings import Options
 from docagent.update import recipe
@@ -27,7 +30,7 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
         not_run = sum(bool(step.verdict and step.verdict.not_run) for step in steps)
         unchecked = sum(bool(step.verdict and step.verdict.unchecked) for step in steps)
         summary = TutorialSummary(
-            page.file.path,
+            Path(os.path.normpath(page.file.path)),
             "" if update.diff and not any(draft.touched for draft in update.drafts) else update.writer,
             written=bool(files),
             files=files,

@@ -356,3 +356,22 @@ def test_a_pages_pictures_are_added_replaced_and_removed_and_no_other_file(githu
 @pytest.mark.parametrize("library", [LIBRARY | MONOREPO | {"docs/api.md": LIBRARY["README.md"], "docs/plain.md": "Hi"}])
 def test_every_page_of_the_library_is_updated_and_none_of_a_package_inside_it(github, run):
     assert json.loads(run(mode="commit").outputs["files"]) == ["README.md", "docs/api.md"]
+
+
+USAGE = "# tally\n\n## Add\n\nAdd two numbers.\n\n```python\nimport tally\n\nprint(tally.add(1, 2))\n```\n"
+IN_A_SITE = {f"packages/tally/{name}": text for name, text in (LIBRARY | {"README.md": USAGE}).items()} | {
+    "packages/tally/docagent.toml": 'output = "../../docs/start.md"',
+    "mkdocs.yml": "site_name: Tally\n",
+}
+
+
+@pytest.mark.parametrize("library", [IN_A_SITE])
+def test_a_packages_tutorial_in_the_monorepos_docs_is_committed_and_checked(github, run):
+    job = {"path": "packages/tally", "tutorial": "true"}
+    assert json.loads(run(mode="commit", **job).outputs["files"]) == ["docs/start.md"]
+    git(github.author, "pull", "-q", "origin", "main")
+    edit(github.author / "packages/tally/tally.py", "a + b", "a * b")
+    github.push()
+    assert any(line.startswith("::error file=docs/start.md,") for line in run(mode="check", **job).commands)
+    run(**job)
+    assert "```text\n2\n```" in github.show(github.pulls[0]["head"], "docs/start.md")

@@ -77,7 +77,7 @@ def test_a_conflict_in_a_computed_section_is_mended(readme, delete_a_stamp, styl
     if delete_a_stamp:
         edit(readme.path, next(line for line in readme.text.splitlines(True) if "docagent:stamp" in line), "")
     assert readme.refresh(check=True).stale
-    readme.refresh()
+    assert readme.refresh().updated
     assert "fee=0" in readme.text and "exact=1" in readme.text
     assert not any(sign in readme.text for sign in ("<<<<", "====", ">>>>", "||||"))
     assert readme.refresh(check=True).notes == []

@@ -190,3 +190,15 @@ def test_a_persons_stale_output_does_not_hold_up_later_steps(root):
     edit(root / "splitbill/money.py", "index < spare", "index >= ways - spare")
     result, _ = run(root, [write(SPLIT.replace("0.34 0.33 0.33", "0.33 0.33 0.34"))])
     assert len(result.findings) == 1 and "0.33 0.33 0.34" in page_of(root)
+
+
+def test_new_instructions_do_not_rewrite_a_page_that_no_model_writes(splitbill):
+    page = (PROJECT / "tests/update/released/splitbill/tutorial-offline.md").read_text(encoding="utf-8")
+    write_files(splitbill, {"tutorial.md": page, "docagent.toml": 'instructions = "Be brief."'})
+    assert not write_tutorial(load_options(splitbill), check_only=True).stale
+
+
+def test_a_step_that_is_left_out_is_told_with_its_own_fault(splitbill):
+    wrong = [step("Guess", "print(trip.debts())"), step("Guess again", "print(trip.total())\nprint(trip.loans())")]
+    result, _ = run(splitbill, [write(*SHORT, *wrong), "Done", "Done"])
+    assert "debts" in result.left_out[0] and "loans" in result.left_out[1]

@@ -95,7 +95,8 @@ def test_a_translation_that_stops_halfway_writes_nothing_and_is_not_paid_for_aga
     with pytest.raises(ModelError):
         translate(root, replies=tired)
     assert not (root / "ja.md").exists()
-    assert len(translate(root)[1]) == len(EIGHT_STEPS) - 3
+    result, requests = translate(root)
+    assert (len(requests), result.repairs) == (len(EIGHT_STEPS) - 3, 0)
     assert len(bodies(root / "ja.md")) == len(EIGHT_STEPS)
 
 
