@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from docagent.check.steps import Step
 from docagent.check.trial import Judgement, Trial
 from docagent.languages.toolchain import ReadsBuiltModules
 from docagent.page import parse, sections
-from docagent.page.document import Author, Block, Mark
+from docagent.page.document import Author, Block, Document, Mark
 from docagent.repo import Repo
 from docagent.run.outcomes import CERTAIN, Cause, Outcome, Reason, Status
 from docagent.run.plan import Address
@@ -33,6 +33,7 @@ _CONFLICT = re.compile(r"(?ms)^<{7}(?: [^\n]*)?$.*?^>{7}(?: |$)")
 
 @dataclass(frozen=True)
 class Review:
+    document: Document
     findings: list[Finding]
     unchecked: list[Finding]
     judgements: list[Judgement]  # One for each block that was checked.
@@ -113,12 +114,15 @@ class Gate:
     def review(self, path: str, text: str) -> list[Finding]:
         return self.examine(path, text).findings
 
-    def examine(self, path: str, text: str) -> Review:
-        """Reviews a person's page. The code that docagent wrote on it must still be exactly true."""
+    def examine(self, path: str, text: str, unsaved: Mapping[str, str] | None = None) -> Review:
+        """Reviews a person's page. The code that docagent wrote on it must still be exactly true.
+
+        `unsaved` has new texts for files that it includes.
+        """
         if conflict := _CONFLICT.search(text) if "docagent:" in text else None:
             line = text.count("\n", 0, conflict.start()) + 1
-            return Review([Finding(line, "this merge conflict is not resolved", path)], [], [], 0, [])
-        document = self.reader.document(path, text)
+            return Review(parse(""), [Finding(line, "this merge conflict is not resolved", path)], [], [], 0, [])
+        document = self.reader.document(path, text, unsaved or {})
         step = Step(document, Author.PERSON)
         ours = _our_lines(path, text) if "docagent:" in document.text else set()
         inspection = self._inspect([step], path, ours)
@@ -137,7 +141,7 @@ class Gate:
         mentions = len(document.names) + sum("://" not in link.text for link in document.links)
         left_out = [(range(each.line, each.line + 1), "unread") for each in document.unread]
         left_out += [(block.span, "skipped") for block in skipped]
-        return Review(_in_order(findings, path), _in_order(unchecked, path), judgements, mentions, left_out)
+        return Review(document, _in_order(findings, path), _in_order(unchecked, path), judgements, mentions, left_out)
 
     def _inspect(self, steps: Sequence[Step], page: str, ours: set[int], twice: bool = False) -> Inspection:
         return Inspection(self._repo, self._survey, self._runner, self._follow, steps, page, ours, twice=twice)

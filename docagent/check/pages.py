@@ -15,10 +15,11 @@ from docagent.check.gate import Gate, Review
 from docagent.check.trial import Judgement
 from docagent.errors import MissingDependencyError
 from docagent.languages.files import text_of
+from docagent.repo import Repo
 from docagent.repo.userfile import UserFile
 from docagent.run.outcomes import Cause, Reason, Status
 from docagent.settings import Options
-from docagent.survey import survey
+from docagent.survey import Survey, survey
 from docagent.wording import counted
 
 log = logging.getLogger(__name__)
@@ -50,18 +51,62 @@ class Report:
     examples: list[Example] = field(default_factory=list)
 
 
-def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
-    """Files may be folders. Findings name their pages relative to `options.root`."""
+@dataclass(frozen=True)
+class PackagePages:
+    """Its files are named by their paths from its root."""
+
+    options: Options
+    pages: Sequence[Path]
+    folders: Sequence[Path]  # The doc comments of its source files count where they lie in one of these.
+    base: Path  # Where the run started.
+
+    def open(self, file: str) -> UserFile:
+        path = Path(os.path.normpath(self.options.root / file))
+        return UserFile(path, Path(os.path.commonpath([path, self.options.root])))  # A page may lie above its package.
+
+    def name_of(self, file: str) -> str:
+        path = Path(os.path.normpath(self.options.root / file))
+        return (path.relative_to(self.base) if path.is_relative_to(self.base) else path).as_posix()
+
+    def reviews(self, repo: Repo, surveyed: Survey, gate: Gate) -> dict[str, Review]:
+        files = (Path(os.path.relpath(page, self.options.root)).as_posix() for page in self.pages)
+        texts = {file: self.open(file).text for file in files}
+        for file in surveyed.library.sources:
+            path = self.options.root / file
+            if any(map(path.is_relative_to, self.folders)) and not is_excluded(path, self.options):
+                text = text_of(repo, file)
+                texts |= {file: text} if gate.reader.doc_comments(file, text).blocks else {}
+
+        def examine(path: str) -> Review:
+            log.info("Checking %s", path)
+            return gate.examine(path, texts[path])
+
+        pool = ThreadPoolExecutor(min(_MOST_AT_ONCE, os.cpu_count() or 1))
+        try:
+            return dict(zip(texts, pool.map(examine, texts), strict=True))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the other pages.
+
+
+def pages_by_package(options: Options, files: Sequence[Path] = ()) -> list[PackagePages]:
+    """Files may be folders."""
     packages, by_package = Packages(options.root), dict[Path, list[Path]]()
     for page in find_pages(options, files):
         by_package.setdefault(packages.root_of(page), []).append(page)
     folders = [each.resolve() for each in files if each.is_dir()] if files else [options.root]
+    return [
+        PackagePages(replace(options, root=root), pages, folders, options.root) for root, pages in by_package.items()
+    ]
+
+
+def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
+    """Findings name their pages relative to `options.root`."""
     report, reasons = Report(), Counter[Reason]()
-    for root, pages in by_package.items():
-        for file, review in _review(replace(options, root=root), pages, folders, report).items():
-            report.findings += [replace(each, file=_from(options.root, root, each.file)) for each in review.findings]
-            report.unchecked += [replace(each, file=_from(options.root, root, each.file)) for each in review.unchecked]
-            _count(_from(options.root, root, file), review, report, reasons)
+    for package in pages_by_package(options, files):
+        for page, review in _review(package, report).items():
+            report.findings += [replace(each, file=package.name_of(each.file)) for each in review.findings]
+            report.unchecked += [replace(each, file=package.name_of(each.file)) for each in review.unchecked]
+            _count(package.name_of(page), review, report, reasons)
     states = Counter(each.state for each in report.examples)
     report.ran, report.fragments, report.not_run = states["ran"], states["incomplete"], states["not run"]
     report.stopped, report.unread, report.marked_skip = states["stopped"], states["unread"], states["skipped"]
@@ -75,17 +120,8 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     return report
 
 
-def _from(folder: Path, root: Path, file: str) -> str:
-    path = Path(os.path.normpath(root / file))
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-
-
-def _review(options: Options, pages: Sequence[Path], folders: Sequence[Path], report: Report) -> dict[str, Review]:
-    """Also reviews the doc comments of the package's source files that lie in these folders."""
-    tops = {page: Path(os.path.commonpath([page, options.root])) for page in pages}  # A page may lie above its package.
-    texts = {
-        Path(os.path.relpath(page, options.root)).as_posix(): UserFile(page, top).text for page, top in tops.items()
-    }
+def _review(package: PackagePages, report: Report) -> dict[str, Review]:
+    options = package.options
     repo = options.open_repo()
     surveyed = survey(repo, options)
     with ExitStack() as stack:
@@ -97,20 +133,7 @@ def _review(options: Options, pages: Sequence[Path], folders: Sequence[Path], re
             surveyed.require_intact()
             report.skipped.append(f"Examples were not run. {str(error).splitlines()[0]}")
             gate = stack.enter_context(Gate(repo, surveyed, replace(options, run=False)))
-
-        for file in surveyed.library.sources:
-            path = options.root / file
-            if any(map(path.is_relative_to, folders)) and not is_excluded(path, options):
-                text = text_of(repo, file)
-                texts |= {file: text} if gate.reader.doc_comments(file, text).blocks else {}
-
-        def examine(path: str) -> Review:
-            log.info("Checking %s", path)
-            return gate.examine(path, texts[path])
-
-        pool = ThreadPoolExecutor(min(_MOST_AT_ONCE, os.cpu_count() or 1))
-        stack.callback(pool.shutdown, wait=False, cancel_futures=True)  # Ctrl-C does not wait for the other pages.
-        return dict(zip(texts, pool.map(examine, texts), strict=True))
+        return package.reviews(repo, surveyed, gate)
 
 
 def _count(page: str, review: Review, report: Report, reasons: Counter[Reason]) -> None:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -42,8 +42,10 @@ class PageReader:
     def __init__(self, repo: Repo, survey: Survey) -> None:
         self._repo, self._survey = repo, survey
 
-    def document(self, path: str, text: str) -> Document:
-        document = self.doc_comments(path, text) if path in self._survey.library.sources else self._page(path, text)
+    def document(self, path: str, text: str, unsaved: Mapping[str, str]) -> Document:
+        document = (
+            self.doc_comments(path, text) if path in self._survey.library.sources else self._page(path, text, unsaved)
+        )
         settings = self._settings_above(path)
         flags = [flag for flag, pattern in _FLAGS.items() if any(map(pattern.search, settings))]
         scope = [line for each in settings for line in self._imports_for_examples(each)]
@@ -71,13 +73,18 @@ class PageReader:
     def _notation(self) -> Notation:
         return self._survey.language.notation(self._survey.library)
 
-    def _page(self, path: str, text: str) -> Document:
+    def _page(self, path: str, text: str, unsaved: Mapping[str, str]) -> Document:
         repo, file = in_checkout(self._repo, path)
-        document = parse(text, PurePosixPath(path).suffix, file=file, include=lambda name: text_or_none(repo, name))
+
+        def from_root(name: str) -> str:
+            return Path(os.path.relpath(repo.root / name, self._repo.root)).as_posix()
+
+        def included(name: str) -> str | None:
+            return unsaved.get(from_root(name)) or text_or_none(repo, name)
+
+        document = parse(text, PurePosixPath(path).suffix, file=file, include=included)
         blocks = (
-            replace(
-                block, file=block.file and Path(os.path.relpath(repo.root / block.file, self._repo.root)).as_posix()
-            )
+            replace(block, file=block.file and from_root(block.file))
             for block in document.blocks
             if not (block.file and is_history(block.file))
         )

@@ -29,6 +29,16 @@ _ABOUT_THE_MACHINE = re.compile(
 )
 
 
+class ChangedOutput(NamedTuple):
+    """On a person's page."""
+
+    line: int  # In the file that holds the block.
+    shown: str
+    true: str
+    is_comment: bool
+    is_at_prompt: bool
+
+
 @dataclass
 class Judgement:
     block: Block
@@ -37,6 +47,7 @@ class Judgement:
     wrong_output: list[Finding] = field(default_factory=list)
     unchecked: list[Finding] = field(default_factory=list)
     corrections: dict[int, str] = field(default_factory=dict)  # The true output, by its prompt's line.
+    changed_output: list[ChangedOutput] = field(default_factory=list)
     omitted: list[str] = field(default_factory=list)
     varies: bool = False
 
@@ -133,7 +144,9 @@ class Trial:
             elif slot.exchange.lifelong is not None:
                 why = "what a server says as it starts depends on versions and settings"
             else:
-                judgement.wrong_output.append(self._wrong(block, slot, output.present(printed)))
+                judgement.wrong_output.append(wrong := self._wrong(block, slot, true := output.present(printed)))
+                changed = ChangedOutput(wrong.line, shown, true, slot.is_comment, bool(slot.exchange.source))
+                judgement.changed_output.append(changed)
         if why:
             judgement.unchecked.append(self._at(block, slot.line, f"the output was not compared: {why}"))
 

@@ -37,4 +37,5 @@ Unsandboxed = Annotated[
 ]
 Force = Annotated[bool, Option("--force", help="Replace text that a person wrote or edited.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the diff and write nothing.")]
+Confirm = Annotated[bool, Option("--confirm", help="Ask before spending, and before writing.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

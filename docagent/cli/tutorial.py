@@ -1,15 +1,11 @@
-import sys
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from docagent.cli import flags, terminal
 from docagent.cli.library import options_for
+from docagent.cli.questions import Questions
 from docagent.errors import InputError
-
-if TYPE_CHECKING:
-    from docagent.update.context import RunContext
 
 
 def command(
@@ -38,7 +34,7 @@ def command(
     unsandboxed: flags.Unsandboxed = False,
     force: flags.Force = False,
     dry_run: flags.DryRun = False,
-    confirm: Annotated[bool, typer.Option("--confirm", help="Ask before spending, and before writing.")] = False,
+    confirm: flags.Confirm = False,
     as_json: flags.Json = False,
 ) -> None:
     """Write PATH/tutorial.md, or bring it up to date."""
@@ -77,37 +73,10 @@ def command(
         force=force,
         dry_run=dry_run,
     ) as options:
-        result = write_tutorial(options, _Questions() if confirm else None)
+        result = write_tutorial(options, Questions() if confirm else None)
     if as_json:
         terminal.show_json(result.as_json())
     else:
         findings = [f"{each.file}:{each.line}: {each.message}" for each in result.findings]
         terminal.show("\n".join([*([result.diff] if dry_run and result.diff else []), *findings, *result.summary()]))
     raise typer.Exit(1 if result.findings or result.outdated else 0)
-
-
-class _Questions:
-    def spending(self, context: "RunContext", model: str, work: list[str]) -> None:
-        from docagent.cli.plan import describe
-        from docagent.plan import plan
-        from docagent.plan.estimate import estimate
-
-        if work:
-            subject = "\n  ".join(["To revise:", *work])
-        else:
-            reading = plan(context.repo, context.options)
-            subject = describe(reading, estimate(reading, replace(context.options, model=model)))
-        self._ask(subject, f"Call {model}?")
-
-    def writing(self, diff: str) -> None:
-        self._ask(diff, "Write the page?")
-
-    def _ask(self, subject: str, question: str) -> None:
-        terminal.stop_progress()
-        print(terminal.inert(f"{subject}\n\n{question} [y/N] "), end="", file=sys.stderr, flush=True)
-        answer = sys.stdin.readline()
-        if not answer:
-            raise InputError("--confirm needs an answer, and standard input is closed. Nothing was written.")
-        if answer.strip().lower() not in ("y", "yes"):
-            print("Nothing was written.", file=sys.stderr)
-            raise typer.Exit(1)

@@ -40,10 +40,3 @@ def parse_comment(text: str, file: str, line: int, language: str) -> Document:
     collector = Collector(file, wants_prose=False)
     read_comment.read(text, collector, line, language)
     return collector.document(text)
-
-
-def replace_code(text: str, file: str, line: int, old: str, new: str) -> str:
-    """The page with `new` for a block's code or output, given as `parse` gave it. No other line changes."""
-    from docagent.page.formats import format_of
-
-    return format_of(file).replace_code(text, line, old, new)

@@ -2,6 +2,16 @@
 
 import io
 import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+
+class Line(NamedTuple):
+    number: int
+    text: str  # Without its end. In a notebook, several lines may have one number.
+
+
+NewLines = Mapping[Line, str | None]  # None removes the line.
 
 
 def lines_of(text: str) -> list[str]:
@@ -18,29 +28,13 @@ def continued(margin: str) -> str:
     return re.sub(r"[^>\s]", " ", margin)
 
 
-def replace_lines(lines: list[str], start: int, old: str, new: str) -> list[str]:
-    """`old` stands at index `start`, behind whatever margin a list, quote or directive gives it."""
-    from difflib import SequenceMatcher
-
-    before, after = ([line.rstrip("\r\n") for line in lines_of(text)] for text in (old, new))
-    there = lines[start : start + len(before)]
-    pairs = zip(there, before, strict=False)
-    margins = [line.rstrip().removesuffix(code.rstrip()) for line, code in pairs if _holds(line, code)]
-    if not margins or len(there) < len(before):
-        raise ValueError(f"The text to replace is not at line {start + 1}.")
-    ending = "\r\n" if there[0].endswith("\r\n") else "\n"
-    edited: list[str] = []
-    for change, low, high, new_low, new_high in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        if change == "equal":
-            edited += [line if line.endswith(("\n", "\r")) else line + ending for line in there[low:high]]
-            continue
-        for code in after[new_low:new_high]:
-            margin = continued(margins[0]) if edited else margins[0]
-            edited.append((margin + code if code else margin.rstrip()) + ending)
-    if edited and not there[-1].endswith(("\n", "\r")):
-        edited[-1] = edited[-1].rstrip("\r\n")
-    return [*lines[:start], *edited, *lines[start + len(there) :]]
+def numbered(text: str, first: int = 1) -> Iterator[Line]:
+    return (Line(number, line.rstrip("\r\n")) for number, line in enumerate(lines_of(text), first))
 
 
-def _holds(line: str, code: str) -> bool:
-    return bool(code.strip()) and line.rstrip().endswith(code.rstrip())
+def with_lines(text: str, new: NewLines, first: int = 1) -> str:
+    edited = []
+    for line, whole in zip(numbered(text, first), lines_of(text), strict=True):
+        if (replacement := new.get(line, line.text)) is not None:
+            edited.append(replacement + whole.removeprefix(line.text))
+    return "".join(edited)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from docagent.errors import InputError
-from docagent.page.edits import lines_of, replace_lines, trim
+from docagent.page.edits import Line, NewLines, lines_of, numbered, trim, with_lines
 
 TUTORIAL_KINDS = INTRO, STEP = "intro", "step"
 HEADING = "heading"  # Of level 2.
@@ -103,8 +103,11 @@ class MarkedByComments(ABC):
             closing=section.closing or self._end(),
         )
 
-    def replace_code(self, text: str, line: int, old: str, new: str) -> str:
-        return "".join(replace_lines(lines_of(text), line - 1, old, new))
+    def lines(self, text: str) -> Iterator[Line]:
+        return numbered(text)
+
+    def with_lines(self, text: str, new: NewLines) -> str:
+        return with_lines(text, new)
 
     def _with_title(self, intro: Marked, above: list[str]) -> Marked:
         at = max((index for index, line in enumerate(above) if line.strip()), default=None)

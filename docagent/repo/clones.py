@@ -53,8 +53,12 @@ def checked_out(top: Path, commit: str) -> Iterator[Path]:
     with _empty_folder(str(top)) as folder:
         clone = folder / top.name
         run_git(folder, "clone", "--quiet", "--shared", "--no-checkout", "--", str(top), str(clone))
-        run_git(clone, "-c", _NO_HOOKS, "checkout", "--quiet", "--detach", commit, env=_NO_DOWNLOADS)
+        switch_to(clone, commit)
         yield clone
+
+
+def switch_to(clone: Path, commit: str) -> None:
+    run_git(clone, "-c", _NO_HOOKS, "checkout", "--quiet", "--force", "--detach", commit, env=_NO_DOWNLOADS)
 
 
 @contextmanager

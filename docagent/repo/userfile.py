@@ -40,8 +40,10 @@ class UserFile:
         lines = unified_diff(old, new, f"a/{name}", f"b/{name}")
         return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
-    def require_writable(self) -> None:
+    def require_writable(self, new_text: str = "") -> None:
         """For finding out before work is paid for, or before the first of several files is written."""
+        if new_text:
+            self._saved.with_text(new_text)  # Its encoding may lack a character.
         folder = next(folder for folder in self._target.parents if os.path.lexists(folder))
         if not folder.is_dir():
             raise InputError(f"Cannot write {self.path}: {folder} is not a folder. Name another place.")

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from docagent.page import parse, replace_code
+from docagent.page import parse
 from docagent.page.formats import format_of
 from docagent.page.markdown import fence
 from docagent.page.markers import Marked
@@ -151,12 +151,13 @@ def test_a_persons_markup_survives_a_change_to_the_code(ending, theirs):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-def test_replacing_code_changes_only_its_lines(ending):
+def test_replacing_a_line_changes_no_other(ending):
+    form = format_of(ending)
     for seed in range(CASES):
         page = page_of([random_step(random.Random(seed)), "1. x\n\n   ```python\n   a\n\n   b\n   ```"], ending)
-        page = page.replace("\n", "\r\n") if seed % 2 else page
         *others, block = parse(page, ending).blocks
-        new = replace_code(page, ending, block.line, block.code, "a\n\nif c:\n    d\n")
+        [line] = [each for each in form.lines(page) if each.number == block.line + 2]
+        new = form.with_lines(page, {line: line.text.replace("b", "if c:") + "\n" + line.text.replace("b", "    d")})
         *same, changed = parse(new, ending).blocks
         assert (same, changed.code) == (others, "a\n\nif c:\n    d\n"), seed
         lines, at = page.splitlines(keepends=True), block.line + 1

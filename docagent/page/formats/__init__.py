@@ -1,9 +1,10 @@
 """The kinds of page. Writers and the gate work in Markdown, and a format stands between that and the file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from docagent.page.collector import Collector
+from docagent.page.edits import Line, NewLines
 from docagent.page.markers import Marked
 
 
@@ -26,8 +27,11 @@ class Format(Protocol):
     def from_markdown(self, markdown: str, old: str = "") -> str:
         """Prose that `old`, the body so far, already holds keeps its spelling, since a person may have written it."""
 
-    def replace_code(self, text: str, line: int, old: str, new: str) -> str:
-        """The page with `new` for the code or output `old`, which starts at `line`. No other line changes."""
+    def lines(self, text: str) -> Iterator[Line]:
+        """As their author typed them, with the numbers that `read` reports."""
+
+    def with_lines(self, text: str, new: NewLines) -> str:
+        """No other line changes."""
 
 
 def format_of(file: str) -> Format:

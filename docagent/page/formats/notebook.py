@@ -3,13 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from docagent.page.collector import Collector
-from docagent.page.edits import lines_of, replace_lines
+from docagent.page.edits import Line, NewLines, numbered, with_lines
 from docagent.page.formats import cells, fences, read_markdown
 from docagent.page.formats.notebook_json import Node, nodes, open_notebook
 from docagent.page.formats.read_notebook import read_cell
@@ -89,17 +88,18 @@ class Notebook:
             written.append(same.pop(0) if same else spelled)
         return _BETWEEN_CELLS.join(written)
 
-    def replace_code(self, text: str, line: int, old: str, new: str) -> str:
-        for node in _texts(open_notebook(text, "The notebook").get("cells").children):
-            lines, start = lines_of(node.text), line - node.text_line
-            if 0 <= start < len(lines):
-                with suppress(ValueError):  # In a file that is all on one line, every text starts there.
-                    return node.with_text("".join(replace_lines(lines, start, old, new)))
-        raise ValueError(f"The text to replace is not at line {line}.")
+    def lines(self, text: str) -> Iterator[Line]:
+        return (line for node in _texts(text) for line in numbered(node.text, node.text_line))
+
+    def with_lines(self, text: str, new: NewLines) -> str:
+        for node in sorted(_texts(text), key=lambda node: -node.start):
+            if (edited := with_lines(node.text, new, node.text_line)) != node.text:
+                text = text[: node.start] + node.spelling_of(edited) + text[node.stop :]
+        return text
 
 
-def _texts(all_cells: Sequence[Node]) -> Iterator[Node]:
-    for cell in all_cells:
+def _texts(text: str) -> Iterator[Node]:
+    for cell in open_notebook(text, "The notebook").get("cells").children:
         yield cell.get("source")
         for output in cell.get("outputs").children:
             yield from (output.get("text"), output.get("data").get("text/plain"))

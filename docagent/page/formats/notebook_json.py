@@ -49,15 +49,15 @@ class Node:
     def text_line(self) -> int:
         return self.children[0].line if self.children else self.line
 
-    def with_text(self, text: str) -> str:
-        """The whole file, with other text here in the same layout."""
+    def spelling_of(self, text: str) -> str:
+        """Other text, in the same layout."""
         if not self.children:
-            return self.file_text[: self.start] + json.dumps(text, ensure_ascii=False) + self.file_text[self.stop :]
+            return json.dumps(text, ensure_ascii=False)
         first, last = self.children[0], self.children[-1]
         old = {child.text: child.spelled for child in self.children}
         lines = (old.get(line) or json.dumps(line, ensure_ascii=False) for line in lines_of(text))
         between = "," + self.file_text[self.start + 1 : first.start]
-        return self.file_text[: first.start] + between.join(lines) + self.file_text[last.stop :]
+        return self.file_text[self.start : first.start] + between.join(lines) + self.file_text[last.stop : self.stop]
 
 
 def nodes(text: str, at: int = 0, line: int = 1) -> Iterator[Node]:
