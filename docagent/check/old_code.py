@@ -29,12 +29,13 @@ def current_names(document: Document) -> list[Mention]:
         # Names after these words are what to use instead, and must exist.
         clause = _END_OF_CLAUSE.split(text[max(found.start() - _LONGEST_CLAUSE, 0) : found.start()])[-1]
         spans.append((found.start() - len(clause), found.start()))
-    gone = {
-        Mention(name[1], text.count("\n", 0, start + name.start()) + 1)
-        for start, end in spans
-        for name in re.finditer(r"`+([^`]+)`+", text[start:end])
-    }
-    return [name for name in document.names if name not in gone]
+    clauses = [(text.count("\n", 0, start) + 1, text[start:end]) for start, end in spans]
+    gone_on = {(first + at, line) for first, clause in clauses for at, line in enumerate(clause.split("\n"))}
+    return [
+        name
+        for name in document.names
+        if not any(number == name.line and f"`{name.text}`" in line for number, line in gone_on)
+    ]
 
 
 def old_lines(document: Document) -> set[int]:
