@@ -13,6 +13,7 @@ from docagent.languages.layout import is_history, role_of
 from docagent.page.site import site_of
 from docagent.page.stamps import stamped_library
 from docagent.repo import Repo
+from docagent.repo.surroundings import checkout_folders
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
 
@@ -129,7 +130,14 @@ def _pages_in(folder: Path, everything: bool) -> list[Path]:
         )
         if is_wanted:
             pages.append(folder / file)
-    return pages
+    return [*pages, *_tutorials_elsewhere(folder)]
+
+
+def _tutorials_elsewhere(folder: Path) -> list[Path]:
+    """Those about the folder's package that lie outside it, as in a monorepo's docs."""
+    top = checkout_folders(folder)[-1]
+    pages = [top / name for name in sorted(Repo(top).own_pages)] if top != folder else []
+    return [page for page in pages if not page.is_relative_to(folder) and stamped_library(page) == folder]
 
 
 def _is_sphinx_text(path: Path) -> bool:

@@ -175,6 +175,8 @@ def test_a_page_in_a_monorepos_docs_is_found_from_its_package(splitbill, tmp_pat
     edit(package / "splitbill/group.py", "Add up everything", "Sum all")
     for folder in (top, package):
         assert "Group.total changed" in docagent("refresh", "--all", "--check", cwd=folder).stdout
+    edit(package / "splitbill/group.py", "def total(", "def spent(")
+    assert "\ndocs/start.md:" in "\n" + docagent("check", "packages/splitbill", cwd=top).stdout
 
 
 @pytest.mark.parametrize("output", ["src/a.md", ".github/docs/a.md", "docs/../../a.md", "../docs/a.md", "/docs/a.md"])
