@@ -72,7 +72,7 @@ def _what_it_lacks(part: Part, error: Error) -> str:
         return "it needs an environment variable that the reader sets"
     if error.deliberate and _LACKS_FILE.search(error.text):
         return "it needs a file that the reader supplies"
-    if "IndexError" in error.kinds and "sys.argv[" in error.traceback:
+    if "sys.argv" in error.traceback and error.frames and is_example(error.frames[-1]):
         return "it needs arguments that the reader gives"
     is_outside = error.frames and not (is_example(error.frames[-1]) or library_frames(error))
     if is_outside and re.search(r"site-packages|node_modules", error.traceback):

@@ -25,7 +25,8 @@ def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) 
         own = {name for each in source.statements for name in each.defines}
         words = words_of([source.text]) - defined
         in_scope = (one for line in part.block.scope for each in syntax.statements(line) for one in each.imports)
-        given = {one.name: one for one in in_scope if one.name in words}
+        given = {one.path if one.name == "*" else one.name: one for one in in_scope if one.name in {*words, "*"}}
+        given = {name: one for name, one in given.items() if name not in defined}
         missing = {name for each in source.statements for name in each.uses} - own - defined - given.keys()
         uses = [use for each in source.statements for use in each.mentions]
         found = (

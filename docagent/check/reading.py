@@ -22,7 +22,6 @@ from docagent.survey import Survey
 
 _TEST_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py", "conf.py")
 _FLAGS = {ROUNDED: re.compile(r"\b(?:NUMBER|FLOAT_CMP|scipy.doctest)\b"), NO_DETAIL: re.compile(NO_DETAIL[1:])}
-_GLOBAL_SETUP = re.compile(r"""(?s)\bdoctest_global_setup *= *r?("{3}|'{3}|["'])(.*?)\1""")
 _FILE_NAME = re.compile(r"(?<![\w./-])(?:\./)?(\w[\w./-]*\.\w+)")
 _MOST_NAMES = 200
 
@@ -97,10 +96,16 @@ class PageReader:
         return [text for text in texts if "doctest" in text or "Sybil" in text]
 
     def _imports_for_examples(self, settings: str) -> list[str]:
-        setup = _GLOBAL_SETUP.search(settings)
-        code = dedent(setup[2]) if setup else settings if "doctest_namespace" in settings else ""
         syntax = self._survey.language.syntax
-        return [each.source for each in syntax.statements(code) if each.is_import] if syntax and code else []
+        if not (syntax and ("doctest_global_setup" in settings or "doctest_namespace" in settings)):
+            return []
+        statements = syntax.statements(settings)
+        if setup := next((each for each in statements if "doctest_global_setup" in each.defines), None):
+            code = syntax.value(setup.source.partition("=")[2].strip())
+            statements = syntax.statements(dedent(code)) if isinstance(code, str) else []
+        elif "doctest_namespace" not in settings:
+            return []
+        return [each.source for each in statements if each.is_import]
 
     def _data_files(self, block: Block, page: str) -> Iterator[tuple[str, str]]:
         """Those beside the page, or else at the package's top. Code and settings would change how examples run."""

@@ -65,7 +65,8 @@ def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[
         if not is_hidden and (problem.cause is Cause.ARGUMENT or (problem.cause is Cause.API and problem.by_design)):
             # A `try` shows the mistake on purpose.
             continue
-        is_failed_test = is_hidden and "AssertionError" in error.kinds
+        # A server tries what an application supports, and takes an error for a no.
+        is_failed_test = is_hidden and "AssertionError" in error.kinds and reply.ending != actions.SERVING
         if is_certain or is_failed_test or (is_hidden and is_failure and not part.is_persons):
             how = "the code that called it hid the error" if is_hidden else "the error was caught"
             how = how if error.id else "an error was logged, and the example went on"
