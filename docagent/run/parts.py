@@ -135,8 +135,10 @@ def _file_name(part: Part, files: Collection[str], later: Sequence[Block], in_pr
         target = _DIFF_TARGET.search(block.code)
         name = target[1] if target else suggested or ""
         return name if name in files or in_project or not part.is_persons else ""
-    name = suggested if part.is_persons and not console.is_console(block) else None
-    return name if name and any(_is_used(name, each.code, in_project) for each in later) else ""
+    name = suggested if part.is_persons else block.suggested_name
+    if not name or console.is_console(block):
+        return ""
+    return name if any(_is_used(name, each.code, in_project) for each in later) else ""
 
 
 def _is_used(name: str, text: str, in_project: bool) -> bool:

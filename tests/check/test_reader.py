@@ -165,3 +165,9 @@ def test_a_diff_applies_where_its_lines_stand_or_says_why_not(diff, result):
 )
 def test_setup_is_taken_out_of_a_command(command, left, packages):
     assert (without_setup(command).strip(), packages_in(command, {"pip"})) == (left, packages)
+
+
+def test_a_file_that_only_the_prose_names_is_saved_as_a_reader_would(gate):
+    start = console("$ echo 'print(0)' > shares.py")
+    code = "Save this as `shares.py`:\n\n" + block("from splitbill import split\nprint(split('9', 2)[0])")
+    all_pass(gate, start + code + console("$ python shares.py", "4.50"))
