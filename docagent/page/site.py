@@ -17,6 +17,7 @@ class Site:
     builder: str
     source: str  # The folder of its pages. Like all paths here it is relative to the repository, with "" for the root.
     navigation: str  # The file that lists the pages.
+    nests_code: bool = True  # Whether it shows a fence that stands inside a list or a quote.
 
     def holds(self, path: str) -> bool:
         """A link from one of its pages to anything else stops the build, and must be a full URL."""
@@ -59,7 +60,8 @@ def _sphinx(folder: str, read: ReadFile) -> Iterator[Site]:
 def _mkdocs(folder: str, read: ReadFile) -> Iterator[Site]:
     for file, settings in _files(read, folder, "mkdocs", ("yml", "yaml")):
         source = re.search(r"""(?m)^docs_dir: *["']?([^\s"'#]+)""", settings)
-        yield Site("MkDocs", _path(folder, source[1] if source else "docs"), file)
+        nests_code = re.search(r"(?m)^[^#\n]*(?:pymdownx\.(?:superfences|extra)|INHERIT)", settings)
+        yield Site("MkDocs", _path(folder, source[1] if source else "docs"), file, bool(nests_code))
 
 
 def _docusaurus(folder: str, read: ReadFile) -> Iterator[Site]:

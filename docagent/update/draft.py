@@ -12,6 +12,7 @@ from docagent.page.markdown import defuse, split_steps
 from docagent.page.stamps import Stamp
 from docagent.update import prose
 from docagent.update.context import RunContext
+from docagent.update.links import Links
 from docagent.update.names import named_after
 from docagent.update.step import Hold, Step
 
@@ -167,10 +168,18 @@ class Draft:
             if step.hold in (None, Hold.AFTER_A_PERSONS_FAULT) and not step.rewritten:
                 behind_a_person = step.blocked and any(each.theirs for each in culprits)
                 step.hold = Hold.AFTER_A_PERSONS_FAULT if behind_a_person else None
-            if step.rewritten and step.output_removed and step.author is Author.DOCAGENT and _tells_of_output(step):
-                step.stale = "it cannot run here, so it shows no output, and its prose must tell of none"
+            if step.rewritten and step.author is Author.DOCAGENT:
+                step.stale = self._objection(step) or step.stale
             if step.broken:
                 culprits.append(step)
+
+    def _objection(self, step: Step) -> str:
+        """To a proposal, whatever the gate says of it."""
+        if step.output_removed and _tells_of_output(step):
+            return "it cannot run here, so it shows no output, and its prose must tell of none"
+        if not step.original and _nests_code(step.text) and not Links(self.page, self.context).site_nests_code:
+            return "this site cannot show a code block inside a list or quote: put it between paragraphs"
+        return ""
 
     def _place(self, pieces: list[Step]) -> list[Step]:
         namesakes = {_key(step): step for step in self.steps if not step.theirs or step.title}
@@ -247,6 +256,11 @@ def _key(step: Step) -> str:
 
 def _tells_of_output(step: Step) -> bool:
     return prose.speaks_of_output(step.text) or bool(prose.lost_quotes(step.text, step.text, step.true_text))
+
+
+def _nests_code(text: str) -> bool:
+    lines = text.split("\n")
+    return any(not lines[block.span.start - 1].startswith(("`", "~", "<")) for block in parse(text, prose=False).blocks)
 
 
 def _for_the_log(step: Step) -> dict[str, object]:

@@ -41,6 +41,10 @@ class Links:
         home = next(filter(None, map(_ON_GITHUB.fullmatch, addresses)), None)
         return f"{home[1]}/blob/HEAD/{quote(self._from_the_top(file))}" if home else ""
 
+    @property
+    def site_nests_code(self) -> bool:
+        return not self._site or self._site.nests_code
+
     def navigation_advice(self, title: str) -> list[str]:
         return [self._site.navigation_advice(self._from_the_top(self._page), title)] if self._site else []
 

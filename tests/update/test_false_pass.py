@@ -8,7 +8,10 @@ import subprocess
 import pytest
 
 from docagent import cache
+from docagent.check.pages import check_pages
 from docagent.errors import DocagentError, InputError, ModelError
+from docagent.plan import plan
+from docagent.settings import load_options
 from tests.scripted import CutOff, ScriptedModel, text_of
 from tests.support import commit_all, docagent, edit, git, write_files
 
@@ -119,9 +122,11 @@ def test_a_section_remembers_its_language(readme):
 def answer(readme):
     try:
         result = readme.refresh(check=True, install=False)
+        options = load_options(readme.root, install=False)
+        others = check_pages(options, [readme.path]).findings, plan(options.open_repo(), options).text
     except DocagentError as error:
         return str(error)
-    return result.diff, result.findings, result.skipped, result.notes
+    return result.diff, result.findings, result.skipped, result.notes, others
 
 
 def damage(folder, chance):

@@ -198,3 +198,12 @@ def test_a_page_in_a_site_links_to_no_file_outside_it(splitbill, source):
     start, api = ((splitbill / "docs" / name).read_text() for name in ("start.md", "api.md"))
     assert "](../" not in start + api and "`splitbill.Group`" in api
     assert (f"({source}/blob/HEAD/splitbill/group.py)" in api) == bool(source)
+
+
+@pytest.mark.parametrize(("settings", "is_kept"), [("", False), ("markdown_extensions: [pymdownx.superfences]", True)])
+def test_code_stands_in_a_list_only_where_the_site_can_show_it(splitbill, settings, is_kept):
+    write_files(splitbill, {"mkdocs.yml": f"site_name: Bills\n{settings}"})
+    listed = "## Count\n\n1. Run this:\n\n   ```python\n   print(len(trip.members))\n   ```"
+    _, requests = run(splitbill, [write(*SHORT, listed, path="docs/a.md"), "Done", "Done"], output="docs/a.md")
+    assert ("## Count" in (splitbill / "docs/a.md").read_text()) == is_kept
+    assert ("inside a list" in text_of(requests[1])) != is_kept
