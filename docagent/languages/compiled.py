@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 from docagent import cache
 from docagent.errors import MissingDependencyError
 from docagent.languages.events import Error, Progress, Trouble
-from docagent.languages.facts import Source
+from docagent.languages.facts import Source, Statement
 from docagent.languages.toolchain import Launch, Piece
 from docagent.sandbox import Limits, Result, Sandbox
 from docagent.sandbox.jobs import MIB
@@ -84,6 +84,23 @@ class Programs:
             return Compiled(None, (result.output.replace(f"{folder}/", "") + stop) or "error: the compiler failed\n")
         write_program(program, self._sandbox.read_bytes(folder / PROGRAM) or b"")
         return Compiled(program)
+
+
+def leaned_on(source: Source, earlier: Sequence[Source], item: re.Pattern[str]) -> list[Statement]:
+    """All the items of each earlier block that declares a name which it needs, the latest block first.
+
+    An item is a statement that can stand outside a function. A type's methods declare no name, and come with it.
+    """
+    own = {"main", *(name for each in source.statements for name in each.defines)}
+    needed = {name for each in source.statements for name in each.uses}
+    items: list[Statement] = []
+    for block in reversed(earlier):
+        found = [each for each in block.statements if item.match(each.source) and own.isdisjoint(each.defines)]
+        if any(each.defines & needed for each in found):
+            items += found
+            own.update(*(each.defines for each in found))
+            needed.update(*(each.uses for each in found))
+    return items
 
 
 def compile_each(sources: Sequence[Source], compile_one: Callable[[Source], Compiled]) -> dict[int, Compiled]:

@@ -116,7 +116,7 @@ def test_only_a_persons_block_may_be_a_fragment(gate):
         (["use(shop.Cart{Name: name})"], "unknown field Name"),
         (["cart := shop.NewCart()", "cart.Remove(3)"], "has no field or method Remove"),
         ([f'import "{SHOP_PATH}/vat"'], "vat"),
-        (["tax.On(50) // 11"], "11"),
+        (["type Cup struct{}\nfunc (Cup) Price() int { return 50 }", "tax.On(Cup{}.Price()) // 11"], "11"),
         (["fmt.Println(tax.On(50))\n\n// Output: 11"], "11"),
         (["func ExampleOn() {\n\tfmt.Println(tax.On(50))\n\t// Output: 11\n}"], "prints '10'"),
         ([program("unused := shop.Large\n\tfmt.Println()", SHOP_PATH)], "not used"),

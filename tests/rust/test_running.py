@@ -162,6 +162,7 @@ def test_docagents_own_block_must_be_a_whole_program(gate):
         block("let total: String = tea_shop::Cart::default().total();", "rust,compile_fail"),
         block("assert_eq!(tea_shop::Cart::default().tax(), 0);", "rust"),
         block('tea_shop::Cart::default().tax();\nassert!(cfg!(feature = "tax"));', "rust"),
+        block('"tea".strong();', "rust"),
         block("struct Cup(u32);\nimpl Cup { fn new() -> Cup { Cup(1) } }", "rust") + block("Cup::new();", "rust"),
         project("cargo add tea-shop", 'fn main() { println!("{:?}", tea_shop::parse("1")); }').replace(
             " file=src/main.rs", ""
@@ -201,7 +202,6 @@ def test_a_fault_in_a_persons_block_is_found_on_its_line(gate, code, tag, line):
         ("fn total() -> u32 {\n    // Add them up.\n}", "rust"),
         ("pub fn parse(text: &str) -> u32;", "rust"),
         ("use other_crate::Thing;", "rust"),
-        ('"tea".strong();', "rust"),
         ("let size = vec.len();", "rust"),
         ("let total: String = tea_shop::Cart::default().total(); // Error: mismatched types", "rust"),
         ("let name = std::env::args().nth(1).unwrap();", "rust"),

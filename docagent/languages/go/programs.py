@@ -1,5 +1,6 @@
 """Makes each block a package that the compiler takes. `//line` comments keep its positions those of the block."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from docagent.languages.api import Library
+from docagent.languages.compiled import leaned_on
 from docagent.languages.facts import Source, Use
 from docagent.languages.go import tree
 from docagent.languages.go.api.library import import_paths
@@ -14,6 +16,9 @@ from docagent.languages.go.fragments import Fragment, known_imports, value_giver
 from docagent.languages.go.names import STANDARD
 from docagent.languages.trees import edited, field, first_line, parts, text, walk
 
+BORROWED = "/borrowed.go"  # Stands for what a block takes from earlier ones.
+
+_ITEM = re.compile(r"type |const |func (?!Test|Example|init\()")
 _SHOW = Path(__file__).with_name("runtime") / "show.go"
 
 
@@ -51,7 +56,8 @@ class Blocks:
         if is_strict:
             return Program({name: f"//line {place}:1:1\n{source.text}\n"}, own, fragment.is_test)
         borrowed = _borrowed(fragment, earlier, {*self._known, *self._own}) if can_import else []
-        whole = Fragment("\n".join([*map(text, borrowed), source.text])) if borrowed else fragment
+        items = [each.source for each in leaned_on(source, earlier, _ITEM) if each.is_readable and not each.is_elided]
+        whole = Fragment("\n".join([*items, *map(text, borrowed), source.text]))
         imports = self._implied(whole, source, earlier) | own
         lines = ["package main"]
         for each, path in imports.items():
@@ -61,6 +67,7 @@ class Blocks:
                 if alias == "_" and spec and not tree.name_of(spec) and self._known.get(each) != path:
                     alias = "" if whole.qualifiers - imports.keys() else "_"  # Its name may differ from its path.
                 lines.append(f'//line {place}:{first_line(spec) if spec else 1}:1\nimport {alias} "{path}"')
+        lines += [f"//line {BORROWED}:1:1", *items]
         lines += self._wrapped(fragment, borrowed, place, source.watched)
         helper = {"show.go": _SHOW.read_text(encoding="utf-8")} if source.watched else {}
         return Program({name: "\n".join([*lines, ""]), **helper}, imports, fragment.is_test)
@@ -84,7 +91,7 @@ class Blocks:
     def _wrapped(self, fragment: Fragment, borrowed: list[Node], place: str, watched: Collection[int]) -> Iterator[str]:
         def placed(node: Node, before: str = "", after: str = "") -> str:
             position = f"{place}:{first_line(node)}:{node.start_point[1] + 1}"
-            return f"{before}/*line {'/borrowed.go:1:1' if node in borrowed else position}*/{_used(node)}{after}"
+            return f"{before}/*line {f'{BORROWED}:1:1' if node in borrowed else position}*/{_used(node)}{after}"
 
         yield from map(placed, fragment.declarations)
         returns = [each for node in fragment.statements for each in _returns(node)]

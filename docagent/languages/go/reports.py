@@ -9,6 +9,7 @@ from docagent.languages.events import Error, Frame, Trouble
 from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.fragments import known_imports
 from docagent.languages.go.names import usual_name
+from docagent.languages.go.programs import BORROWED
 
 BLOCK = re.compile(r"(?:\.\./)*(?:\.\.)?/(block|fragment)/(\d+)/")
 STACK = re.compile(r"\n*^goroutine \d+ .*:\n(?:.+\n\t.+\n?)+", re.M)
@@ -69,10 +70,8 @@ class Reports:
         if _FROM_A_BUILD.search(output) and (complaints := list(self.complaints(output))):
             # One name that a fragment leaves undefined can cause the other complaints.
             first = min(complaints, key=lambda each: (not each.is_librarys, each.trouble is not Trouble.UNDEFINED))
-            is_left_to_the_reader = "/fragment/" in first.file and not first.is_librarys
-            trouble = (
-                Trouble.SYNTAX if is_left_to_the_reader and first.trouble is not Trouble.UNDEFINED else first.trouble
-            )
+            is_doubtful = first.file.endswith(BORROWED) or ("/fragment/" in first.file and not first.is_librarys)
+            trouble = Trouble.SYNTAX if is_doubtful and first.trouble is not Trouble.UNDEFINED else first.trouble
             name = first.name if first.is_librarys or trouble is Trouble.UNDEFINED else ""
             kinds = (first.file.rpartition("/")[2],)  # A page that shows the complaint has this word.
             frames = (_frame(first.file, first.line),)

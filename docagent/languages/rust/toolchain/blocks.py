@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from docagent.errors import InputError
-from docagent.languages.compiled import PROGRAM, Compiled, Programs, compile_each
-from docagent.languages.facts import Source, Statement
+from docagent.languages.compiled import PROGRAM, Compiled, Programs, compile_each, leaned_on
+from docagent.languages.facts import Source
 from docagent.languages.rust import rustdoc
 from docagent.languages.rust.api.manifest import FILE, FOR_BUILDING, strings, table
 from docagent.languages.rust.toolchain import manifests
 from docagent.languages.rust.toolchain.builds import Build, Builder
 from docagent.languages.rust.toolchain.manifests import Wanted
+from docagent.languages.rust.toolchain.reports import traits_to_import
 from docagent.sandbox import Sandbox
 
 # Features that ask for another compiler or platform, or take something away.
@@ -43,6 +44,8 @@ class Blocks:
             given = _taken_for_granted(source, earlier, {index for index in found if not found[index].errors})
             for fuller, extra in self._attempts(sources, wanted, given):
                 found[source.index] = self._compile(source, extra, fuller)
+                if imports := traits_to_import(found[source.index].errors):
+                    found[source.index] = self._compile(source, extra + imports, fuller)
                 if not found[source.index].errors:
                     break
         return found
@@ -96,16 +99,11 @@ class Blocks:
 
 def _taken_for_granted(source: Source, earlier: Sequence[Source], sound: set[int]) -> str:
     """The imports that the gate supplies, and the imports and items of earlier blocks. Variables are not carried on."""
-    own = {"main", *(name for each in source.statements for name in each.defines)}
-    needed = {name for each in source.statements for name in each.uses}
+    items = leaned_on(source, earlier, _ITEM)
+    own = {name for each in (*source.statements, *items) for name in each.defines}
+    needed = {name for each in (*source.statements, *items) for name in each.uses}
     imports = {each.name: each.source for each in source.supplied}
-    items: list[Statement] = []
     for block in reversed(earlier):
-        found = [each for each in block.statements if _ITEM.match(each.source) and own.isdisjoint(each.defines)]
-        if any(each.defines & needed for each in found):
-            items += found
-            own.update(*(each.defines for each in found))
-            needed.update(*(each.uses for each in found))
         for one in (*block.supplied, *(one for each in block.statements for one in each.imports)):
             # A trait or a glob is needed without being named.
             if one.name in needed or (block.index in sound and one.path != one.name):

@@ -27,6 +27,8 @@ _PROGRESS = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _SLIP = re.compile(r"assertion|called `|attempt to |index out of bounds|internal error|(?:byte|range \w+) index")
+_OUT_OF_SCOPE = "is implemented but not in scope"
+_SUGGESTED = re.compile(r"(?m)^ *\d+ +\+ +use (?:crate::_library::)?(.*);")
 _THREAD_NUMBER = re.compile(r"(?<=') \(\d+\)(?= panicked at | has overflowed)")
 
 # Errors that a piece of a larger program gives, or a listing of the library's own declarations.
@@ -73,6 +75,13 @@ class Finding(NamedTuple):
 def reports_in(output: str) -> Iterator[Report]:
     for found in _REPORT.finditer(output):
         yield Report(found["code"] or "", found["message"], found["file"], int(found["line"]), found[0])
+
+
+def traits_to_import(output: str) -> str:
+    """The `use` lines that the compiler suggests, for methods whose traits are out of scope."""
+    texts = (each.text for each in reports_in(output) if _OUT_OF_SCOPE in each.text)
+    traits = {found[1] for text in texts if (found := _SUGGESTED.search(text))}
+    return "".join(f"\nuse {trait} as _;" for trait in sorted(traits))
 
 
 def without_progress(output: str) -> str:
@@ -160,9 +169,9 @@ def _left_out(report: Report) -> Finding | None:
         return Finding(Trouble.NO_MODULE)
     if re.match(r"expected .*, found [a-z -]*(?:macro|module|crate|attribute) `", message):  # A namesake.
         return Finding(Trouble.UNDEFINED, quoted)
-    if "is implemented but not in scope" in text or "use of undeclared" in text or message.endswith("this scope"):
-        advice = re.search(r"(?m)^ *\d+ +\+ +use (?:crate::_library::)?(.*;)", text)
-        return Finding(Trouble.UNDEFINED, quoted, advice=f" (perhaps add `use {advice[1]}`)" if advice else "")
+    if _OUT_OF_SCOPE in text or "use of undeclared" in text or message.endswith("this scope"):
+        advice = _SUGGESTED.search(text)
+        return Finding(Trouble.UNDEFINED, quoted, advice=f" (perhaps add `use {advice[1]};`)" if advice else "")
     if code in _OF_A_FRAGMENT or rustdoc.WRAPPER in text or (not code and not message.startswith("no rules")):
         return Finding(Trouble.SYNTAX)
     return None
