@@ -342,3 +342,18 @@ def test_nodes_test_runner_runs_a_readers_tests(gate):
     command = console("$ npx tsx --test units.test.ts > /dev/null")
     assert said(judge(gate, saved("units.test.ts", code), command)) == ""
     assert said(judge(gate, saved("units.test.ts", code.replace("1000", "999")), command)) != ""
+
+
+@pytest.mark.usefixtures("gate")
+def test_a_reader_with_nodenext_gets_the_librarys_types_and_the_latest_of_what_they_install(tmp_path):
+    files = {
+        "package.json": json.dumps({"name": "lib", "type": "module", "devDependencies": {"is-number": "^2"}}),
+        "src/index.ts": 'export { each } from "./lists"',
+        "src/lists/index.ts": "export const each = (visit: (item: number) => void) => visit(1)",
+    }
+    code = 'import { each } from "lib"\neach((item) => item)'
+    check = console("$ npx tsc --noEmit --strict --module nodenext app.mts")
+    version = console("$ npm install lib is-number", "$ node -p \"require('is-number/package.json').version > '3'\"")
+    with open_gate(write_files(tmp_path, files)) as gate:
+        assert said(judge(gate, saved("app.mts", code), check)) == ""
+        assert printed(gate, version) == ["true\n"]

@@ -2,12 +2,13 @@
 
 import json
 import os
+import posixpath
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from docagent.errors import BrokenLibraryError
-from docagent.languages.typescript.api.files import DECLARED, TYPED
+from docagent.languages.typescript.api.files import DECLARED, TYPED, Files, is_test, stem
 from docagent.languages.typescript.api.package import Package
 from docagent.sandbox import Sandbox
 
@@ -20,6 +21,7 @@ _LONE_DEFAULT = (
     'if (Object.keys(module.exports).join() === "default")'
     "module.exports = Object.assign(module.exports.default, module.exports);"
 )
+_IMPORT_WITHOUT_ENDING = re.compile(rb"""((?:\bfrom |\bimport\()['"])(\.[^'"\n]*)(?<!\.[jt]s)(?=['"])""")
 _FLAGS = (
     *("--bundle", "--keep-names", "--packages=external", "--platform=node", "--target=node20"),
     *("--sourcemap", "--sources-content=false", "--log-level=error"),
@@ -44,6 +46,8 @@ def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path
             where = f" in {file}:{line}" if file else ""
             message = f"{package.name} does not build: {what}{where}\nFix that, or pass --no-run."
             raise BrokenLibraryError(message, file, int(line or 0))
+    if bundles and package.fields.get("type") == "module":
+        _spell_out_imports(package.files, library)
     exports: dict[str, object] = {}
     for entry in package.entries:
         stem = f"./{_BUILT}/{bundles.get(entry.source)}"
@@ -59,6 +63,24 @@ def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path
         name: library / (f"{_BUILT}/{bundles[source]}.mjs" if source in bundles else source)
         for name, source in package.commands.items()
     }
+
+
+def _spell_out_imports(files: Files, library: Path) -> None:
+    """The source stands in for built declarations, and a reader's `nodenext` follows only imports with an ending."""
+
+    def with_ending(found: re.Match[bytes]) -> bytes:
+        target = files.imported(found[2].decode(errors="replace"), file)
+        if not target or not target.endswith((".ts", ".tsx")):
+            return found[0]
+        path = posixpath.relpath(stem(target), posixpath.dirname(file) or ".")
+        return found[1] + f"./{path}.js".encode()
+
+    for file in files.visible:
+        if file.endswith(TYPED) and not is_test(file) and (library / file).is_file():
+            source = (library / file).read_bytes()
+            if (spelt := _IMPORT_WITHOUT_ENDING.sub(with_ending, source)) != source:
+                (library / file).unlink()
+                (library / file).write_bytes(spelt)
 
 
 def _unbuilt(package: Package) -> dict[str, str]:

@@ -99,13 +99,18 @@ class Installation:
         return failures[0] if failures else ""
 
     def fetch(self, packages: Sequence[str]) -> dict[str, Path]:
-        """The folders of packages that a page installs. Without a version, one that is at hand will do."""
+        """The folders of packages that a page installs. Without a version, one that the library needs will do."""
         found, wanted = {}, {}
+        needed = self._package.declared("dependencies", "optionalDependencies", "peerDependencies")
         for name, version in map(npm.name_and_version, packages):
             if name == self._package.name:
                 continue
             if package_of(name) != name or npm.registry_range(version) is None:
                 raise MissingDependencyError(f"docagent fetches packages only by name, not `{name or version}`.")
+            # A reader gets the latest release, not the one that the library's own tests use.
+            is_for_tests = name not in needed and npm.registry_range(self.declared.get(name, "")) is not None
+            if not version and is_for_tests and self._may_install and name not in self.tools:
+                version = "latest"
             self.provide([] if version else [name])
             if at_hand := not version and (self.tools.get(name) or self._linked.get(name)):
                 found[name] = at_hand
