@@ -13,6 +13,8 @@ from docagent.run.outcomes import Reason
 Edit = tuple[range, list[str]]  # Lines, and what replaces them.
 
 _OPENING = re.compile(r"(?P<margin>.*?)(?:`{3,}|~{3,})(?P<info>.*)")
+# The gate's own label is a quotation, so this finds only the writer's words.
+_SAYS_IT_VARIES = re.compile(r"(?im)^(?! *>).*\b(?:will|may|might|can)\s+(?:differ|vary|be\s+different)\b")
 
 
 def rewritten(
@@ -69,7 +71,7 @@ def _label_edits(
         reason = judgement.outcome.reason
         if reason and reason not in (Reason.SHOWN, Reason.UNUSED):
             due.setdefault(reason, judgement.block)
-        if judgement.varies:
+        if judgement.varies and not _SAYS_IT_VARIES.search(text):
             due.setdefault(VARIES, judgement.block)
     present = set()
     for kind, span in find_labels(text):

@@ -229,7 +229,9 @@ def test_a_files_mode_and_time_are_what_a_reader_gets(gate):
 
 @pytest.mark.parametrize("choice", ["random.choice(['jam'] * 99 + ['tea'])", "pantry.pick(['jam', 'tea'])"])
 def test_a_choice_by_lot_is_noted_even_if_two_runs_agree(gate, choice):
-    assert label(VARIES, "English") in judge(gate, block(f"{USE}import random\nprint({choice})")).text
+    step = block(f"{USE}import random\nprint({choice})")
+    assert label(VARIES, "English") in judge(gate, step).text
+    assert label(VARIES, "English") not in judge(gate, f"{step}Your jar may differ.").text
 
 
 def test_a_seeded_choice_is_not_noted_and_an_impossible_one_is_found(gate):

@@ -3,6 +3,7 @@
 import logging
 import re
 
+from docagent.check.labels import VARIES, find_labels
 from docagent.errors import ModelError
 from docagent.model import accounting
 from docagent.model.protocol import ContextOverflowError, Message, Reply
@@ -85,7 +86,9 @@ class AgentWriter:
         if not asks_for_changes(review):
             return "asked for no change"
         self._last_turn = self._turns + MOST_REVISION_TURNS
-        self._messages.append(Message("user", render("review/revise", review=review, turns=MOST_REVISION_TURNS)))
+        has_stock_note = any(kind == VARIES for kind, _ in find_labels(request[-1].text))
+        asked = render("review/revise", review=review, turns=MOST_REVISION_TURNS, has_stock_note=has_stock_note)
+        self._messages.append(Message("user", asked))
         tools = Tools(revision, whole=True)
         self._converse(tools)
         if not tools.writes:
