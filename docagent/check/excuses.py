@@ -14,8 +14,9 @@ MAY_LEAN = "it may need what an incomplete example before it would have made"
 # How libraries say that the application around an example has not been set up.
 _NEEDS_SETUP = re.compile(
     r"(?i)configur|context|settings|environment|install|api.?key|credential|not (?:yet )?(?:initiali[sz]ed|registered)"
-    r"|event loop|NotImplemented"
+    r"|event loop"
 )
+_LEFT_TO_IMPLEMENT = re.compile(r"(?i)\bclass \w|abstract|overrid|subclass|\bimplement")
 _LACKS_VALUE = re.compile(r"(?i)missing|required|not set|no default")
 _NAMES_VARIABLE = re.compile(r"(?i:environment variable|\.env\b)|\bexport [A-Za-z_]+=")
 _LACKS_FILE = re.compile(r"(?i)(?:directory|folder|file|path)\b.*(?:does not exist|not found)")
@@ -68,6 +69,8 @@ def _is_refused_on_purpose(comments: list[Comment], line: int) -> bool:
 def _what_it_lacks(part: Part, error: Error) -> str:
     if error.deliberate and _NEEDS_SETUP.search(error.text):
         return "it needs setup that the page does not show"
+    if "NotImplementedError" in error.kinds and _LEFT_TO_IMPLEMENT.search(f"{part.block.before}\n{part.block.code}"):
+        return "it needs a method that the reader writes"
     if _needs_variable(part, error):
         return "it needs an environment variable that the reader sets"
     if error.deliberate and _LACKS_FILE.search(error.text):

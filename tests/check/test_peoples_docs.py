@@ -66,7 +66,7 @@ class Shelf:
 
 
 def load():
-    pass
+    raise NotImplementedError
 
 
 _HOT = 1300
@@ -167,6 +167,7 @@ PYTHON = {
     ),
     "docs/old.md": ("## Migrating from 1.0\n\n" + block("kiln.duration(1)") + "## Now\n\n`kiln.gone`", ["`kiln.gone`"]),
     "docs/links.md": ("[a](../data/) [b](/doctest.md) [c](cells.ipynb)\n\n[d](gone.md)", ["[d](gone.md)"]),
+    "docs/unwritten.md": (block("kiln.load()"), ["kiln.load()"]),
     "docs/mock.md": (block(MOCK), []),
 }
 PYTHON_FILES = {
