@@ -13,7 +13,7 @@ from docagent import __version__
 from docagent.cli import terminal
 from docagent.errors import DocagentError, InputError
 
-COMMANDS = ("tutorial", "plan", "check", "refresh", "init", "log", "mcp")
+COMMANDS = ("tutorial", "plan", "check", "fix", "refresh", "init", "log", "mcp")
 
 
 def _print_version(asked: bool) -> None:

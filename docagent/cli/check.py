@@ -66,7 +66,7 @@ def _summary(report: "Report", is_listed: bool) -> str:
     summary = f"{headline} in {counted(report.pages, 'page')}. Examples: {examples}."
     if report.unchecked and not is_listed:
         summary += f" {counted(len(report.unchecked), 'place')} not run or not compared: see --list-unchecked."
-    return summary
+    return f"`docagent fix` may repair some of these.\n{summary}" if report.findings else summary
 
 
 def _annotate(report: "Report") -> None:

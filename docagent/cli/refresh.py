@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Set by pre-commit, and by git for any commit hook.
-_HOOK_VARIABLES = ("PRE_COMMIT", "GIT_INDEX_FILE")
+HOOK_VARIABLES = ("PRE_COMMIT", "GIT_INDEX_FILE")
 
 
 def command(
@@ -52,7 +52,7 @@ def command(
     from docagent.update.refresh import refresh
     from docagent.update.summary import RefreshSummary
 
-    hook = hook or any(os.environ.get(name) for name in _HOOK_VARIABLES)
+    hook = hook or any(os.environ.get(name) for name in HOOK_VARIABLES)
     result = RefreshSummary()
     paths = files or [Path()]
     if everything:

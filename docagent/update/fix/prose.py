@@ -1,0 +1,117 @@
+"""Follows renames through the names that prose puts in code font. Plain words are never touched."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from docagent.languages.files import text_of
+from docagent.repo.names import PAGES
+from docagent.update.fix.code import Code, Word, words_of
+from docagent.update.fix.edits import Edit, Place
+from docagent.update.fix.history import History, Renames
+from docagent.update.fix.repair import Repair, State
+from docagent.update.fix.sameness import holder_of, name_in, parameters_of
+
+# One that is the label of a link defined elsewhere must stay as it is spelled there.
+_CODE_SPAN = re.compile(r"(?<![`\[])(`+)([^`]+)\1(?![`_])|(?<=\[)(`+)([^`]+)\3(?!\](?!\(|\[[^\]]))")
+# A name, perhaps called or given a value, as a role or an import may spell it. A command or a file is none.
+_NAMING = re.compile(r"(?:.* <)?[@~.!]*(?:new |await )?[\w$.:]+(?:[(<=].*|: .*|>)?|(?:from|import|use) .*")
+_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|json|toml|ya?ml|md|rst|txt)$")
+_UNDERLINE = re.compile(r"([=~^\"'#*+-])\1{2,}")
+
+
+def mentions(state: State) -> Iterator[Place]:
+    for mention in dict.fromkeys(state.review.document.names):
+        for line in state.lines_at(state.page, mention.line) if mention.line not in state.closed_lines else ():
+            for found in _CODE_SPAN.finditer(line.text):
+                group = 2 if found[2] else 4
+                if mention.text in found[group]:
+                    yield Place(state.page, line, *found.span(group))
+
+
+def edits(
+    repair: Repair, codes: Sequence[Code], in_code: Sequence[Edit], renames: Renames, history: History
+) -> Iterator[Edit]:
+    """Those that go with some edits to the code."""
+    naming, state = _Naming(repair, codes, in_code, renames, history), repair.state
+    for place in dict.fromkeys(mentions(state)):
+        if _NAMING.fullmatch(place.text) and not _FILE.search(place.text):
+            found = [edit for word in words_of(place.text, "#") for edit in naming.edits(word, place)]
+            is_heading = any(heading.line == place.line.number for heading in state.review.document.headings)
+            yield from _in_heading(found, repair) if is_heading and found else found
+
+
+class _Naming:
+    def __init__(
+        self, repair: Repair, codes: Sequence[Code], in_code: Sequence[Edit], renames: Renames, history: History
+    ) -> None:
+        self._renames, self._today = renames, history.today
+        self._headings = [heading.line for heading in repair.state.review.document.headings]
+        self._made = [edit for edit in (*repair.made, *in_code) if edit.place.file == repair.page]
+        self._followed = {edit.what for edit in (*repair.made, *in_code)}
+        edited = {edit.place for edit in in_code}
+        words = [(word, code.place(word.start, word.start + len(word.text))) for code in codes for word in code.words]
+        keywords = {keyword.old for keyword in renames.keywords}
+        left = (word for word, place in words if place not in edited)
+        self._still_used = {word.text for word in left if word.text in keywords or not word.is_key}
+        self._receivers = {word.chain[-1].text for word, place in words if word.chain and place in edited}
+
+    def edits(self, word: Word, span: Place) -> Iterator[Edit]:
+        if word.text not in self._renames.words or (word.bracket and not word.is_key and word.callee):
+            return
+        written = ".".join([*(each.text for each in word.chain if each.text), word.text])
+        place = span.part(word.start, word.start + len(word.text))
+        if (new := self._renames.paths.get(written)) and word.chain:
+            path = span.part(word.chain[0].start, word.start + len(word.text))
+            if holder_of(new) != holder_of(written) and holder_of(written) not in self._renames.paths:
+                yield Edit(path, new.replace(".", word.before), f"`{word.text}` is now in `{holder_of(new)}`")
+                return
+        names = set(self._new_names(word, written, span.line.number)) - {word.text}
+        if len(names) == 1:
+            yield Edit(place, (name := names.pop()), f"`{word.text}` is now `{name}`")
+
+    def _new_names(self, word: Word, written: str, line: int) -> Iterator[str]:
+        is_qualified = written != word.text
+        for old, new in self._renames.paths.items():
+            if name_in(old) != word.text:
+                continue
+            is_on_object = is_qualified and self._today.by_path[new].owner and word.chain[-1].text in self._receivers
+            is_spelled_out = is_qualified and f".{old}".endswith(f".{written}")
+            if is_spelled_out or ((is_on_object or not is_qualified) and self._is_meant(word, name_in(new), line)):
+                yield name_in(new)
+        for keyword in self._renames.keywords if not is_qualified and word.after != "(" else ():
+            is_given = word.callee and word.callee.text == name_in(keyword.path)
+            if keyword.old == word.text and (is_given or (not word.callee and self._is_meant(word, keyword.new, line))):
+                yield keyword.new
+
+    def _is_meant(self, word: Word, new: str, line: int) -> bool:
+        """A bare word means what the page's code did, unless it can also mean something else."""
+        what = f"`{word.text}` is now `{new}`"
+        if what not in self._followed or word.text in self._still_used:
+            return False
+        if not any(word.text in (each.name, *parameters_of(each)) for each in self._today.definitions):
+            return True
+        return any(
+            edit.what == what and self._section(edit.place.line.number) == self._section(line) for edit in self._made
+        )
+
+    def _section(self, line: int) -> int:
+        return sum(start <= line for start in self._headings)
+
+
+def _in_heading(found: list[Edit], repair: Repair) -> Iterator[Edit]:
+    """A heading's anchor changes with it, so the page's links follow, and one that another page links to stays."""
+    state, repo = repair.state, repair.context.repo
+    old, new = found[0].place.text.lower(), (found[0].new or "").lower()
+    others = (text_of(repo, file, quietly=True) for file in repo.files if file.endswith(PAGES) and file != state.page)
+    if any(re.search(rf"(?i)#[\w.-]*{re.escape(old)}", text) for text in others):
+        return
+    yield from found
+    line, growth = found[0].place.line, sum(len(edit.new or "") - len(edit.place.text) for edit in found)
+    for rule in (each for step in (-1, 1) for each in state.lines_at(state.page, line.number + step)):
+        if _UNDERLINE.fullmatch(rule.text) and (lacking := len(line.text) + growth - len(rule.text)) > 0:
+            yield Edit(Place(state.page, rule, 0, 0), rule.text[0] * lacking, found[0].what)
+    letters = re.sub(r"[\W_]", "", line.text.lower())
+    for link in state.review.document.links:
+        if link.text.startswith("#") and re.sub(r"[\W_]", "", link.text.lower()) == letters:
+            place = state.place(None, link.line, link.text)
+            yield from [Edit(place, link.text.replace(old, new), found[0].what)] if place else []
