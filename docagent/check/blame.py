@@ -1,7 +1,9 @@
 """Says whose fault an error is. Only one that the example's own text causes can be the reader's."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -14,6 +16,7 @@ _READER_SUPPLIES = {
     *(Trouble.UNDEFINED, Trouble.SYNTAX, Trouble.NO_MODULE, Trouble.NO_FILE),
     *(Trouble.NO_VARIABLE, Trouble.NO_INPUT, Trouble.EXIT, Trouble.WITHHELD),
 }
+_FEWEST_SHARED = 20
 _HINTS = {
     Trouble.NO_INPUT: ' (it reads input: show the answer after its question, or give stdin="..." on the fence)',
     Trouble.EXIT: " (the program exited with an error status)",
@@ -47,6 +50,8 @@ class Blame:
         statements = [each for part in parts if part.source for each in part.source.statements]
         supplied = [each for part in parts if part.source for each in part.source.supplied]
         self.imports = {each.name: each.path for each in (*supplied, *(i for s in statements for i in s.imports))}
+        paths = {(one.name, one.path) for each in statements for one in each.imports}
+        self._ambiguous = {name for name, count in Counter(name for name, _ in paths).items() if count > 1}
         self.own_names = {name for each in statements if not each.imports for name in each.defines}
 
     def is_librarys(self, name: str) -> bool:
@@ -55,6 +60,20 @@ class Blame:
         if is_within(name, self.modules) or is_within(self.imports.get(first, ""), self.modules):
             return True
         return first not in self.own_names and first not in self.imports and first in self._library_names
+
+    def unless_guessed(self, part: Part, problem: Problem) -> Problem:
+        """Where a name may stand for several of the library's modules, a fragment does not say which it means."""
+        if not (part.is_persons and problem.cause is Cause.API):
+            return problem
+        namesakes = self._survey.resolve(problem.name.rpartition(".")[2])
+        is_in_variant = self._has_variants and any(not each.owner for each in namesakes)
+        doubtful = self.imports.keys() if is_in_variant else self._ambiguous
+        used = {name for each in part.statements if problem.line in each.lines for name in each.uses}
+        guessed = sorted(used.intersection(doubtful).difference(*(each.defines for each in part.statements)))
+        if guessed and namesakes:
+            message = f"it may mean another `{guessed[0]}` than the last one ({problem.message})"
+            return replace(problem, cause=Cause.INCOMPLETE, message=message)
+        return problem
 
     def is_in_code(self, word: str) -> bool:
         return any(re.search(rf"\b{re.escape(word)}\b", part.source.text) for part in self._parts if part.source)
@@ -113,6 +132,12 @@ class Blame:
         texts += [line for lines in manifest.extras.values() for line in lines]
         wanted = re.sub(r"[\W_]", ".?", _PACKAGE_OF.get(top, top))
         return any(re.search(rf"(?i)(?:\b|py){wanted}(?![a-z])", text) for text in texts)
+
+    @cached_property
+    def _has_variants(self) -> bool:
+        """Whether it gives one API several times over, as `zod` and `zod/mini` do."""
+        names = Counter(each.name for each in self._survey.library.definitions if each.exported and not each.owner)
+        return sum(count > 1 for count in names.values()) >= _FEWEST_SHARED
 
     @cached_property
     def _library_names(self) -> set[str]:

@@ -103,6 +103,8 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
     wrapped = re.fullmatch(r"[\w.]+\((.*)\)", actual.strip())  # `# 1.5` beside Decimal('1.5')
     if is_exact and wrapped and output.fits(unquoted.strip("'\""), wrapped[1].strip("'\""), loose=True):
         return agrees
+    if is_persons and not claim.is_verbatim and said and _same(said, real, in_part=True):
+        return None
     is_plain = said is not NO_VALUE and (real is not NO_VALUE or claim.is_printed) and "..." not in claim.text
     is_alike = type(said) is type(real) or real is None or claim.is_marked or claim.is_printed
     is_call = _same_call(claim.text, actual)
@@ -115,12 +117,13 @@ def _same_call(said: str, actual: str) -> bool:
     return "(" in said and said.partition("(")[0].isidentifier() and actual.startswith(said.partition("(")[0] + "(")
 
 
-def _same(said: object, real: object) -> bool:
-    """People round numbers."""
+def _same(said: object, real: object, *, in_part: bool = False) -> bool:
+    """People round numbers. `in_part` also lets them leave out keys."""
     if isinstance(said, float) and isinstance(real, float | int):
         return abs(said - real) < 0.1 ** len(repr(said).partition(".")[2])
     if isinstance(said, list | tuple) and isinstance(real, type(said)):
-        return len(said) == len(real) and all(map(_same, said, real))
+        return len(said) == len(real) and all(_same(a, b, in_part=in_part) for a, b in zip(said, real, strict=True))
     if isinstance(said, dict) and isinstance(real, dict):
-        return said.keys() == real.keys() and all(_same(said[key], real[key]) for key in said)
+        has_keys = said.keys() <= real.keys() if in_part else said.keys() == real.keys()
+        return has_keys and all(_same(said[key], real[key], in_part=in_part) for key in said)
     return said == real

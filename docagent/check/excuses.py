@@ -95,7 +95,9 @@ def _needs_variable(part: Part, error: Error) -> bool:
 def _is_announced(part: Part, comments: list[Comment], lines: range, error: Error) -> bool:
     """A comment that names another error announces that one. Words alone announce only what is raised on purpose."""
     near = " ".join(each.text for each in comments if lines.start - 3 <= each.line < lines.stop + 3)
-    if any(re.search(rf"\b{kind}\b", f"{near} {part.block.before}") for kind in error.kinds[:1]):
+    if any(
+        re.search(rf"\b{re.escape(kind.lstrip('$_'))}\b", f"{near} {part.block.before}") for kind in error.kinds[:1]
+    ):
         return True
     if named := _NAMED_ERROR.findall(near):
         return not set(named).isdisjoint(error.kinds)

@@ -139,6 +139,8 @@ class Runner:
             is_quiet = outcome.status is Status.RAN and not (outcome.problems or part.block.shown)
             if is_quiet and static.is_unused(part, records, syntax):
                 outcome.status, outcome.reason = Status.NOT_RUN, Reason.UNUSED
+        for part, outcome in zip(parts, outcomes, strict=True):
+            outcome.problems = [blame.unless_guessed(part, problem) for problem in outcome.problems]
         return Run(outcomes, visits, toolchain, set(blame.imports.values()))
 
     def _inspect(

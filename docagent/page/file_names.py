@@ -32,6 +32,8 @@ _SAVE_AS = re.compile(
 
 def suggested_name(code: str, tag: str, paragraph: str) -> str | None:
     """The file that a block seems to be, going by a comment on its first line or by the paragraph above it."""
+    if tag == "json" and _first_comment(code):  # JSON has no comments, so this could not be saved as it stands.
+        return None
     sentence = _SAVE_AS.search(" ".join(paragraph[-300:].split()))
     for name in (_LABEL.sub("", _first_comment(code)), sentence["name"] if sentence else paragraph.strip("*_`: ")):
         if FILE_NAME.fullmatch(name) and tag in _LANGUAGES_OF_ENDING.get(name.rpartition(".")[2], "").split():

@@ -194,6 +194,14 @@ TYPESCRIPT = {
         ["threads(4, { perInch: 2 });"],
     ),
     "packages/docs/twoslash.md": (block(f"// @errors: 2353\n{USE}threads(3, {{ perInch: 2 }});", "ts twoslash"), []),
+    "packages/loom/src/mini.ts": ("export const small = () => ({ a: 1, b: 2 });", []),
+    "packages/docs/two.md": (
+        block('import * as l from "loom/mini";\nl.small(); // => { a: 1 }\nl.small(); // => { c: 1 }', "ts")
+        + block('import * as l from "loom";', "ts")
+        + block("l.small();", "ts")
+        + block("l.tiny();", "ts"),
+        ["l.small(); // => { c: 1 }", "l.tiny();"],
+    ),
     "packages/docs/tests.md": (
         block(f'{TEST}{USE}test("a scarf", () => {{\n  assert.equal(threads(3), 3);\n}});', "ts"),
         ["assert.equal(threads(3), 3);"],
@@ -202,7 +210,9 @@ TYPESCRIPT = {
 TYPESCRIPT_FILES = {
     "package.json": '{"private": true, "workspaces": ["packages/*"]}',
     "packages/docs/package.json": '{"name": "site", "private": true}',
-    "packages/loom/package.json": '{"name": "loom", "type": "module", "exports": "./src/index.ts"}',
+    "packages/loom/package.json": json.dumps(
+        {"name": "loom", "type": "module", "exports": {".": "./src/index.ts", "./mini": "./src/mini.ts"}}
+    ),
 }
 
 

@@ -18,7 +18,7 @@ _PRINT = re.compile(r"console\.(log|info|debug|warn|error|dir|table)|process\.st
 _RANDOM = re.compile(r"Math\.random|(crypto\.)?(randomUUID|randomBytes|randomInt|getRandomValues)")
 _DOTS = re.compile(r"…|\.\.\.(?![\w$\[({])")
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
-_BRACKETS = ("arguments", "object", "array", "statement_block")
+_BRACKETS = ("arguments", "object", "array", "statement_block", "variable_declarator")
 
 
 class TypeScriptSyntax:

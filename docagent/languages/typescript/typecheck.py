@@ -82,6 +82,7 @@ class TypeChecker:
         for each in (each for each in reports if not _is_declared(each.code, by_index[each.block].code)):
             if each.line > 0 and (meaning := self._meaning(by_index[each.block], each, modules)):
                 message = re.sub(r"import\(\"[^\"]*\"[^)]*\)", self._names.package.name, _essence(each.message))
+                message = message.replace(str(self._installation.library), self._names.package.name)
                 found.append(Diagnostic(each.block, each.line, each.column, meaning.trouble, message, *meaning[1:]))
         return found
 
