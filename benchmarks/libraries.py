@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import tarfile
 import tempfile
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Literal
 import platformdirs
 
 HOME = platformdirs.user_cache_path("docagent-benchmarks")
-UV = (sys.executable, "-m", "uv", "--quiet")
+UV = ("uv", "--quiet")
 GIT = ("git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "commit.gpgsign=false")
 
 _PIP = "pip==26.3.1"

@@ -10,6 +10,7 @@ from typing import Self
 
 from docagent.check import output
 from docagent.check.alternatives import without_false_alarms
+from docagent.check.departed import add_departed
 from docagent.check.findings import Finding, Verdict
 from docagent.check.inspection import Findings, Inspection
 from docagent.check.old_code import old_lines
@@ -128,6 +129,7 @@ class Gate:
         inspection = self._inspect([step], path, ours)
         judgements = [inspection.trial.judgement(index) for index in range(len(step.blocks))]
         judgements = without_false_alarms(judgements, inspection.persons, self._trial_of_fragments)
+        add_departed(judgements, path, inspection.trial.run, self._repo, self._survey)
         [found] = inspection.findings(judgements)
         not_run = {each for one in judgements if one.outcome.reason for each in one.wrong_output}
         findings = [*found.in_code, *found.in_prose, *(each for each in found.in_output if each not in not_run)]

@@ -35,6 +35,7 @@ class Run:
     visits: dict[int, Reply] = field(default_factory=dict)  # By the address's position: the last answer that it got.
     toolchain: Toolchain | None = None  # With the page's packages.
     modules: Collection[str] = ()  # That the page imports.
+    parts: Sequence[Part] = ()
 
 
 class Runner:
@@ -141,7 +142,7 @@ class Runner:
                 outcome.status, outcome.reason = Status.NOT_RUN, Reason.UNUSED
         for part, outcome in zip(parts, outcomes, strict=True):
             outcome.problems = [blame.unless_guessed(part, problem) for problem in outcome.problems]
-        return Run(outcomes, visits, toolchain, set(blame.imports.values()))
+        return Run(outcomes, visits, toolchain, set(blame.imports.values()), parts)
 
     def _inspect(
         self,

@@ -48,9 +48,9 @@ def shallow_clone(url: str) -> Iterator[Path]:
 
 
 @contextmanager
-def checked_out(top: Path, commit: str) -> Iterator[Path]:
-    """A checkout's files as they were at a commit. The checkout itself is not touched."""
-    with _empty_folder(str(top)) as folder:
+def checked_out(top: Path, commit: str, purpose: str = "") -> Iterator[Path]:
+    """A checkout's files as they were at a commit, while it stays untouched. There is one copy for each purpose."""
+    with _empty_folder(f"{top}{purpose}") as folder:
         clone = folder / top.name
         run_git(folder, "clone", "--quiet", "--shared", "--no-checkout", "--", str(top), str(clone))
         switch_to(clone, commit)

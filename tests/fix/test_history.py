@@ -13,8 +13,7 @@ SOURCE = {
 def «total|add_up»(prices, «tax|rate»=0):
     """Adds prices.
 
-    >>> import shop
-    >>> shop.«total|add_up»([1, 2])
+    >>> «total|add_up»([1, 2])
     3"""
     return sum(prices) + «tax|rate»
 
@@ -98,6 +97,7 @@ Call :func:`~shop.«total|add_up»`.
     "docs/first.py": "from shop import «total|add_up»\n\ntotals = «total|add_up»(\n    [1],\n    «tax|rate»=2,\n)\n",
     "docs/own.mdx": "<Tab>\n\n```py\nimport shop\ntotal = shop.«total|add_up»([1])\nprint(total)\n```\n\n"
     "</Tab>\n\n`total` is 1.\n",
+    "docs/fragment.md": "```python\nprint(«total|add_up»(prices), helper(my_van.load(1)))\n```\n",
     "docs/book.ipynb": json.dumps(NOTEBOOK, indent=1, ensure_ascii=False),
 }
 
@@ -109,7 +109,7 @@ def renamed(history, source, pages, *later):
 
 def test_names_and_keywords_are_followed_in_every_format(history):
     root, source, pages = renamed(history, PYPROJECT | SOURCE, PAGES)
-    (root / "shop/__init__.py").write_text(source["shop/__init__.py"].replace("shop.add_up", "shop.total"))
+    (root / "shop/__init__.py").write_text(source["shop/__init__.py"].replace(">>> add_up", ">>> total"))
     result = fix(root)
     assert saved(root, pages) == pages
     assert saved(root, source) == source

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from docagent.check.departed import library_in, source_patterns
 from docagent.errors import InputError
 from docagent.languages.api import Library
 from docagent.languages.files import text_of
@@ -26,7 +27,6 @@ _MOST_COMPARED = 120
 _SAME_FILE = 0.5  # The share of lines at which git, too, takes a file to have moved.
 _WORKING_TREE = ""
 _GONE = "-"  # No definition has this path.
-_NOT_SOURCE = [f":(exclude,glob)**/{name}" for name in ("test/**", "tests/**", "docs/**", "examples/**", "*[._]test.*")]
 
 
 @dataclass
@@ -145,9 +145,8 @@ class History(ExitStack):
 
     def _commits_about(self, word: str) -> list[str]:
         pattern = rf"(^|[^[:alnum:]_]){word.replace('$', '[$]')}([^[:alnum:]_]|$)"
-        sources = {f"*{PurePosixPath(file).suffix}" for file in self._survey.library.sources}
         search = ("--no-renames", "--pickaxe-regex", f"-S{pattern}", "-s", f"-{_MOST_FOR_A_WORD}", "--format=%H")
-        return self._log(*search, *self._range, "--", *sources, *_NOT_SOURCE).split() if word and sources else []
+        return self._log(*search, *self._range, "--", *source_patterns(self._survey.library)).split() if word else []
 
     def _read(self, commit: str) -> None:
         if commit in self._changes or len(self._changes) >= _MOST_COMPARED:
@@ -161,11 +160,7 @@ class History(ExitStack):
     def _version_at(self, commit: str) -> Version:
         assert self.top
         switch_to(self._copy, commit)
-        repo = Repo(self._copy / self._repo.root.relative_to(self.top))
-        manifest = self._survey.language.manifest(repo) if repo.root.is_dir() else None
-        if manifest is None:
-            raise InputError(f"{commit} holds no package.")
-        return self._version(repo, self._survey.language.library(repo, manifest))
+        return self._version(*library_in(self._copy / self._repo.root.relative_to(self.top), self._survey.language))
 
     def _version(self, repo: Repo, library: Library) -> Version:
         sources = {file: text_of(repo, file, quietly=True) for file in library.sources}
@@ -174,7 +169,7 @@ class History(ExitStack):
     @cached_property
     def _copy(self) -> Path:
         assert self.top
-        return self.enter_context(checked_out(self.top, self._commits[0]))
+        return self.enter_context(checked_out(self.top, self._commits[0], purpose="history"))
 
     @cached_property
     def _commits(self) -> list[str]:

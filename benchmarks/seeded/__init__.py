@@ -1,0 +1,1 @@
+"""Faults seeded into the source of real libraries. Nothing here imports docagent, which is only run as a command."""
