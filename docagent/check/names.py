@@ -51,6 +51,8 @@ class NameCheck:
             if not match or (_FILE_OR_HOST.search(match["path"]) and not match["call"]):
                 continue
             path = match["path"]
+            if is_persons and match[0].startswith("."):  # It goes on from an object, whatever its first part is named.
+                continue
             missing = self._missing_member(path, own_words, is_persons)
             if missing is None:
                 missing = self._invented(path, bool(match["call"]), own_words, is_persons)
@@ -86,6 +88,8 @@ class NameCheck:
             if not members:
                 # A logger or a setting may be named like a module.
                 excused = (name in own_words and not (is_top and is_persons)) or self._words.has(f'"{first}"')
+                # `param.watch` may be short for `thing.param.watch`.
+                excused |= is_persons and any(each.owner for each in owners) and bool(self._survey.resolve(name))
                 is_readers = self._words.is_convention(name) and owners[0].kind == "class"
                 return "" if excused or is_readers or self._may_have(owners, name, is_persons) else first
             if not (owners := [each for each in members if each.kind in ("module", "class")]):

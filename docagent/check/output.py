@@ -85,6 +85,7 @@ def readings(shown: str) -> list[str]:
 def squeezed(text: str) -> str:
     """Without what people change as they copy output: its layout, its quotes, and a traceback's details."""
     text = re.sub(r"\. Did you mean: .*|__main__\.|\ufe0f", "", _TRACEBACK.sub("", text))
+    text = re.sub(r"<class '([\w.]+)'>| object(?= at 0x)", r"\1", text)  # As IPython spells them.
     text = ADDRESS.sub("0x", text.replace("<BLANKLINE>", "").replace("…", GAP).replace('"', "'"))
     return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", "", text))
 

@@ -162,7 +162,7 @@ PYTHON = {
         ["kiln.Options(pace=1)", "kiln.Later(kiln.hours, pace=1)"],
     ),
     "docs/prose.md": (
-        "`Shelf.height` `Later.start()`\n\n`kiln.duration`\n\n`Later.load`\n\n::: kiln.Oven\n",
+        "`Shelf.height` `Later.start()` `.kiln.speed`\n\n`kiln.duration`\n\n`Later.load`\n\n::: kiln.Oven\n",
         ["`kiln.duration`", "`Later.load`", "::: kiln.Oven"],
     ),
     "docs/old.md": ("## Migrating from 1.0\n\n" + block("kiln.duration(1)") + "## Now\n\n`kiln.gone`", ["`kiln.gone`"]),
@@ -190,7 +190,7 @@ TEST = 'import test from "node:test";\nimport assert from "node:assert/strict";\
 TYPESCRIPT = {
     "packages/loom/src/index.ts": (LOOM, ["* threads(3); // => 31"]),
     "packages/docs/tabs.mdx": (
-        f'<Tabs>\n  <Tab title="Scarf">\n    ```ts\n    {USE}    threads(4, {{ perInch: 2 }});\n    ```\n  </Tab>\n</Tabs>',
+        f"<Tabs>\n  <Tab>\n    ```ts\n    {USE}    threads(4, {{ perInch: 2 }});\n    ```\n  </Tab>\n</Tabs>",
         ["threads(4, { perInch: 2 });"],
     ),
     "packages/docs/twoslash.md": (block(f"// @errors: 2353\n{USE}threads(3, {{ perInch: 2 }});", "ts twoslash"), []),

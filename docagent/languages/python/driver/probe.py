@@ -107,7 +107,8 @@ def _misfit(function: Any, positional: int, keywords: list[str]) -> str:
     arguments = [None] * positional
     try:
         signature.bind_partial(*arguments, **dict.fromkeys(keywords))
-        signature.bind(*arguments, **dict.fromkeys(keywords))
+        if not hasattr(function, "__signature__"):  # One that is made for editors need not give the defaults.
+            signature.bind(*arguments, **dict.fromkeys(keywords))
         # A decorator may supply arguments itself, but the keywords that it does not name go to what it wraps.
         passed_on = [keyword for keyword in keywords if keyword not in signature.parameters]
         inspect.signature(function).bind_partial(**dict.fromkeys(passed_on))
