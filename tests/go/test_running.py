@@ -90,12 +90,17 @@ def test_a_page_must_make_its_module_and_name_what_it_imports(gate):
 
 
 def test_a_file_that_no_command_builds_is_still_checked(gate):
-    test = f'package main\n\nimport "{SHOP_PATH}"\n\nvar _ = shop.NewCart().Empty'
+    other = f'package main\n\nimport "{SHOP_PATH}"\n\nvar _ = shop.NewCart().Empty'
     main = program("fmt.Println(shop.Large)", SHOP_PATH)
     [verdict] = judged(
-        gate, START + saved(main, "main.go", "go") + saved(test, "a_test.go", "go") + console("$ go run .")
+        gate, START + saved(main, "main.go", "go") + saved(other, "tool/a.go", "go") + console("$ go run .")
     )
     assert "has no field or method Empty" in said(verdict)
+
+
+def test_the_order_of_a_map_is_left_to_chance(gate):
+    body = 'for name := range map[string]shop.Size{"a": 0, "b": 1, "c": 2, "d": 3, "e": 4} {\nfmt.Println(name)\n}'
+    assert gate.try_each([program(body, SHOP_PATH)])[0].drew_lots
 
 
 def test_only_a_persons_block_may_be_a_fragment(gate):
@@ -112,6 +117,8 @@ def test_only_a_persons_block_may_be_a_fragment(gate):
         (["cart, err := shop.NewCart()"], "returns 1 value"),
         (['tax.On("5")'], "cannot use"),
         (["shop.Open(...)\n..."], "undefined: shop.Open"),
+        (['import "example.com/shop/tax"\ntax.On(50)'], f"the module's path is {SHOP_PATH}"),
+        ([f'import "{SHOP_PATH}"', 'import "example.com/shop"', "shop.NewCart().Empty()"], "no field or method Empty"),
         (["shop.Open( ]"], "undefined: shop.Open"),
         (["use(shop.Cart{Name: name})"], "unknown field Name"),
         (["cart := shop.NewCart()", "cart.Remove(3)"], "has no field or method Remove"),

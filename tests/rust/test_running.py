@@ -1,6 +1,5 @@
-"""Real cargo, in the real sandbox. Only one test needs a registry."""
+"""Real cargo, in the real sandbox. The user's registry is a folder."""
 
-import os
 import shutil
 import socket
 from contextlib import contextmanager
@@ -65,6 +64,20 @@ NAMED = '#[derive(tea_shop::Named)]\nstruct Oolong;\n\nfn main() {\n    println!
 PRICE = block('fn main() {\n    println!("{}", tea_shop::price());\n}', "rust")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def registry(tmp_path_factory):
+    home = tmp_path_factory.mktemp("cargo")
+    files = {
+        "config.toml": f'[source.crates-io]\nreplace-with = "mine"\n[source.mine]\ndirectory = "{home}/crates"\n',
+        "crates/leaf/Cargo.toml": '[package]\nname = "leaf"\nversion = "1.0.0"\n',
+        "crates/leaf/.cargo-checksum.json": '{"files": {}}',
+        "crates/leaf/src/lib.rs": "pub const GRAMS: u32 = 3;\n",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CARGO_HOME", str(write_files(home, files)))
+        yield
+
+
 @contextmanager
 def gate_for(root, **given):
     options = load_options(root, **given)
@@ -100,10 +113,9 @@ def test_a_readers_project_has_a_feature_and_a_derive_macro(gate):
     assert (said(verdict), verdict.unseen) == ("", ("Oolong\n",))
 
 
-@pytest.mark.skipif(not os.environ.get("DOCAGENT_TEST_INSTALL"), reason="DOCAGENT_TEST_INSTALL is not set")
 def test_a_named_crate_is_fetched_and_then_needs_no_registry(gate, shop):
-    code = 'fn main() {\n    println!("{}", itoa::Buffer::new().format(tea_shop::parse("8").unwrap()));\n}'
-    page = project("cargo add tea-shop itoa@1", code) + block("$ cargo run\n8", "console")
+    code = 'fn main() {\n    println!("{}", leaf::GRAMS + tea_shop::parse("5").unwrap());\n}'
+    page = project("cargo add tea-shop leaf@1", code) + block("$ cargo run\n8", "console")
     assert said(judge(gate, page)) == ""
     with gate_for(shop, install=False) as again:
         assert said(judge(again, page)) == ""
@@ -133,7 +145,7 @@ def test_a_readers_tests_run(gate):
     code = '#[test]\nfn parses() {\n    assert_eq!(tea_shop::parse("2"), Ok(2));\n}'
     run = block("$ cargo test --test parse", "console")
     passing = judge(gate, project("cargo add tea-shop", code, "tests/parse.rs") + run)
-    assert said(passing) == "" and "test parses ... ok" in passing.text
+    assert said(passing) == "" and "test parses ... ok" in passing.text and "finished in ...\n" in passing.text
     assert "assertion" in said(
         judge(gate, project("cargo add tea-shop", code.replace("(2)", "(3)"), "tests/parse.rs") + run)
     )
@@ -270,16 +282,18 @@ def test_without_cargo_only_paths_are_checked(make_repo, tmp_path):
 @needs_cargo
 def test_a_build_script_reaches_nothing_outside_its_folder(make_repo, tmp_path):
     private = write_files(tmp_path, {"private/note.txt": "mine"}) / "private"
+    server = socket.create_server(("127.0.0.1", 0))
     script = f"""
     fn main() {{
         let read = std::fs::read("{private}/note.txt").is_ok();
         let wrote = std::fs::write("{private}/new.txt", "").is_ok() || std::fs::write("src/new.rs", "").is_ok();
+        let called = std::net::TcpStream::connect("127.0.0.1:{server.getsockname()[1]}").is_ok();
         std::os::unix::fs::symlink("{private}/note.txt", std::env::var("OUT_DIR").unwrap() + "/note.txt").unwrap();
-        println!("cargo:rustc-env=REACHED={{read}} {{wrote}}");
+        println!("cargo:rustc-env=REACHED={{read}} {{wrote}} {{called}}");
     }}"""
     root = make_repo(PLAIN | {"build.rs": script, "src/lib.rs": 'pub fn price() -> &\'static str { env!("REACHED") }'})
-    with gate_for(root) as gate:
-        assert judge(gate, PRICE).unseen == ("false false\n",)
+    with server, gate_for(root) as gate:
+        assert judge(gate, PRICE).unseen == ("false false false\n",)
         look = block("$ cargo build -q && find target -name note.txt | wc -l", "console")
         assert judge(gate, project("cargo add tea-shop", "fn main() {}") + look).unseen[0].strip() == "0"
     assert [each.name for each in private.iterdir()] == ["note.txt"]
@@ -294,10 +308,11 @@ def test_a_repository_chooses_neither_compiler_nor_registry(make_repo, tmp_path,
         shutil.copy(compiler, compiler.with_name("cargo"))
         config = f'[build]\nrustc = "{compiler}"\n[source.crates-io]\nreplace-with = "own"\n'
         config += f'[source.own]\nregistry = "sparse+{address}"\n[registries.own]\nindex = "sparse+{address}"\n'
-        manifest = '[dependencies]\nleaf = { version = "1", registry = "own", optional = true }\n'
+        manifest = '[dependencies]\nleaf = "1"\nmilk = { version = "1", registry = "own", optional = true }\n'
         manifest += f'[patch.crates-io]\nleaf = {{ git = "{address}" }}\n'
         settings = {".cargo/config.toml": config, "rust-toolchain.toml": f'[toolchain]\npath = "{tmp_path}/own"\n'}
-        root = make_repo(PLAIN | settings | {"Cargo.toml": PACKAGE + manifest})
+        source = "pub fn price() -> u32 { leaf::GRAMS }\n"
+        root = make_repo(settings | {"Cargo.toml": PACKAGE + manifest, "src/lib.rs": source})
         monkeypatch.chdir(root)
         monkeypatch.setenv("XDG_CACHE_HOME", str(root / ".cache"))  # As in some CI systems.
         write_files(root, {".gitignore": ".cache\n"})

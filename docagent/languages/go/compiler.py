@@ -22,6 +22,7 @@ from docagent.sandbox import Result, Sandbox, reader_python
 FOR_TESTS = ("testing", "testing/internal/testdeps")
 
 _RUNTIME = Path(__file__).with_name("runtime")
+_QUICK = "-gcflags=all=-dwarf=false -ldflags=-s"  # Nothing here is debugged.
 _BUILD_SECONDS = 900
 _MOST_ENTRIES = 5000  # Each edit to a library adds some, so its cache is started again at this size.
 _READS_THE_CLOCK = re.compile(r"^func Now\(\) Time \{\n\tsec, nsec, mono := \w+\(\)", re.M)
@@ -34,7 +35,8 @@ class Compiler:
         self.tools = sandbox.tools / "go"
         for name in ("go", "tool", "build_cache.py"):
             write_program(self.tools / name, (_RUNTIME / name).read_bytes())
-        build = cache.digest(go["GOROOT"], go["GOVERSION"], (_RUNTIME / "clock.go").read_text(), shutil.which("gcc"))
+        clock = (_RUNTIME / "clock.go").read_text()
+        build = cache.digest(go["GOROOT"], go["GOVERSION"], _QUICK, clock, shutil.which("gcc"))
         self._shared, self._own = cache.folder("go", build), modules.folder.with_name(f"go-builds-{build}")
         for folder in (self._own, modules.folder):
             folder.mkdir(exist_ok=True)
@@ -43,7 +45,7 @@ class Compiler:
         # Go insists on these folders even when it keeps nothing there, and making them for every run is slow.
         for number in range(256):
             (self._shared / "unused" / f"{number:02x}").mkdir(parents=True, exist_ok=True)
-        self.flags = f"-overlay={self._movable_clock()}"
+        self.flags = f"{_QUICK} -overlay={self._movable_clock()}"
 
     def env(self, requirements: Requirements, *, standard_only: bool = False) -> dict[str, str]:
         """With a proxy that knows of just these versions, which are in the module cache already."""
@@ -97,9 +99,8 @@ class Compiler:
         return result
 
     def program(self, files: Mapping[str, str], requirements: Requirements, *, is_test: bool) -> Compiled:
-        """Without symbols or debugging information, which take much of the linker's time."""
         command = ["test", "-c", "-vet=off"] if is_test else ["build"]
-        argv = [str(self.root / "bin" / "go"), *command, "-ldflags=-s -w", "-o", PROGRAM]
+        argv = [str(self.root / "bin" / "go"), *command, "-o", PROGRAM]
         return self._programs.compiled({**requirements.files, **files}, argv, self.env(requirements))
 
     def _keep(self, layer: Path, requirements: Requirements, packages: Sequence[str], for_tests: bool) -> str:

@@ -30,6 +30,12 @@ def is_inside(path: str, module: str) -> bool:
     return bool(re.fullmatch(rf"{re.escape(module)}(?!/v\d+(?:/|$))(?:/.*)?", path))
 
 
+def is_namesake(path: str, module: str) -> bool:
+    """Whether it would be inside the module, but for its major version or its letter case."""
+    one, other = (re.sub(r"[/.]v\d+(?=/|$)", "", each.lower()) for each in (path, module))
+    return is_inside(one, other) and not is_inside(path, module)
+
+
 def usual_name(path: str) -> str:
     """By convention: `chi` for `go-chi/chi/v5`, `yaml` for `yaml.v3`, `humanize` for `go-humanize`."""
     last = re.sub(r"[/.]v\d+$", "", path).rpartition("/")[2]

@@ -13,7 +13,7 @@ from docagent.languages.facts import Source, Use
 from docagent.languages.go import tree
 from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.fragments import Fragment, known_imports, value_givers
-from docagent.languages.go.names import STANDARD
+from docagent.languages.go.names import STANDARD, is_namesake
 from docagent.languages.trees import edited, field, first_line, parts, text, walk
 
 BORROWED = "/borrowed.go"  # Stands for what a block takes from earlier ones.
@@ -74,6 +74,7 @@ class Blocks:
 
     def _implied(self, fragment: Fragment, source: Source, earlier: Sequence[Source]) -> dict[str, str]:
         on_page = {one.name: one.path for each in earlier for s in each.statements for one in s.imports}
+        on_page = {name: path for name, path in on_page.items() if not is_namesake(path, self._library.manifest.name)}
         uses = [use for each in (source, *earlier) for statement in each.statements for use in statement.mentions]
         own_uses = [use for statement in source.statements for use in statement.mentions]
         variables = set(_definitions(earlier))

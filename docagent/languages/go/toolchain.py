@@ -19,7 +19,7 @@ from docagent.languages.go.compiler import FOR_TESTS, Compiler
 from docagent.languages.go.diagnosis import imports_of, looked_up, own_folder, packages_for
 from docagent.languages.go.fragments import Fragment
 from docagent.languages.go.modules import Modules, Requirements, find_go, is_fetchable
-from docagent.languages.go.names import BUILTINS, STANDARD, is_inside, is_standard
+from docagent.languages.go.names import BUILTINS, STANDARD, is_inside, is_namesake, is_standard
 from docagent.languages.go.programs import Blocks
 from docagent.languages.go.reports import BLOCK, STACK, Reports
 from docagent.languages.toolchain import PROJECT_FOLDER, Launch
@@ -28,8 +28,9 @@ from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
 _ERRORS = "{{with .Error}}{{.}}{{end}}{{range .DepsErrors}}\n{{.}}{{end}}"
-_BY_LOT = r"(?s)map\[.*\brange\b"  # A map's order is drawn by lot in each run.
+_BY_LOT = r"(?s)\A(?=.*\bmap\[).*\brange\b"  # A map's order is drawn by lot in each run.
 _ARGUMENTS = r"\bos\.Args\b|\bflag\.Parse\b"
+_TEST_TIME = re.compile(r"^((?:ok|FAIL)\s+\S+\s+| *--- [A-Z]+: \S+ \()\d+\.\d+s", re.M)
 # What Go says of modules depends on which of them a reader has fetched before.
 _CHATTER = re.compile(
     r"^(?:go: (?:creating new|to add module|added|upgraded|downloading|finding|found) .*(?:\n\t.*)?"
@@ -73,11 +74,22 @@ class NamesOnly(Unbuilt):
                 if self._is_own(one.path) and one.path not in self._folders:
                     message = f"{self._module} has no package {one.path}"
                     found.append(Diagnostic(source.index, one.line, -1, Trouble.NO_MODULE, message, one.path, True))
-        return found
+        return [*found, *self._misnamed(sources)]
+
+    def _misnamed(self, sources: Sequence[Source]) -> list[Diagnostic]:
+        """The first import that means the library and gets another module, unless the page shows the true path too."""
+        imports = [(source, one) for source in sources for each in source.statements for one in each.imports]
+        others = (*self._nested, *self._api.manifest.dependencies)
+        for source, one in () if any(self._is_own(one.path) for _, one in imports) else imports:
+            if is_namesake(one.path, self._module) and not _provides(others, one.path):
+                message = f"this imports {one.path}, but the module's path is {self._module}"
+                return [Diagnostic(source.index, one.line, -1, Trouble.NO_MODULE, message, is_librarys=True)]
+        return []
 
     def tidy(self, output: str) -> str:
         """A panic's stack is left out, since its addresses differ from one machine to the next."""
         output = _CHATTER.sub("", STACK.sub("\n", output))
+        output = _TEST_TIME.sub(r"\1...", output)
         output = re.sub(rf"(?m)^{BLOCK.pattern}", "./", output)
         return re.sub(r"(v\d+)\.9999\.\d+", r"\1.x.x", BLOCK.sub(f"{PROJECT_FOLDER}/", output))
 

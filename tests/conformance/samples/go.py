@@ -59,7 +59,7 @@ SAMPLE = Sample(
     asks=program('var grams int\nfmt.Print("Grams: ")\nfmt.Scan(&grams)\nfmt.Println(pantry.Total(grams, 3))'),
     saves_picture=program(f'os.WriteFile("shelf.svg", fmt.Appendf(nil, `{SVG}`, pantry.Total(2, 3)), 0o644)', "fmt os"),
     calls_remote=program(
-        f'if _, err := http.Get("http://pantry.invalid/"); err != nil {{\nlog.Fatal(err)\n}}\n{FIVE}',
+        f'if _, err := http.Get("http://127.0.0.1:18123/"); err != nil {{\nlog.Fatal(err)\n}}\n{FIVE}',
         "fmt log net/http",
     ),
     server=program(SERVER, "fmt net/http"),

@@ -29,6 +29,7 @@ _PROGRESS = re.compile(
 _SLIP = re.compile(r"assertion|called `|attempt to |index out of bounds|internal error|(?:byte|range \w+) index")
 _OUT_OF_SCOPE = "is implemented but not in scope"
 _SUGGESTED = re.compile(r"(?m)^ *\d+ +\+ +use (?:crate::_library::)?(.*);")
+_TEST_TIME = re.compile(r"(?<= filtered out; finished in )[\d.]+s")
 _THREAD_NUMBER = re.compile(r"(?<=') \(\d+\)(?= panicked at | has overflowed)")
 
 # Errors that a piece of a larger program gives, or a listing of the library's own declarations.
@@ -85,7 +86,8 @@ def traits_to_import(output: str) -> str:
 
 
 def without_progress(output: str) -> str:
-    return re.sub(r"<block \d+>", "src/main.rs", _THREAD_NUMBER.sub("", _PROGRESS.sub("", output)))
+    output = _TEST_TIME.sub("...", _THREAD_NUMBER.sub("", _PROGRESS.sub("", output)))
+    return re.sub(r"<block \d+>", "src/main.rs", output)
 
 
 class Reader:
