@@ -18,6 +18,9 @@ inputs:
     description: The tutorial's file, from `path`. By default `tutorial.md`.
   files:
     description: Other pages to update, one a line, from `path`. By default all that docagent keeps for the library.
+  fix:
+    description: Also offer repairs to people's pages in the pull request, as `docagent fix` makes them.
+    default: "false"
   api-key:
     description: The key for `base-url`, or for OpenAI. Pass a secret.
   base-url:
@@ -90,6 +93,7 @@ runs:
         INPUT_TUTORIAL: ${{ inputs.tutorial }}
         INPUT_OUTPUT: ${{ inputs.output }}
         INPUT_FILES: ${{ inputs.files }}
+        INPUT_FIX: ${{ inputs.fix }}
         INPUT_BASE_URL: ${{ inputs.base-url }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_OFFLINE: ${{ inputs.offline }}

@@ -136,14 +136,18 @@ def new_findings(report: Any, before: Any, rename: Rename) -> list[str]:
     ]
 
 
-def outcome_of_fix(checkout: Checkout, rename: Rename, before: Any, failing: set[int], log: list[str]) -> str:
+def outcome_of(checkout: Checkout, rename: Rename, before: Any, failing: set[int], log: list[str]) -> str:
     page = checkout.readme.read_text(encoding="utf-8")
     report = checkout.docagent("fix", "--offline")
+    if report is None:
+        return "the run stopped"
     fixed = checkout.readme.read_text(encoding="utf-8")
     left = new_findings(report, before, rename)
     log += [line for line in report["diff"].split("\n")[2:] if line.startswith("+")] + left
     if _plain(fixed.replace(rename.new, rename.old)) != _plain(page):
         return "edited in some other way"
+    if fixed == page and not left:  # `fix` starts with the review that `check` makes, and lists what it leaves.
+        return "not reported"
     if fixed == page or any("output shown" not in each for each in left):
         return "not mended"
     still_failing = errors(Oracle(checkout, runs=0))
@@ -174,10 +178,7 @@ def main() -> None:
             print(f"{repository}: {len(before['findings'])} findings before any rename", flush=True)
             for rename in islice(sound_renames(checkout, random.Random(arguments.seed), tally), wanted):
                 log: list[str] = []
-                report = checkout.docagent("check")
-                outcome = "not reported"
-                if report is None or new_findings(report, before, rename):
-                    outcome = outcome_of_fix(checkout, rename, before, failing, log) if report else "not mended"
+                outcome = outcome_of(checkout, rename, before, failing, log)
                 tally.update(
                     ["renames", f"{'Python' if checkout.is_python else 'TypeScript'} {rename.kind}: {outcome}"]
                 )

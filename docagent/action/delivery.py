@@ -106,6 +106,10 @@ class Delivery:
             if not checked.stale:
                 return checked, None
             carried = self._checkout.carry(pending, self._groups)
+            if self._job.fix:
+                kept = self._checkout.changed(*pending, self._pages) if self._pages else []
+                repaired = set(self._checkout.changed(*pending, [])).difference(kept)
+                carried += self._checkout.carry(pending, [[file] for file in sorted(repaired)])
         work = work_on(self._job, check=False)
         return work, self._commit(work, *carried)
 
@@ -145,7 +149,7 @@ class Delivery:
         return self._checkout.commit(self._tip, paths, SUBJECT) if paths else None
 
     def _outcome(self, headline: str, work: Work, commit: str = "", pull: Pull | None = None) -> Outcome:
-        files = self._checkout.changed(self._tip, commit, self._pages) if commit else []
+        files = self._checkout.changed(self._tip, commit, []) if commit else []
         return Outcome(self._job.mode, headline, work, commit, files, pull.url if pull and pull.is_open else "")
 
 

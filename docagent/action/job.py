@@ -24,10 +24,11 @@ class Job:
     options: Options
     tutorial: Path | None
     files: list[Path]  # Pages with marked sections, further tutorials and translations.
+    fix: bool = False
 
     @property
     def pages(self) -> list[Path]:
-        """All that docagent may write."""
+        """Those that docagent keeps."""
         return [self.tutorial, *self.files] if self.tutorial else self.files
 
 
@@ -49,7 +50,10 @@ def read_job() -> Job:
     )
     named = [as_saved(options.root / line.strip()) for line in (_input("files") or "").splitlines() if line.strip()]
     tutorial = options.root / options.output if _switch("tutorial", default=True) else None
-    return Job(Mode(mode.lower()), options, tutorial, named or _further_pages(options))
+    fix = _switch("fix", default=False)
+    if fix and mode.lower() != Mode.PULL_REQUEST:
+        raise InputError("`fix` changes people's pages, which a person should review. Use `mode: pull-request`.")
+    return Job(Mode(mode.lower()), options, tutorial, named or _further_pages(options), fix)
 
 
 def _further_pages(options: Options) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Updates or checks the job's pages, as `docagent tutorial` and `docagent refresh` do."""
+"""Updates or checks the job's pages, as `docagent tutorial`, `docagent refresh` and `docagent fix` do."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -6,8 +6,10 @@ from pathlib import Path
 
 from docagent.action.job import Job
 from docagent.check import Finding
-from docagent.errors import DocagentError
+from docagent.errors import DocagentError, ModelError
+from docagent.update.fix import fix_pages
 from docagent.update.refresh import refresh
+from docagent.update.summary import billed
 from docagent.update.tutorial import write_tutorial
 
 
@@ -25,9 +27,9 @@ class Work:
 def work_on(job: Job, *, check: bool) -> Work:
     """A page that fails does not hold back another that has been paid for."""
     work = Work()
-    for pages, update in ((job.tutorial, _tutorial), (job.files, _sections)):
+    for is_wanted, update in ((job.tutorial, _tutorial), (job.files, _sections), (job.fix, _repairs)):
         try:
-            if pages:
+            if is_wanted:
                 update(job, work, check)
         except DocagentError as error:
             work.errors.append(error)
@@ -56,6 +58,24 @@ def _sections(job: Job, work: Work, check: bool) -> None:
     work.findings += [replace(finding, file=str(Path(finding.file).absolute())) for finding in result.findings]
     work.summary += [*updated, *result.outdated, *result.skipped, *result.notes, *map(str, result.spends)]
     work.diff += result.diff
+    work.billed_tokens += billed(result.spends)
+
+
+def _repairs(job: Job, work: Work, check: bool) -> None:
+    options = replace(job.options, max_tokens=job.options.max_tokens - work.billed_tokens)
+    result = fix_pages(replace(options, offline=True, dry_run=True) if check else options)
+    repairs, left = (
+        [replace(each, file=str(options.root / each.file)) for each in found]
+        for found in (result.repairs, result.findings)
+    )
+    if check:  # A model may yet mend what is left.
+        work.stale += [replace(each, message=f"{each.message}. Run `docagent fix`.") for each in (*repairs, *left)]
+        return
+    work.written += result.written
+    work.findings += left
+    work.summary += [*map(str, result.repairs), *result.notes, *map(str, result.spends)]
+    work.diff += result.diff
+    work.errors += [ModelError(result.stopped)] if result.stopped else []
 
 
 def _located(message: str) -> Finding:

@@ -40,7 +40,7 @@ def _write(job: Job) -> Outcome:
         return _check(job, f"Only checked the pages, because {reason}.")
     if setting("GITHUB_EVENT_NAME") == "push" and checkout.is_at_our_commit():
         return Outcome(job.mode, "Nothing to do: this is docagent's own commit.")
-    if not job.pages:
+    if not (job.pages or job.fix):
         raise InputError("There is no README, and `tutorial` is false. Name the pages in `files`.")
     if not job.options.offline and connect(job.options) is None:
         raise InputError("No model is configured. Pass a secret as `api-key`, give `base-url`, or set `offline: true`.")

@@ -50,7 +50,7 @@ def command(
     from docagent.update.last_commit import without_old_faults
     from docagent.update.locate import by_package, kept_pages
     from docagent.update.refresh import refresh
-    from docagent.update.summary import RefreshSummary
+    from docagent.update.summary import RefreshSummary, billed
 
     hook = hook or any(os.environ.get(name) for name in HOOK_VARIABLES)
     result = RefreshSummary()
@@ -60,7 +60,6 @@ def command(
         if not paths:
             result.notes.append("docagent keeps no page here. Run `docagent tutorial` or `docagent init`.")
     for root, pages in by_package(paths).items():
-        billed = sum(spend.usage.input + spend.usage.output for spend in result.spends)
         options = load_options(
             root,
             model=model,
@@ -78,7 +77,7 @@ def command(
             force=force,
             dry_run=dry_run,
         )
-        options = replace(options, max_tokens=options.max_tokens - billed)
+        options = replace(options, max_tokens=options.max_tokens - billed(result.spends))
         result += without_old_faults(partial(refresh, check=check, tracked_only=hook), options, pages, RefreshSummary())
     if as_json:
         terminal.show_json(result.as_json())

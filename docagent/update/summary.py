@@ -1,5 +1,6 @@
 """What a run of `docagent tutorial` or `docagent refresh` did."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
     from docagent.update.writers.meter import Spend
 
 _USE_A_MODEL = "For a tutorial that builds one project step by step, set OPENAI_API_KEY or --base-url and run again."
+
+
+def billed(spends: Iterable["Spend"]) -> int:
+    return sum(spend.usage.input + spend.usage.output for spend in spends)
 
 
 @dataclass(frozen=True)

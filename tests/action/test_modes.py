@@ -375,3 +375,20 @@ def test_a_packages_tutorial_in_the_monorepos_docs_is_committed_and_checked(gith
     assert any(line.startswith("::error file=docs/start.md,") for line in run(mode="check", **job).commands)
     run(**job)
     assert "```text\n2\n```" in github.show(github.pulls[0]["head"], "docs/start.md")
+
+
+@pytest.mark.parametrize("library", [LIBRARY | {"docs/guide.md": SECTION}])
+def test_repairs_to_peoples_pages_are_offered_and_paid_for_once(github, run):
+    edit(github.author / "tally.py", "a + b", "sum([a, b])")  # History does not show it to be the same function.
+    change_the_api(github, "def add", "def plus")
+    with ScriptedModel(
+        lambda _: "1| from tally import plus\n2| print(plus(1, 2))\n3| `plus` sums two numbers."
+    ) as model:
+        inputs = {"offline": "false", "base_url": model.url, "api_key": KEY, "model": model.name, "fix": "true"}
+        assert "mode: pull-request" in run(**inputs, mode="commit").log
+        assert json.loads(run(**inputs).outputs["files"]) == ["README.md", "docs/guide.md"]
+        write_files(github.author, {"notes.txt": "Unrelated"})
+        github.push()
+        assert run(**inputs).status == 0
+    assert len(model.requests) == 1
+    assert github.show(github.pulls[0]["head"], "docs/guide.md") == SECTION.replace("add", "plus")

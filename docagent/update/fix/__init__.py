@@ -17,6 +17,7 @@ from docagent.update.fix.links import follow_links
 from docagent.update.fix.outputs import accept_outputs
 from docagent.update.fix.renames import follow_renames
 from docagent.update.fix.repair import Files, Repair
+from docagent.update.summary import billed
 from docagent.update.updater import Confirm
 from docagent.update.writers.meter import Spend
 
@@ -43,8 +44,7 @@ def fix_pages(
     """Nothing is written until every page has its new text. `outputs` also accepts what examples print now."""
     summary, texts = FixSummary(), dict[Path, tuple[UserFile, str]]()
     for package in pages_by_package(options, files):
-        billed = sum(spend.usage.input + spend.usage.output for spend in summary.spends)
-        own = replace(package.options, max_tokens=options.max_tokens - billed)
+        own = replace(package.options, max_tokens=options.max_tokens - billed(summary.spends))
         with RunContext(own.open_repo(), own, may_skip=True) as context:
             changed = Files(package.open)
             repairs = _from_history(package, context, changed)
@@ -108,7 +108,7 @@ def _report(repair: Repair, package: PackagePages, summary: FixSummary, outputs:
         summary.notes.append("Changed output may be a bug in the library. If it is right, `--outputs` writes it.")
     if any(each.file == state.page and each.line in state.kept_lines for each in state.review.findings):
         summary.notes.append("docagent's own sections are mended by `docagent refresh --all`.")
+    if faults_in(state) and is_shallow(context.repo.root):
+        summary.notes.append("This clone lacks the older commits that show renames: run `git fetch --unshallow`.")
     if faults_in(state) and not context.meter:
-        if is_shallow(context.repo.root):
-            summary.notes.append("This clone lacks older commits, which may show more: `git fetch --unshallow`.")
         summary.notes.append("A model may repair more. Set OPENAI_API_KEY or --base-url.")
