@@ -73,9 +73,9 @@ class Gate:
     def judge(
         self, steps: Sequence[str], *, page: str | None = None, authors: Sequence[Author] = (), once: bool = False
     ) -> list[Verdict]:
-        """Runs Markdown steps as one page. Those that pass do so without any step whose code or prose failed.
+        """Runs Markdown steps as one page. Those that pass do so without any step whose code failed.
 
-        People's steps always stay in. So does a step that is `output_only`: its code is right.
+        People's steps always stay in. So does one with only wrong output or prose: if it goes, judge the rest again.
         `once` saves the second run, which finds the output that varies.
         """
         authors = [*authors, *[Author.DOCAGENT] * (len(steps) - len(authors))]
@@ -156,7 +156,8 @@ class Gate:
         labels_said: set[str] = set()
         for step, found in zip(steps, inspection.findings(judgements), strict=True):
             faults = found.in_code + (found.in_prose if step.author is Author.DOCAGENT else [])
-            yield self._verdict(step, found, bool(faults), labels_said), step.author is Author.PERSON or not faults
+            stays = step.author is Author.PERSON or not any(each.faults for each in found.judgements)
+            yield self._verdict(step, found, bool(faults), labels_said), stays
 
     def _verdict(self, step: Step, found: Findings, has_faults: bool, labels_said: set[str]) -> Verdict:
         judgements, text = found.judgements, step.document.text

@@ -57,19 +57,21 @@ class Step:
         fenced = {line for block in self.document.blocks for part in (block, block.shown) if part for line in part.span}
         return [(number, line) for number, line in enumerate(self.document.text.split("\n"), 1) if number not in fenced]
 
-    def faults(self, judgements: Sequence[Judgement], page: str) -> Iterator[Finding]:
+    def faults(self, judgements: Sequence[Judgement], page: str, open_file: str | None) -> Iterator[Finding]:
+        """`open_file` is the last that the page had the reader edit, and needs no naming again."""
         for word in self.document.unknown_marks:
             yield Finding(word.line, f"`{word.text}` is not a mark: use {', '.join(Mark)}, file= or stdin=")
         for judgement in [] if self.author is Author.PERSON else judgements:
-            if message := _presentation_fault(judgement, self.author, page):
+            if message := _presentation_fault(judgement, self.author, page, open_file):
                 yield Finding(judgement.block.line, message)
+            open_file = judgement.block.filename or open_file
 
 
-def _presentation_fault(judgement: Judgement, author: Author, page: str) -> str:
+def _presentation_fault(judgement: Judgement, author: Author, page: str, open_file: str | None) -> str:
     block = judgement.block
     if Mark.SETUP in block.marks:
         return "readers cannot see hidden setup: put this code in an ordinary block"
-    if block.hidden_name and author is Author.DOCAGENT:
+    if block.hidden_name and block.filename != open_file and author is Author.DOCAGENT:
         return f"readers cannot see the name in `file=`: say `{block.filename}` in the prose before the block"
     if judgement.outcome.status is Status.IGNORED and Mark.SHOWN not in block.marks:
         if block.tag == "output" or (block.tag in ("", "text") and _CLAIMS_OUTPUT.search(block.before)):

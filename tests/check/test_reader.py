@@ -171,3 +171,10 @@ def test_a_file_that_only_the_prose_names_is_saved_as_a_reader_would(gate):
     start = console("$ echo 'print(0)' > shares.py")
     code = "Save this as `shares.py`:\n\n" + block("from splitbill import split\nprint(split('9', 2)[0])")
     all_pass(gate, start + code + console("$ python shares.py", "4.50"))
+
+
+def test_later_steps_build_on_one_whose_only_fault_is_in_its_prose(gate):
+    first = saved("from splitbill import split", "shares.py") + "Then call `splitbill.divide()`."
+    second = block("print(split('9', 2)[0])", "python file=shares.py append") + console("$ python shares.py", "4.50")
+    wrong, later = gate.judge([first, f"Add a line. A date needs `isoformat()`.\n\n{second}"], once=True)
+    assert "splitbill.divide" in said(wrong) and said(later) == ""

@@ -12,6 +12,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+# Prose names their methods, as in "use `isoformat()`", without the page importing them.
+_EVERYDAY_MODULES = ("datetime", "decimal", "json", "logging", "pathlib", "sqlite3")
+
 
 def look_up(lookups: list[Any]) -> list[tuple[Any, ...]]:
     return [_answer(*lookup) for lookup in lookups]
@@ -20,7 +23,7 @@ def look_up(lookups: list[Any]) -> list[tuple[Any, ...]]:
 def unheard_of(wanted: list[str], modules: list[str]) -> list[str]:
     """The words that nothing in the modules, or in what they import, has."""
     words = set(wanted)
-    for name in modules:
+    for name in (*modules, *_EVERYDAY_MODULES):
         with suppress(BaseException):
             import_module(name)
     kinds: list[type] = [object]
