@@ -70,7 +70,7 @@ def measure(name: str, entry: dict, folder: Path, results: Path) -> Counter[str]
         else:
             saved.write_bytes(run.stdout)
     report = json.loads(saved.read_text()) if saved.exists() else {"examples": [], "findings": []}
-    counts, unseen = Counter(findings=len(report["findings"])), []
+    counts, others = Counter(findings=len(report["findings"])), []
     read = [
         each | {"path": (root / each["file"]).resolve()} for each in report["examples"] if each["state"] != "unread"
     ]
@@ -80,15 +80,16 @@ def measure(name: str, entry: dict, folder: Path, results: Path) -> Counter[str]
         if not (is_source or _PAGE.search(file)) or _HISTORY.search(file) or (root / file).is_symlink():
             continue
         seen = [each for each in read if each["path"] == (root / file).resolve()]
-        for span in held(file, (root / file).read_text(errors="replace") + "\n", entry["language"]):
-            states = [
-                each["state"]
-                for each in seen
-                if each["line"] < span.stop and each.get("last_line", each["line"]) >= span.start
-            ]
+        text = (root / file).read_text(errors="replace") + "\n"
+        flagged = {each["line"] for each in report["findings"] if each["file"] == file}
+        for span in held(file, text, entry["language"]):
+            if not re.search(entry.get("only", ""), "\n".join(text.split("\n")[span.start - 1 : span.stop - 1])):
+                continue
+            states = [each["state"] for each in seen if each["line"] < span.stop and each["last_line"] >= span.start]
             counts.update(held=1, seen=bool(states), ran="ran" in states)
-            unseen += [] if states else [f"{file}:{span.start}\n"]
-    saved.with_suffix(".unseen").write_text("".join(unseen))
+            counts.update(passed="ran" in states and flagged.isdisjoint(span))
+            others += [] if "ran" in states else [f"{file}:{span.start}: {states[0] if states else 'not seen'}\n"]
+    saved.with_suffix(".txt").write_text("".join(others))
     return counts
 
 
@@ -100,7 +101,7 @@ def main() -> None:
     parser.add_argument("--clones", type=Path, default=HOME / "real-docs")
     chosen = parser.parse_args()
     chosen.results.mkdir(parents=True, exist_ok=True)
-    total, columns = Counter[str](), ("held", "seen", "ran", "findings")
+    total, columns = Counter[str](), ("held", "seen", "ran", "passed", "findings")
     print(f"{'':<36}", *(f"{column:>8}" for column in columns))
     for name, entry in groups[chosen.group].items():
         total += (counts := measure(name, entry, chosen.clones, chosen.results))
