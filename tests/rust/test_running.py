@@ -262,6 +262,20 @@ def test_a_change_to_the_library_is_built(make_repo):
 
 
 @needs_cargo
+def test_a_page_that_the_code_reads_is_built_again_and_no_other(make_repo, caplog):
+    root = make_repo(PLAIN | {"README.md": "3"})
+    caplog.set_level("INFO")
+    for has_read in (False, True):
+        for price in "45":
+            caplog.clear()
+            write_files(root, {"README.md": price})
+            with gate_for(root) as gate:
+                shown = judge(gate, PRICE).unseen if has_read else None
+        assert ("Building" in caplog.text, shown) == (has_read, ("5\n",) if has_read else None)
+        write_files(root, {"src/lib.rs": 'pub fn price() -> &\'static str { include_str!("../README.md") }'})
+
+
+@needs_cargo
 def test_a_library_that_does_not_compile_is_blamed(make_repo):
     with pytest.raises(BrokenLibraryError) as caught, gate_for(make_repo(PLAIN | {"src/lib.rs": "\nfn a() { b() }"})):
         pass

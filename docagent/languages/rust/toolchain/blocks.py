@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from docagent.errors import InputError
 from docagent.languages.compiled import PROGRAM, Compiled, Programs, compile_each, leaned_on
 from docagent.languages.facts import Source
 from docagent.languages.rust import rustdoc
@@ -74,9 +72,9 @@ class Blocks:
         usual = {name for name in crate.features if not any(map(_UNUSUAL.search, crate.enabled_by([name])))}
         documented = usual.intersection(strings(table(crate.package, "metadata", "docs", "rs").get("features")))
         for features in (usual, documented, usual & words, set()):  # Some features exclude each other.
-            with suppress(InputError):
-                fuller = manifests.merged([*wanted, *others, Wanted(crate.name, "*", frozenset(features))])
-                yield self._builder.build(fuller)
+            fuller = manifests.merged([*wanted, *others, Wanted(crate.name, "*", frozenset(features))])
+            if build := self._builder.build_if_possible(fuller):
+                yield build
                 return
 
     def _compile(self, source: Source, given: str, build: Build) -> Compiled:

@@ -12,6 +12,7 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date
 from itertools import pairwise, product
 from pathlib import Path
 from threading import Lock
@@ -20,6 +21,7 @@ from typing import NamedTuple
 from docagent import cache
 from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
 from docagent.languages.compiled import LIMITS
+from docagent.languages.files import text_of
 from docagent.languages.rust.api.manifest import FILE, Crate, commands_of
 from docagent.languages.rust.toolchain import fetching, manifests
 from docagent.languages.rust.toolchain.compiler import find_compiler
@@ -28,6 +30,7 @@ from docagent.languages.rust.toolchain.reports import reports_in
 from docagent.sandbox import Sandbox
 
 _TIME_LIMIT = 1800
+_READS_A_PAGE = re.compile(r'(?m)^(?!.*\bdoc(?: ?=|test!)).*\bmd"')
 _HERE = "<build>"
 _KEPT = 8  # Of the copies of the library, and of the builds.
 
@@ -37,6 +40,10 @@ class Build(NamedTuple):
     flags: Sequence[str]  # With which rustc finds the crates.
     manifest: str
     features: Sequence[str]  # Those of the library that are on.
+
+
+class _RefusedError(MissingDependencyError):
+    """Cargo ran to its end, and failed."""
 
 
 class Builder:
@@ -50,7 +57,7 @@ class Builder:
         self.crates = self._folder / "crates"
         for name in ("crates", "copies", "builds"):
             (self._folder / name).mkdir(exist_ok=True)
-        self._copy = _used(cache.fill(self._folder / "copies" / crate.workspace.state(), self._write_copy))
+        self._copy = _used(cache.fill(self._folder / "copies" / _state(crate), self._write_copy))
         # A new path is what makes Cargo compile a published crate again.
         self.places = {name: self.crates / f"{name}@{self._copy.name}" for name in self.local}
         self.config = sandbox.tools / "cargo.toml"
@@ -69,6 +76,18 @@ class Builder:
         if isinstance(known := self._known[wanted], InputError):
             raise known
         return known
+
+    def build_if_possible(self, wanted: tuple[Wanted, ...]) -> Build | None:
+        """For crates and features that no page asks for. What does not compile is not tried again that day."""
+        key = self._copy.name, self.compiler, date.today()
+        refused = cache.load(self._root, "rust-refused-builds", key) or set()
+        try:
+            return None if wanted in refused else self.build(wanted)
+        except (BrokenLibraryError, _RefusedError):
+            cache.store(self._root, "rust-refused-builds", refused | {wanted}, key)
+        except InputError:
+            pass
+        return None
 
     def _write_copy(self, folder: Path) -> None:
         self.crate.workspace.copy_to(folder)
@@ -140,10 +159,19 @@ class Builder:
                 return BrokenLibraryError(f"{message}\nMend that, or pass --no-run.", file, report.line)
         said = re.findall(r"(?m)^error.*|^ +Error: .*|(?<=\d:\n).*", output)  # The last is a build script's panic.
         reason = stopped or " ".join(" ".join(said[:3]).split()).removeprefix("error: ")
-        return MissingDependencyError(
+        return (MissingDependencyError if stopped else _RefusedError)(
             f"{name} cannot be built here: {reason}\n"
             "A build has no network, and sees only the repository and the system's libraries. Pass --no-run."
         )
+
+
+def _state(crate: Crate) -> str:
+    """A change to a page needs no new build, unless the code may read it."""
+    workspace = crate.workspace
+    code = (text_of(workspace, file, quietly=True) for file in workspace.files if file.endswith(".rs"))
+    reads_pages = any(_READS_A_PAGE.search(text) for text in code if 'md"' in text)
+    files = (file for file in workspace.files if reads_pages or not file.endswith(".md"))
+    return cache.digest(crate.document, [(file, workspace.stamp(file)) for file in files])
 
 
 def _used(folder: Path) -> Path:
