@@ -1,6 +1,6 @@
 """Renames names and keywords in libraries' source, and counts those that `check` reports and `fix` mends in the README.
 
-Each rename is committed, with a new name that shares no letters with the old one on purpose. `fix` has no model.
+Each rename is committed, and the new name shares no letter with the old one. `fix` has no model.
 The oracle runs the library's code without a sandbox, so name only repositories that you trust.
 """
 

@@ -13,6 +13,8 @@ _WORD = re.compile(
     r"(?i)(?:outputs?|prints?|logs?)\b(?::\s*|\s+(?=[\d'\"\[{(-])|$)|(?:returns?|results?|yields?)\b:?\s*"
 )
 _LIKE_A_VALUE = re.compile(r"-?\d[\d.,:/+TZ -]*|['\"].*['\"]|[\[{(<].*[\]})>]|[A-Z]\w*\(.*\)", re.DOTALL)
+# A string without its quotes, as in `// foo-bar`. A plain word may be a remark, and linters have words of this shape.
+_BARE_STRING = re.compile(r"(?!.*(?:ignore|disable|enable|noqa|expect))[\w/]*(?:[a-z][A-Z]|\w[-_./]\w)[\w./-]*")
 _CALLOUT = re.compile(r"\(\d+\)!?")  # MkDocs numbers its annotations so.
 
 
@@ -86,7 +88,8 @@ def _claim(said: list[Comment], statement: Statement, is_printed: bool, syntax: 
     # A remark may follow the result, on later lines.
     for count in range(len(lines), 0, -1):
         text = "\n".join(lines[:count]).strip().removesuffix(";")
-        if text and (is_verbatim or syntax.value(text) is not NO_VALUE or _LIKE_A_VALUE.fullmatch(text)):
+        is_bare = statement.is_expression and _BARE_STRING.fullmatch(text)
+        if text and (is_verbatim or is_bare or syntax.value(text) is not NO_VALUE or _LIKE_A_VALUE.fullmatch(text)):
             line = said[0].line + (not lines[0])
             return Claim(line, statement, text, is_printed, bool(mark) or is_pasted, is_verbatim)
     return None
@@ -105,10 +108,15 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
         return agrees
     if is_persons and not claim.is_verbatim and said and _same(said, real, in_part=True):
         return None
+    if is_exact and real == claim.text:
+        return agrees
     is_plain = said is not NO_VALUE and (real is not NO_VALUE or claim.is_printed) and "..." not in claim.text
     is_alike = type(said) is type(real) or real is None or claim.is_marked or claim.is_printed
     is_call = _same_call(claim.text, actual)
-    is_sure = claim.is_verbatim or is_call or (is_plain and is_alike and is_exact and not claim.may_be_a_label)
+    is_bare = is_exact and isinstance(real, str) and said is NO_VALUE and _BARE_STRING.fullmatch(claim.text)
+    is_sure = (
+        claim.is_verbatim or is_call or is_bare or (is_plain and is_alike and is_exact and not claim.may_be_a_label)
+    )
     return agrees._replace(printed=actual) if is_sure or not is_persons else None
 
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from docagent.languages.api import Definition
 from docagent.update.fix.tokens import WORD, tokens, whole
 
-# In tokens. A short definition may equal another by chance, and a long one stays itself through a small edit.
-_SHORT, _LONG = 12, 80
+# In tokens, of signature and source. A short definition may equal another by chance, and a long one stays itself
+# through a small edit.
+_SHORT, _LONG = 24, 80
 _ALIKE = 0.85
 _PARAMETER = re.compile(r"[(,{;] *\**([^\W\d][\w$]*)(?= *[:=,)?}])")
 _SELF = ("self", "this", "cls", "Self")
@@ -137,26 +138,25 @@ class Comparison:
         kept = self._namesake(old)
         owner = self._successors.get(old.owner, old).path if old.owner else ""
         fresh = [each for each in self._fresh if each.kind == old.kind and each.owner == owner]
-        if not fresh or (kept and (kept in fresh or self._likeness(old, kept))):
+        if not fresh or (kept and (kept in fresh or self._is_same(old, kept))):
             return None
-        scores = {new: score for new in fresh if (score := self._likeness(old, new)) and self._is_used_alike(old, new)}
+        same = [new for new in fresh if self._is_same(old, new) and self._is_used_alike(old, new)]
         # Of several with the same code, only one that kept its name can be told from the others.
-        best = [new for new in scores if new.name == old.name] or list(scores)
+        best = [new for new in same if new.name == old.name] or same
         return best[0] if len(best) == 1 else None
 
-    def _likeness(self, old: Definition, new: Definition) -> float:
-        """From 0 to 1, and 0 unless they are the same definition."""
+    def _is_same(self, old: Definition, new: Definition) -> bool:
         if self._before.text(old) == self._after.text(new):
-            return 1
+            return True
         lost = {*self._lost_names, *parameters_of(old)}.difference(parameters_of(new))
         gained = {*self._new_names, *parameters_of(new)}.difference(parameters_of(old))
         spellings = (old.name, new.name)
         first = self._masked(self._before.tokens(self._before.text(old)), spellings, lost, old)
         second = self._masked(self._after.tokens(self._after.text(new)), spellings, gained, old)
         if first == second or min(len(first), len(second)) < _LONG:
-            return float(first == second)
+            return first == second
         matcher = SequenceMatcher(None, first, second)
-        return matcher.ratio() if matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE else 0
+        return matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE
 
     def _masked(self, code: list[str], spellings: tuple[str, str], renamed: set[str], old: Definition) -> list[str]:
         """With a placeholder for its own name, and for each that the same commit may have renamed."""
@@ -174,8 +174,8 @@ class Comparison:
         return masked
 
     def _is_used_alike(self, old: Definition, new: Definition) -> bool:
-        if old.name == new.name or len(self._before.tokens(self._before.text(old))) >= 2 * _SHORT:
-            return True  # The text has the signature twice.
+        if old.name == new.name or len(self._before.tokens(self._before.text(old))) >= _SHORT:
+            return True
         uses = self._before.phrases(self._old_text, old.name, new.name)
         is_told_alike = uses.total() > 1 or old.doc.replace(old.name, new.name) == new.doc.replace(old.name, new.name)
         return is_told_alike and uses <= self._after.phrases(self._new_text, old.name, new.name)
@@ -189,7 +189,7 @@ class Comparison:
             for pair in zip(before[start:stop], after[new_start:new_stop], strict=False) if how == "replace" else ():
                 uses = self._before.phrases(self._before.text(old), *pair)
                 is_alike = uses == self._after.phrases(self._after.text(new), *pair)
-                if pair[0] not in after and pair[1] not in before and is_alike and self._likeness(old, new):
+                if pair[0] not in after and pair[1] not in before and is_alike and self._is_same(old, new):
                     yield Keyword(new.path, *pair)
 
     def _unlisted_keywords(self) -> Iterator[Keyword]:
