@@ -11,8 +11,8 @@ from docagent.errors import InputError
 from docagent.languages import detect, workspace_of
 from docagent.languages.layout import is_history, role_of
 from docagent.page.site import site_of
-from docagent.page.stamps import stamped_library
 from docagent.repo import Repo
+from docagent.repo.stamped import stamped_library
 from docagent.repo.surroundings import checkout_folders
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options

@@ -3,16 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote_plus, unquote, unquote_plus
 
 from docagent.page.checksum import CHECKSUM_LENGTH, checksums, format_1_checksum
 from docagent.page.document import Author
-from docagent.repo.surroundings import checkout_folders
-from docagent.repo.userfile import UserFile
-
-_LIBRARY = re.compile(r"\bv\d+ [\w/]{8,} (?:\S+ )*?library=([\w.,/%+-]+)")
 
 VERSION = 2
 FINGERPRINT_LENGTH = 3
@@ -124,11 +119,3 @@ def _pieces(text: str, length: int) -> frozenset[str]:
 def _quoted(value: str) -> str:
     """One word that ends no comment in any format. Letters of every script stay as they are, to keep it short."""
     return re.sub(r"-(?!\w)|[^\w.,/-]", lambda found: quote_plus(found[0], errors="replace").replace("-", "%2D"), value)
-
-
-def stamped_library(page: Path) -> Path | None:
-    """The package that a page outside it names in its stamp, if that is in the page's own repository."""
-    top = checkout_folders(page.parent)[-1]
-    named = _LIBRARY.search(UserFile(page, top).text)
-    library = (page.parent / unquote_plus(named[1])).resolve() if named else None
-    return library if library and library.is_relative_to(top) and library.is_dir() else None

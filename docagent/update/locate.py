@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from docagent.errors import InputError
-from docagent.page.stamps import stamped_library
 from docagent.repo import Repo
 from docagent.repo.git import is_checkout
 from docagent.repo.names import MARKDOWN, PAGES, as_saved
+from docagent.repo.stamped import stamped_library
 from docagent.repo.surroundings import checkout_folders
 from docagent.repo.userfile import UserFile
 

@@ -56,7 +56,6 @@ def test_what_cannot_run_is_skipped_and_the_rest_is_updated(shop, limit):
 
 def test_a_hook_keeps_an_example_that_only_lacks_an_optional_package(shop):
     before = shop.text
-    edit(shop.root / "pyproject.toml", 'version = "1"', 'version = "1"\noptional-dependencies.x = ["shop-needs-this"]')
     edit(shop.root / "shop/__init__.py", "    return sum", "    import shop_needs_this\n\n    return sum")
     assert "shop/__init__.py" in shop.refresh(install=False).findings[0].message
     edit(
