@@ -18,10 +18,12 @@ from benchmarks.libraries import HOME
 _TAGS = {"python": r"py|python3?|pycon|ipython3?", "typescript": r"[cm]?[jt]sx?|javascript|typescript"}
 _ENDINGS = {"python": r"py", "typescript": r"[cm]?[jt]sx?"}
 _PAGE = re.compile(r"(?i)\.(?:mdx?|markdown|rst|ipynb)$")
-_HISTORY = re.compile(r"(?i)change.?log|changes|history|release|news|upgrad|migrat|deprecat|blog/|versioned_docs/")
+_HISTORY = re.compile(r"(?i)change.?log|changes|history|release|news|upgrad|migrat|deprecat|blog/|versioned_docs/|/\.")
 _FENCE = re.compile(r"(?ms)^[ \t>*]*(`{3,}|~{3,})([^`\n]*)\n(.*?)^[ \t>*]*\1")
 _SESSION = re.compile(r"(?m)^[ \t]*>>> .*(?:\n[ \t]*\S.*)*")
-_INDENTED = re.compile(r"(?m)^( *)(\S.*::.*)\n((?:[ \t]*\n|\1[ \t]+\S.*\n)+)")
+_INDENTED = re.compile(
+    r"(?m)^( *)(\.\. (?:code|sourcecode|doctest|testcode).*|(?!\.\. )\S.*::)\n((?:[ \t]*\n|\1[ \t]+\S.*\n)+)"
+)
 _LIKE_PYTHON = re.compile(r"(?m)^\s*(?:>>> |import \w|from \S+ import |def \w|class \w|[\w.]+ = \S|[\w.]+\(.*\)$)")
 
 

@@ -36,6 +36,8 @@ class Account:
         self._touched_by_failure: set[str] = set()
         self._random: set[str] = set()  # Names whose values were drawn by lot.
         self._drawn: set[str] = set()  # Names that may hold what the library drew.
+        self._files: dict[str, set[str]] = {}  # What each saved file defines.
+        self._rewritten: set[str] = set()  # Files of which a later block, with no name, seems a new version.
         self._is_seeded = False
         self._has_failure = False
         self._has_gaps = False  # Some code did not do its work, so files and data may be missing.
@@ -44,6 +46,7 @@ class Account:
     def outcome(self, part: Part, records: Sequence[Record]) -> Outcome:
         if Mark.FRESH in part.block.marks:
             self._spoiled, self._touched_by_failure, self._random, self._is_seeded = {}, set(), set(), False
+        self._follow_files(part)
         outcome = Outcome(Status.RAN if records else Status.IGNORED)
         used = {name for each in part.statements for name in each.uses}
         is_apart = part.kind is Kind.FILE or any(entry.is_command for entry in part.entries)
@@ -58,6 +61,14 @@ class Account:
                 printed[record.task.lines.start] = self._ran(part, record, comments, outcome)
         self._finish(part, printed, outcome)
         return outcome
+
+    def _follow_files(self, part: Part) -> None:
+        defined = {name for each in part.statements if not each.imports for name in each.defines}
+        if part.kind is Kind.FILE:
+            self._files[part.filename] = defined
+            self._rewritten.discard(part.filename)
+        elif part.kind is Kind.CODE and part.is_persons:
+            self._rewritten |= {file for file, names in self._files.items() if names & defined}
 
     def _saved(self, part: Part, record: Record, outcome: Outcome) -> None:
         if not record.reply.status:
@@ -76,6 +87,8 @@ class Account:
         statements = [] if is_command else [each for each in part.statements if each.line in task.lines]
         exchange = Exchange(task.lines.start, "", "", None, is_command)
         doubt = self._doubt(part, statements, is_command)
+        if task.entry and is_command and part.is_persons and any(file in task.entry.text for file in self._rewritten):
+            doubt = _FAILED
         error = _uncaught(record)
         problem = error and self._blame.problem(error, _line_of(error, part, task.lines.start))
         if reply.ending == actions.PASSED_OVER:
@@ -85,7 +98,10 @@ class Account:
             self._note(statements, reason)
             outcome.reason, self._something_not_run = outcome.reason or reason, True
             return exchange
-        problems = list(self._problems(part, record, comments, error, problem, doubt))
+        # Code that did not do its work may have been meant to change things that it does not name.
+        follows_gap = part.is_persons and not part.entries and (outcome.reason or outcome.problems)
+        leans = doubt or (_FAILED if follows_gap and problem and problem.cause is Cause.ERROR else "")
+        problems = list(self._problems(part, record, comments, error, problem, leans))
         problems += hidden_problems(part, record, self._blame, lambda error: _line_of(error, part, task.lines.start))
         outcome.problems += problems
         outcome.output += reply.output
@@ -134,7 +150,8 @@ class Account:
                 problem = replace(problem, traceback=reply.output)
             why = LEANS if doubt and problem.cause is not Cause.LIBRARY else ""
             if part.is_persons and (
-                why := why or excuse(part, comments, task.lines, error, problem, gaps=self._has_gaps)
+                why := why
+                or excuse(part, comments, task.lines, error, problem, modules=self._blame.modules, gaps=self._has_gaps)
             ):
                 yield replace(problem, cause=Cause.INCOMPLETE, message=f"{why} ({problem.message})")
             else:

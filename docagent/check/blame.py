@@ -67,7 +67,9 @@ class Blame:
             return problem
         namesakes = self._survey.resolve(problem.name.rpartition(".")[2])
         is_in_variant = self._has_variants and any(not each.owner for each in namesakes)
-        doubtful = self.imports.keys() if is_in_variant else self._ambiguous
+        # Or the import that it leaves out is of a module further in.
+        is_module = problem.raised and any(each.kind == "module" for each in self._survey.resolve(problem.name))
+        doubtful = self.imports.keys() if is_in_variant or is_module else self._ambiguous
         used = {name for each in part.statements if problem.line in each.lines for name in each.uses}
         guessed = sorted(used.intersection(doubtful).difference(*(each.defines for each in part.statements)))
         if guessed and namesakes:

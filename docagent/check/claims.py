@@ -15,6 +15,7 @@ _WORD = re.compile(
 _LIKE_A_VALUE = re.compile(r"-?\d[\d.,:/+TZ -]*|['\"].*['\"]|[\[{(<].*[\]})>]|[A-Z]\w*\(.*\)", re.DOTALL)
 # A string without its quotes, as in `// foo-bar`. A plain word may be a remark, and linters have words of this shape.
 _BARE_STRING = re.compile(r"(?!.*(?:ignore|disable|enable|noqa|expect))[\w/]*(?:[a-z][A-Z]|\w[-_./]\w)[\w./-]*")
+_SET = re.compile(r"\bset\(|\{[^:{}]+,[^:{}]+\}")
 _CALLOUT = re.compile(r"\(\d+\)!?")  # MkDocs numbers its annotations so.
 
 
@@ -110,6 +111,11 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
         return None
     if is_exact and real == claim.text:
         return agrees
+    is_reordered = (
+        isinstance(said, list) and isinstance(real, list) and sorted(map(repr, said)) == sorted(map(repr, real))
+    )
+    if is_persons and is_reordered and _SET.search(claim.statement.source):
+        return None
     is_plain = said is not NO_VALUE and (real is not NO_VALUE or claim.is_printed) and "..." not in claim.text
     is_alike = type(said) is type(real) or real is None or claim.is_marked or claim.is_printed
     is_call = _same_call(claim.text, actual)

@@ -67,8 +67,15 @@ def _unknown_names(judgements: Sequence[Judgement], run: Run, survey: Survey) ->
                 names = [name for name in use.parts[:1] if name in statement.uses and name not in own]
                 names += [f".{name}" for name in use.parts[1:] if name not in survey.library.everyday]
                 if line := part.own_line(use.line):
-                    unknown = (name for name in names if not survey.resolve(name.lstrip(".")))
+                    unknown = (name for name in names if not _is_known(name.lstrip("."), survey))
                     yield from ((judgement, judgement.block.line + line - 1, name) for name in unknown)
+
+
+def _is_known(name: str, survey: Survey) -> bool:
+    """The survey leaves out what the library hands on from another package, but `__all__` names it."""
+    listed = re.compile(rf"""__all__[^\])]*["']{re.escape(name)}["']""")
+    texts = map(survey.text, survey.library.sources)
+    return bool(survey.resolve(name)) or any(name in text and listed.search(text) for text in texts)
 
 
 def _departed(names: Collection[str], file: str, repo: Repo, survey: Survey) -> Iterator[str]:

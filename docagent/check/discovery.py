@@ -21,7 +21,8 @@ _MARKUP = (".md", ".markdown", ".mdx", ".rst", ".rest", ".ipynb")
 _SOURCES = (".py", ".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", ".cjs")  # Their doc comments are checked.
 # Copies for earlier releases, dated posts, and designs that may never have been built.
 _OF_ITS_TIME = re.compile(
-    r"(?i)(?:^|/)(?:versioned_docs|blog|_?posts|rfcs?|adrs?|proposals|archived?)/|(?:^|/)deprecated\.\w+$"
+    r"(?i)(?:^|/)(?:versioned_docs|blog|_?posts|rfcs?|adrs?|proposals|archived?|versions/v?\d[^/]*)/"
+    r"|(?:^|/)deprecated\.\w+$"
 )
 
 

@@ -1,6 +1,7 @@
 """When a failure in a person's example says nothing against the page. Each excuse is listed as something unchecked."""
 
 import re
+from collections.abc import Collection
 
 from docagent.check.blame import is_example, library_frames
 from docagent.languages.events import Error
@@ -40,7 +41,16 @@ def is_counterexample(comments: list[Comment], line: int) -> bool:
     return any(_SAYS_WRONG.search(each.text) for each in near)
 
 
-def excuse(part: Part, comments: list[Comment], lines: range, error: Error, problem: Problem, *, gaps: bool) -> str:
+def excuse(
+    part: Part,
+    comments: list[Comment],
+    lines: range,
+    error: Error,
+    problem: Problem,
+    *,
+    modules: Collection[str],
+    gaps: bool,
+) -> str:
     """`lines` are those of the code that failed. `gaps` says that earlier code on the page could not be completed."""
     if problem.cause is Cause.LIBRARY:
         return ""
@@ -58,6 +68,8 @@ def excuse(part: Part, comments: list[Comment], lines: range, error: Error, prob
         return "the page announces an error here"
     if lacking := _what_it_lacks(part, error):
         return lacking
+    if {"AssertionError", "LookupError"}.intersection(error.kinds) and _only_looks(part, problem.line, modules):
+        return "it reads what code that is not shown would have left"
     return MAY_LEAN if gaps and _MIXED_UP.search(error.text) else ""
 
 
@@ -83,6 +95,14 @@ def _what_it_lacks(part: Part, error: Error) -> str:
     return ""
 
 
+def _only_looks(part: Part, line: int, modules: Collection[str]) -> bool:
+    """A fragment that gives the library nothing, and reads from deep inside it, as `assert mock.calls.called` does."""
+    statements = [each for each in part.statements if each.line <= line]
+    is_idle = not any(each.imports or re.search(r"\((?!\))", each.source) for each in statements)
+    uses = (use for each in statements for use in each.mentions if use.line == line and use.parts[0] in modules)
+    return is_idle and any(len(use.parts) - use.called > 1 for use in uses)
+
+
 def _needs_variable(part: Part, error: Error) -> bool:
     """The error names a variable that the code asks for, or the text around says that its values come from some."""
     if not _LACKS_VALUE.search(error.text):
@@ -102,6 +122,8 @@ def _is_announced(part: Part, comments: list[Comment], lines: range, error: Erro
     if named := _NAMED_ERROR.findall(near):
         return not set(named).isdisjoint(error.kinds)
     is_own = bool(error.frames) and error.frames[-1].file.startswith("<block ")
+    if is_own and re.search(r"(?i)\b(?:broken|buggy) (?:code|app|program|example)", part.block.before):
+        return True
     if is_own and error.deliberate and "AssertionError" not in error.kinds:
         return True
     return bool((error.deliberate or is_own) and _SAYS_ERROR.search(near)) or bool(

@@ -17,6 +17,7 @@ _EARLIER_ERRORS = re.compile(r"(?ms)^Traceback \(.*^(?:The above exception was|D
 _ERROR_GROUP = re.compile(
     r"(?m)^ *\+ Exception Group Traceback .*\n(?: *\|(?:  .*| \.\.\.)\n)* *\| (.*)(?:\n *[|+].*)*"
 )
+_BOX = re.compile("[\u2500-\u257f]+")
 _WARNING = re.compile(r"(?m)^\S+:\d+: (\w*Warning: .*\n)(?:  .*\n)?")  # It goes to stderr, and pages leave it out.
 
 
@@ -42,11 +43,19 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
     if not loose:
         return GAP in shown and _in_order(pieces_of(shown), "\n".join(_lines(printed)))
     shown = _WARNING.sub(r"\1", f"{shown}\n")
+    if _BOX.search(shown) and _BOX.search(printed):  # Its cells wrap at the terminal's width.
+        words = [Counter(_BOX.sub(" ", text).split()) for text in (printed, *readings(shown))]
+        if words[0] in words[1:] and _widths(shown) != _widths(printed):
+            return True
     printed = squeezed(_WARNING.sub(r"\1" if "Warning" in shown else "", printed))
     return any(
         _in_order(text.split(GAP), printed) or ("{" in text and _tokens(text) == _tokens(printed))
         for text in map(squeezed, readings(shown))
     )
+
+
+def _widths(text: str) -> set[int]:
+    return set(map(len, _BOX.findall(text)))
 
 
 def pieces_of(shown: str) -> list[str]:
@@ -79,7 +88,7 @@ def _lines(text: str) -> list[str]:
 def readings(shown: str) -> list[str]:
     """People put remarks after output: past a blank line, or in a comment."""
     shown = _ERROR_GROUP.sub(r"Traceback (most recent call last):\n\1", _EARLIER_ERRORS.sub("", shown)).strip()
-    return [shown, shown.partition("\n\n")[0], re.sub(r"(?m)(?:^|\s)#(?: .*|$)", "", shown)]
+    return [shown, shown.partition("\n\n")[0], re.sub(r"(?m)(?:^|\s)#(?: .*|$)|^// .*", "", shown)]
 
 
 def squeezed(text: str) -> str:

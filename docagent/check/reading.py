@@ -23,6 +23,8 @@ from docagent.survey import Survey
 _TEST_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py", "conf.py")
 _FLAGS = {ROUNDED: re.compile(r"\b(?:NUMBER|FLOAT_CMP|scipy.doctest)\b"), NO_DETAIL: re.compile(NO_DETAIL[1:])}
 _FILE_NAME = re.compile(r"(?<![\w./-])(?:\./)?(\w[\w./-]*\.\w+)")
+# That tool links each badge to an anchor that it never makes.
+_CONTRIBUTORS = re.compile(r"(?s)ALL-CONTRIBUTORS-LIST:START.*ALL-CONTRIBUTORS-LIST:END")
 _MOST_NAMES = 200
 
 
@@ -87,7 +89,10 @@ class PageReader:
             for block in document.blocks
             if not (block.file and is_history(block.file))
         )
-        return replace(document, blocks=tuple(blocks))
+        credits = _CONTRIBUTORS.search(text)
+        lines = range(*(text.count("\n", 0, at) + 1 for at in credits.span())) if credits else ()
+        links = (link for link in document.links if not (link.line in lines and link.text.startswith("#")))
+        return replace(document, blocks=tuple(blocks), links=tuple(links))
 
     def _settings_above(self, path: str) -> list[str]:
         """The files in which a project says how its own tools test its examples."""

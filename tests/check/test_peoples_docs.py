@@ -168,6 +168,18 @@ PYTHON = {
     "docs/old.md": ("## Migrating from 1.0\n\n" + block("kiln.duration(1)") + "## Now\n\n`kiln.gone`", ["`kiln.gone`"]),
     "docs/links.md": ("[a](../data/) [b](/doctest.md) [c](cells.ipynb)\n\n[d](gone.md)", ["[d](gone.md)"]),
     "docs/unwritten.md": (block("kiln.load()"), ["kiln.load()"]),
+    "docs/versions/0.9/api.md": (block("kiln.duration(1)"), []),
+    "docs/gaps.md": (
+        block("import kiln\nseen = []\nwarm_up()\nassert seen") + block("assert not kiln.hours(1)"),
+        ["assert not kiln.hours(1)"],
+    ),
+    "docs/files.md": (
+        block("def main(): return 1\nprint(main())", 'python title="main.py"')
+        + block("$ python main.py\n1\n\n// Now a wrong one\n$ python main.py\n7", "console")
+        + block("def main(): return 2\nprint(main())")
+        + block("$ python main.py\n2", "console"),
+        ["7"],
+    ),
     "docs/mock.md": (block(MOCK), []),
 }
 PYTHON_FILES = {

@@ -1,6 +1,7 @@
 """What is wrong in Python code, by ty and by the imported library, less what Python's freedoms make uncertain."""
 
 import ast
+import builtins
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -56,6 +57,7 @@ class Diagnosis:
         statements = [each for source in sources for each in source.statements]
         self._nodes = [node for each in statements if (tree := tree_of(each)) for node in ast.walk(tree)]
         self._own = {name for each in statements if not each.imports for name in each.defines}
+        self._imported = {one.name for each in statements for one in each.imports}
         self._words = {word for each in statements for word in each.words}
         stores = (node for node in self._nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
         self._assigned = {node.attr for node in stores}
@@ -173,7 +175,8 @@ class Diagnosis:
 
     def _is_librarys(self, name: str) -> bool:
         first = name.partition(".")[0]
-        return self._is_within(name) or (first in self._names and first not in self._own)
+        is_builtin = first == name and hasattr(builtins, name) and name not in self._imported
+        return self._is_within(name) or (first in self._names and first not in self._own and not is_builtin)
 
     def _is_within(self, path: str) -> bool:
         return any(f"{path}.".startswith(f"{module}.") for module in self._library.manifest.modules)

@@ -42,9 +42,12 @@ class PythonNotation(Notation):
         found = []
         for node in ast.walk(tree) if tree else ():
             match node:
-                case ast.Expr(value=ast.Constant(value=str(doc))) if _MAY_HOLD_CODE.search(doc):
+                case (
+                    ast.Expr(value=ast.Constant(value=str(doc)) as string)
+                    | ast.Call(func=ast.Name(id="Doc"), args=[ast.Constant(value=str(doc)) as string])
+                ) if _MAY_HOLD_CODE.search(doc):
                     first, _, rest = doc.expandtabs().partition("\n")
-                    found.append(DocComment(node.lineno, f"{first.strip()}\n{dedent(rest)}"))
+                    found.append(DocComment(string.lineno, f"{first.strip()}\n{dedent(rest)}"))
         module = module_name(file, self.library.manifest)
         names = {name for each in self.syntax.statements(text) for name in each.defines} - {"*"} if found else set()
         scope = {name: f"from {module} import {name}" for name in names}

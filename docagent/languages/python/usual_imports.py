@@ -32,10 +32,16 @@ class UsualImports:
         source = f"from {module} import {last} as {name}" if module else f"import {path} as {name}"
         return Import(1, module or path, name, path, source) if path else None
 
+    def _is_instance(self, module: str, members: set[str]) -> bool:
+        """People name an `Injector` `injector`, as its package is named."""
+        paths = {path for each in self._library.definitions for path in (each.path, *each.aliases)}
+        in_class = {path.rpartition(".")[2] for path in paths if path.lower().rpartition(".")[0].endswith(f".{module}")}
+        return any(member in in_class and f"{module}.{member}" not in paths for member in members)
+
     def _path(self, name: str, members: set[str], is_called: bool) -> str:
         export = self._exports.get(name)
         if name in self._library.manifest.modules and not is_called:
-            return name
+            return "" if self._is_instance(name, members) else name
         if export and export.kind == "function" and not is_called:  # It may be the reader's variable.
             return ""
         if name in _USUAL_MODULES and members and (name != "datetime" or members <= {*USUAL_NAMES, "timezone", "time"}):
