@@ -235,6 +235,7 @@ class Account:
             outcome.status = Status.NOT_RUN
         elif not printed and part.kind is not Kind.FILE:
             outcome.status = Status.IGNORED
+            outcome.skips += [Skip(1, "not run: it is marked to be skipped")] if part.statements else []
         is_meant = Mark.RAISES in part.block.marks and all(problem.raised for problem in outcome.problems)
         if (outcome.problems and not is_meant) or outcome.reason:
             self._has_gaps = True

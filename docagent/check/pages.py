@@ -159,4 +159,6 @@ def _state(judgement: Judgement) -> str:
         return "not run"
     if Cause.INCOMPLETE in causes and not judgement.faults:
         return "incomplete"
-    return "" if outcome.status is Status.IGNORED else "ran"
+    if outcome.status is Status.IGNORED:
+        return "skipped" if outcome.skips else ""
+    return "ran"

@@ -180,6 +180,7 @@ PYTHON = {
         + block("$ python main.py\n2", "console"),
         ["7"],
     ),
+    "docs/skipped.md": (session(">>> kiln.hours(1)  # doctest: +SKIP"), []),
     "docs/mock.md": (block(MOCK), []),
 }
 PYTHON_FILES = {
@@ -264,6 +265,6 @@ def test_typescript_in_a_workspace(typescript, page):
 def test_what_passes_has_run_and_the_rest_is_listed(python):
     states = {(each.file, each.state) for each in python.examples}
     assert {(f"docs/{page}", "ran") for page in ("cells.ipynb", "guesses.md", "includes.md")} <= states
-    assert ("docs/doctest.md", "skipped") in states
+    assert {("docs/doctest.md", "skipped"), ("docs/skipped.md", "skipped")} <= states
     listed = "\n".join(map(str, python.unchecked))
     assert "may vary" in listed and "old or rejected code" in listed and "marked to be skipped" in listed
