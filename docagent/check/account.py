@@ -1,6 +1,7 @@
 """Turns the records of a run into outcomes, following what each failure means for the code after it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -36,6 +37,7 @@ class Account:
         self._touched_by_failure: set[str] = set()
         self._random: set[str] = set()  # Names whose values were drawn by lot.
         self._drawn: set[str] = set()  # Names that may hold what the library drew.
+        self._meanings = Counter[str]()  # How many blocks so far define each name.
         self._files: dict[str, set[str]] = {}  # What each saved file defines.
         self._rewritten: set[str] = set()  # Files of which a later block, with no name, seems a new version.
         self._is_seeded = False
@@ -46,7 +48,8 @@ class Account:
     def outcome(self, part: Part, records: Sequence[Record]) -> Outcome:
         if Mark.FRESH in part.block.marks:
             self._spoiled, self._touched_by_failure, self._random, self._is_seeded = {}, set(), set(), False
-        self._follow_files(part)
+            self._meanings.clear()
+        self._follow_names(part)
         outcome = Outcome(Status.RAN if records else Status.IGNORED)
         used = {name for each in part.statements for name in each.uses}
         is_apart = part.kind is Kind.FILE or any(entry.is_command for entry in part.entries)
@@ -62,8 +65,9 @@ class Account:
         self._finish(part, printed, outcome)
         return outcome
 
-    def _follow_files(self, part: Part) -> None:
+    def _follow_names(self, part: Part) -> None:
         defined = {name for each in part.statements if not each.imports for name in each.defines}
+        self._meanings.update(defined)
         if part.kind is Kind.FILE:
             self._files[part.filename] = defined
             self._rewritten.discard(part.filename)
@@ -98,9 +102,7 @@ class Account:
             self._note(statements, reason)
             outcome.reason, self._something_not_run = outcome.reason or reason, True
             return exchange
-        # Code that did not do its work may have been meant to change things that it does not name.
-        follows_gap = part.is_persons and not part.entries and (outcome.reason or outcome.problems)
-        leans = doubt or (_FAILED if follows_gap and problem and problem.cause is Cause.ERROR else "")
+        leans = doubt or (_FAILED if problem and self._lacks_context(part, problem, outcome, task.lines) else "")
         problems = list(self._problems(part, record, comments, error, problem, leans))
         problems += hidden_problems(part, record, self._blame, lambda error: _line_of(error, part, task.lines.start))
         outcome.problems += problems
@@ -127,6 +129,18 @@ class Account:
         lifelong = (reply.text or reply.output) if goes_on else None
         outcome.lifelong = lifelong and outcome.output.removesuffix(reply.output) + lifelong
         return exchange._replace(printed=reply.output, lifelong=lifelong, is_doubtful=is_doubtful)
+
+    def _lacks_context(self, part: Part, problem: Problem, outcome: Outcome, lines: range) -> bool:
+        """For an error that is not about the API, in a person's block that is neither a session nor a cell."""
+        if not part.is_persons or part.entries or "cell" in part.block.options or problem.cause is not Cause.ERROR:
+            return False
+        so_far = [each for each in part.statements if each.line < lines.stop]
+        # Code that is left out, or did not do its work, may have been meant to change things that it does not name.
+        if outcome.reason or outcome.problems or any(each.is_elided and each.is_expression for each in so_far):
+            return True
+        # A page that gives one name many meanings does not say which this block takes.
+        used = {name for each in so_far for name in each.uses}.difference(*(each.defines for each in so_far))
+        return any(self._meanings[name] > 1 for name in used)
 
     def _problems(
         self,
@@ -215,6 +229,8 @@ class Account:
             if actual is None and claim.is_printed:
                 own_line = _line_printed(claim, statements, record.reply.output)
                 actual, is_exact = own_line or record.reply.output, is_exact or bool(own_line)
+            elif is_whole and len(statements) == 1 and claims.says(claim, record.reply.output, self._syntax):
+                actual = record.reply.output  # The call prints it, and returns something else.
             exchange = None
             if actual is not None and (actual or is_whole):  # A function's body may print only later.
                 exchange = claims.compared(claim, actual, self._syntax, is_exact=is_exact, is_persons=part.is_persons)

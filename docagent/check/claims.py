@@ -126,6 +126,10 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
     return agrees._replace(printed=actual) if is_sure or not is_persons else None
 
 
+def says(claim: Claim, printed: str, syntax: Syntax) -> bool:
+    return bool(printed) and printed.strip() in (claim.text, syntax.value(claim.text))
+
+
 def _same_call(said: str, actual: str) -> bool:
     """Whether both spell an object of one class, as `Decimal('1')` and `Decimal('2')` do."""
     return "(" in said and said.partition("(")[0].isidentifier() and actual.startswith(said.partition("(")[0] + "(")

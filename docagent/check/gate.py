@@ -232,7 +232,8 @@ def _orphaned(verdict: Verdict) -> Verdict:
 
 def _in_order(findings: list[Finding], page: str = "") -> list[Finding]:
     placed = (replace(finding, file=finding.file or page) for finding in findings)
-    return sorted(dict.fromkeys(placed), key=lambda finding: (finding.file != page, finding.file, finding.line))
+    distinct = {(each.file, each.line, each.message): each for each in placed}
+    return sorted(distinct.values(), key=lambda finding: (finding.file != page, finding.file, finding.line))
 
 
 def _our_lines(path: str, text: str) -> set[int]:

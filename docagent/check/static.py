@@ -97,7 +97,7 @@ def diagnosed(
             continue
         cause = _cause(each, is_loose=is_loose, is_strict=outcome.status is Status.NOT_RUN)
         guessed = sorted(name for one in part.statements if each.line in one.lines for name in one.uses & borrowed)
-        if is_loose and cause is Cause.ARGUMENT and each.is_silent and guessed:
+        if is_loose and cause and each.is_silent and guessed:
             outcome.skips.append(Skip(line, f"it may mean another `{guessed[0]}` than the last one ({each.message})"))
         elif cause:
             yield Problem(line, each.message, cause, each.name)

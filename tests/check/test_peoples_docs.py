@@ -181,6 +181,10 @@ PYTHON = {
         ["7"],
     ),
     "docs/skipped.md": (session(">>> kiln.hours(1)  # doctest: +SKIP"), []),
+    "docs/reused.md": (
+        block("heat = 100") + block("heat = 'high'") + block("kiln.hours(heat)"),
+        [],
+    ),
     "docs/mock.md": (block(MOCK), []),
 }
 PYTHON_FILES = {
@@ -207,7 +211,7 @@ TYPESCRIPT = {
         ["threads(4, { perInch: 2 });"],
     ),
     "packages/docs/twoslash.md": (block(f"// @errors: 2353\n{USE}threads(3, {{ perInch: 2 }});", "ts twoslash"), []),
-    "packages/loom/src/mini.ts": ("export const small = () => ({ a: 1, b: 2 });", []),
+    "packages/loom/src/mini.ts": ("export const small = () => ({ a: 1, b: __DEV__ });", []),
     "packages/docs/two.md": (
         block('import * as l from "loom/mini";\nl.small(); // => { a: 1 }\nl.small(); // => { c: 1 }', "ts")
         + block('import * as l from "loom";', "ts")

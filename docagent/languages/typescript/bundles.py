@@ -22,10 +22,13 @@ _LONE_DEFAULT = (
     "module.exports = Object.assign(module.exports.default, module.exports);"
 )
 _IMPORT_WITHOUT_ENDING = re.compile(rb"""((?:\bfrom |\bimport\()['"])(\.[^'"\n]*)(?<!\.[jt]s)(?=['"])""")
+_NAMED_IMPORT = re.compile(r'(?m)^import \{([\w\s,$]+)\} from ("(?!\.|node:)[^"]+");$')
 _FLAGS = (
     *("--bundle", "--keep-names", "--packages=external", "--platform=node", "--target=node20"),
     *("--sourcemap", "--sources-content=false", "--log-level=error"),
 )
+# Projects have their bundler fill these in.
+_BUILD_CONSTANTS = {"__DEV__": True, "__PROD__": False, "__TEST__": False, "__BROWSER__": False}
 _AS_MODULES = ("--format=esm", "--splitting", "--out-extension:.js=.mjs", f"--banner:js={_COMMONJS_GLOBALS}")
 _AS_COMMONJS = ("--format=cjs", "--out-extension:.js=.cjs", f"--footer:js={_LONE_DEFAULT}")
 
@@ -35,6 +38,8 @@ def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path
     library, bundles = sandbox.library, _unbuilt(package)
     if bundles:
         points = [f"{name}={library / source}" for source, name in bundles.items()]
+        constants = _BUILD_CONSTANTS | {"__VERSION__": str(package.fields.get("version", ""))}
+        points += [f"--define:{name}={json.dumps(value)}" for name, value in constants.items()]
         with ThreadPoolExecutor(2) as pool:
             # Source with a top-level await has no CommonJS form, so only the first must succeed.
             failure, _ = pool.map(
@@ -48,6 +53,9 @@ def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path
             raise BrokenLibraryError(message, file, int(line or 0))
     if bundles and package.fields.get("type") == "module":
         _spell_out_imports(package.files, library)
+    elif bundles:
+        for file in (library / _BUILT).glob("*.mjs"):
+            _write(file, _NAMED_IMPORT.sub(_as_a_bundler_would, file.read_text(encoding="utf-8")))
     exports: dict[str, object] = {}
     for entry in package.entries:
         stem = f"./{_BUILT}/{bundles.get(entry.source)}"
@@ -63,6 +71,12 @@ def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path
         name: library / (f"{_BUILT}/{bundles[source]}.mjs" if source in bundles else source)
         for name, source in package.commands.items()
     }
+
+
+def _as_a_bundler_would(found: re.Match[str]) -> str:
+    """Node sees only some names of a CommonJS package, and a library that is published as CommonJS uses any."""
+    module, names = f"__module{found.start()}", found[1].replace(" as ", ": ")
+    return f"import * as {module} from {found[2]}; var {{{names}}} = {{ ...{module}.default, ...{module} }};"
 
 
 def _spell_out_imports(files: Files, library: Path) -> None:
