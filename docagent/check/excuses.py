@@ -70,7 +70,15 @@ def excuse(
         return lacking
     if {"AssertionError", "LookupError"}.intersection(error.kinds) and _only_looks(part, problem.line, modules):
         return "it reads what code that is not shown would have left"
-    return MAY_LEAN if gaps and _MIXED_UP.search(error.text) else ""
+    is_librarys_slip = library_frames(error) and not error.deliberate and error.frames[-1].file.startswith("library/")
+    return MAY_LEAN if gaps and _MIXED_UP.search(error.text) and not (is_librarys_slip and _stands_alone(part)) else ""
+
+
+def _stands_alone(part: Part) -> bool:
+    """It takes nothing but imports from the rest of its page."""
+    own = {name for each in part.statements for name in each.defines}
+    own.update(one.name for one in (part.source.supplied if part.source else ()))
+    return all(each.uses <= own for each in part.statements)
 
 
 def _is_refused_on_purpose(comments: list[Comment], line: int) -> bool:

@@ -12,6 +12,7 @@ _LONG_LINE = 120
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
+_STRING = re.compile(r"""(?m)(?:^|[(\[{,:=]) *(['"])([^'"\n]*)\1(?= *(?:[)\]},:]|$))""")
 _TRACEBACK = re.compile(r"(?m)^Traceback \(.*\):?\n(?:(?:[ \t].*|\.\.\.)?\n)*(?:\w+\.)*")
 _EARLIER_ERRORS = re.compile(r"(?ms)^Traceback \(.*^(?:The above exception was|During handling of)[^\n]*\n\s*")
 _ERROR_GROUP = re.compile(
@@ -42,6 +43,8 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
         return True
     if not loose:
         return GAP in shown and _in_order(pieces_of(shown), "\n".join(_lines(printed)))
+    if has_other_strings(shown, printed):
+        return False
     shown = _WARNING.sub(r"\1", f"{shown}\n")
     if _BOX.search(shown) and _BOX.search(printed):  # Its cells wrap at the terminal's width.
         words = [Counter(_BOX.sub(" ", text).split()) for text in (printed, *readings(shown))]
@@ -97,6 +100,13 @@ def squeezed(text: str) -> str:
     text = re.sub(r"<class '([\w.]+)'>| object(?= at 0x)", r"\1", text)  # As IPython spells them.
     text = ADDRESS.sub("0x", text.replace("<BLANKLINE>", "").replace("…", GAP).replace('"', "'"))
     return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", "", text))
+
+
+def has_other_strings(shown: str, printed: str) -> bool:
+    """Spaces are layout, but not those inside a string's quotes."""
+    said, real = ([text for _, text in _STRING.findall(each)] for each in (shown, printed))
+    pairs = zip(said, real, strict=True) if len(said) == len(real) and GAP not in shown else ()
+    return any(one != other and one.replace(" ", "") == other.replace(" ", "") for one, other in pairs)
 
 
 def _tokens(text: str) -> Counter[str]:

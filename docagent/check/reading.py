@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from textwrap import dedent
 
 from docagent.check.conventions import NO_DETAIL, ROUNDED
+from docagent.check.old_code import current_names
 from docagent.languages.files import text_of
 from docagent.languages.layout import is_history
 from docagent.languages.notation import Notation
@@ -50,6 +51,7 @@ class PageReader:
         settings = self._settings_above(path)
         flags = [flag for flag, pattern in _FLAGS.items() if any(map(pattern.search, settings))]
         scope = [line for each in settings for line in self._imports_for_examples(each)]
+        scope += self._imports_in_prose(document)
         blocks = [
             replace(
                 block,
@@ -99,6 +101,20 @@ class PageReader:
         files = (f"{folder / name}" for folder in PurePosixPath(path).parents for name in _TEST_SETTINGS)
         texts = (text_or_none(self._repo, file) or "" for file in files)
         return [text for text in texts if "doctest" in text or "Sybil" in text]
+
+    def _imports_in_prose(self, document: Document) -> list[str]:
+        """As in "the examples assume `import shop as s`"."""
+        syntax, modules = self._survey.language.syntax, self._survey.library.manifest.modules
+        texts = [
+            each.text for each in current_names(document) if " " in each.text and any(m in each.text for m in modules)
+        ]
+        statements = [each for text in texts for each in syntax.statements(text)] if syntax else []
+        return [
+            one.source
+            for each in statements
+            for one in each.imports
+            if one.module in modules and one.path == one.module
+        ]
 
     def _imports_for_examples(self, settings: str) -> list[str]:
         syntax = self._survey.language.syntax

@@ -21,6 +21,8 @@ def shows_the_time(printed: str) -> bool:
 
 
 def fits(shown: str, printed: str, again: str, *, loose: bool) -> bool:
+    if output.has_other_strings(shown, printed):
+        return False
     items: list[Item] = []
     for piece in _pieces(printed.strip(), again.strip()):
         items += [piece] if isinstance(piece, frozenset) else output.squeezed(piece) if loose else piece

@@ -17,6 +17,14 @@ def comma(number):
     return f"{number:,}"
 
 
+def pair():
+    return ("a", "b c")
+
+
+def shout(text):
+    return text.upper()
+
+
 class Cart:
     def add_all(self, rows):
         pass
@@ -41,6 +49,17 @@ my_cart.my_method()
 ```python
 comma(1000)
 ```
+
+These assume `import shop as s`.
+
+```pycon
+>>> s.pair()
+('a','b c')
+```
+
+```python
+shout("a")
+```
 """
 
 
@@ -55,8 +74,9 @@ def test_a_page_that_takes_its_imports_for_granted_does_not_hide_them(make_repo)
         "add_all": "extend",
         'return f"{number:,}"': "raise NotImplementedError",
     }
+    changes |= {'"b c"': '" b c"', "text.upper()": "{}.get(text).upper()"}
     for old, new in changes.items():
         edit(root / "shop.py", old, new)
     findings = check_pages(load_options(root)).findings
-    assert [each.line for each in findings] == [3, 9, 13, 18]
+    assert [each.line for each in findings] == [3, 9, 13, 18, 25, 29]
     assert findings[1].message == "`total` is no longer in the public API of shop"

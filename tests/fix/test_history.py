@@ -233,6 +233,8 @@ export function «total|addUp»(prices: number[], options: Options = {}): { sum:
   const sum = prices.reduce((a, b) => a + b);
   return { sum: options.«round|whole» ? Math.ceil(sum) : sum };
 }
+class Till { «open|unlock»() { return 1; } again() { return this.«open|unlock»(); } }
+export const till = () => new Till();
 export class Cart {
   «size|count»(): number { return 7; }
 }
@@ -241,8 +243,9 @@ export class Cart {
 `«total|addUp»` adds.
 
 ```ts
-import { Cart, «total|addUp» } from "shop";
+import { Cart, till, «total|addUp» } from "shop";
 
+till().«open|unlock»();
 console.log(«total|addUp»([1.5], { «round|whole»: true }).sum); // 2
 console.log(new Cart().«size|count»(), new Set().size, { total: 1 });
 ```

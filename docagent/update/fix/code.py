@@ -79,7 +79,7 @@ def code_of(state: State, survey: Survey) -> list[Code]:
             lines = enumerate(statement.source.split("\n"), block.line + statement.line - 1)
             places = [state.place(block.file, number, text) for number, text in lines]
             is_faulty = any(block.line + line - 1 in faulty for line in statement.lines)
-            scope = scopes.get(block.group, Scope())
+            scope = scopes.get(block.group) or _given(block, syntax, survey)
             found.append(
                 Code(statement, judgement, places, scope, list(words_of(statement.source, comment)), is_faulty)
             )
@@ -127,6 +127,12 @@ def _is_session(block: Block, prompt: str, syntax: Syntax) -> bool:
 
 def _is_whole(text: str, syntax: Syntax) -> bool:
     return all(each.is_readable for each in syntax.statements(text))
+
+
+def _given(block: Block, syntax: Syntax, survey: Survey) -> Scope:
+    """With the imports of the library that the block's surroundings make."""
+    imports = (one for line in block.scope for each in syntax.statements(line) for one in each.imports)
+    return Scope({one.name: one for one in imports if is_librarys(one, survey)})
 
 
 def _with_api_path(one: Import, survey: Survey) -> Import:

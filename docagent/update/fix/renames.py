@@ -137,7 +137,6 @@ class _Meaning:
 
     def _as_member(self, word: Word, code: Code, old: str, new: Definition) -> Means | None:
         scope = code.scope
-        is_unique = word.text not in self._today.names and word.text not in self._everyday | self._bare
         if not word.chain:  # A key, or a method that overrides the library's.
             owner = {name_in(holder_of(old)), name_in(new.owner)}
             is_given = (
@@ -146,8 +145,13 @@ class _Meaning:
             return Means.SURELY if is_given and new.kind != "method" else Means.MAYBE
         if moves.path_to(word, scope) == old:
             return Means.SURELY
+        return self._after_a_dot(word, code)
+
+    def _after_a_dot(self, word: Word, code: Code) -> Means | None:
+        scope = code.scope
         if word.root in scope.foreign:
             return None
+        is_unique = word.text not in self._today.names and word.text not in self._everyday | self._bare
         roots = {word.root} if word.root else code.statement.uses
         is_ours = any(root in scope.imports or root in scope.derived or root in self._today.names for root in roots)
         is_rare = "_" in word.text.strip("_") or not word.text[1:].islower()
@@ -155,6 +159,8 @@ class _Meaning:
         return Means.SURELY if is_unique and (is_ours or (is_rare and is_readers)) else Means.MAYBE
 
     def _as_keyword(self, word: Word, code: Code, keyword: Keyword) -> Means | None:
+        if word.chain and not keyword.path:
+            return self._after_a_dot(word, code)
         if not word.is_key:
             return Means.MAYBE if word.bracket == "{" and not word.chain else None
         callee, scope = word.callee, code.scope

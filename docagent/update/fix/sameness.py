@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from docagent.languages.api import Definition
@@ -21,7 +22,7 @@ _BETWEEN_PHRASES = re.compile(r"[,;(){}\[\]]")
 
 
 class Keyword(NamedTuple):
-    path: str  # Of what takes it. Empty for a key that no public signature shows.
+    path: str  # Of what takes it. Empty for a key or a member that the API does not list.
     old: str
     new: str
 
@@ -193,7 +194,7 @@ class Comparison:
                     yield Keyword(new.path, *pair)
 
     def _unlisted_keywords(self) -> Iterator[Keyword]:
-        """A key of an options type that is not exported, say. The commit must do nothing but swap words."""
+        """The keys and members of types that are not exported. The commit must do nothing but swap words."""
         before, after = self._before.tokens(self._old_text), self._after.tokens(self._new_text)
         if len(before) != len(after):
             return
@@ -201,10 +202,12 @@ class Comparison:
             (old.strip("\"'"), new.strip("\"'")) for old, new in zip(before, after, strict=True) if old != new
         )
         heirs = Counter(old for old, _ in swaps)
-        if all(" " in old or WORD.search(old) for old, _ in swaps):
-            for (old, new), count in swaps.items():
-                if count > 1 and heirs[old] == 1 and WORD.fullmatch(old) and WORD.fullmatch(new) and old not in after:
-                    yield Keyword("", old, new)
+        # A word that only ever follows a dot is another package's.
+        own = {word.strip("\"'") for sign, word in pairwise(before) if sign not in (".", "::")}.difference(after)
+        for (old, new), count in swaps.items() if all(WORD.search(old) for old, _ in swaps) else ():
+            is_unlisted = old in own and old not in self._before.names and WORD.fullmatch(old) and WORD.fullmatch(new)
+            if is_unlisted and count > 1 and heirs[old] == 1:
+                yield Keyword("", old, new)
 
 
 def _nearest_path(old: str, new: Definition) -> str:
