@@ -65,6 +65,9 @@ class Blame:
         """Where a name may stand for several of the library's modules, a fragment does not say which it means."""
         if not (part.is_persons and problem.cause is Cause.API):
             return problem
+        if problem.raised and {each.kind for each in self._survey.resolve(problem.name)} == {"type"}:
+            message = f"it takes a type for a value, as TypeScript in a `js` fence does ({problem.message})"
+            return replace(problem, cause=Cause.INCOMPLETE, message=message)
         namesakes = self._survey.resolve(problem.name.rpartition(".")[2])
         is_in_variant = self._has_variants and any(not each.owner for each in namesakes)
         # Or the import that it leaves out is of a module further in.

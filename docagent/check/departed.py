@@ -86,8 +86,9 @@ def _departed(names: Collection[str], file: str, repo: Repo, survey: Survey) -> 
         if commit := next((commit for commit, text in lines if word.search(text)), ""):
             by_commit.setdefault(commit, set()).add(name)
     for commit, written in by_commit.items():
-        if not _declared(written, repo, survey, commit) <= _declared(written, repo, survey):
-            yield from written & _api_at(commit, repo, survey)
+        # The survey may miss a name that is still declared.
+        if gone := _declared(written, repo, survey, commit) - _declared(written, repo, survey):
+            yield from {name for name in written if name.lstrip(".") in gone} & _api_at(commit, repo, survey)
 
 
 def _declared(names: Collection[str], repo: Repo, survey: Survey, *commit: str) -> set[str]:
