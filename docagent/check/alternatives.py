@@ -27,7 +27,7 @@ def without_false_alarms(
         trial = try_out(blocks)
         for index, position in positions.items():
             again = trial.judgement(position)
-            if again.outcome.status is not Status.RAN or again.outcome.problems:
+            if again.outcome.status not in (Status.RAN, Status.RAISED) or again.outcome.problems:
                 continue
             affected = output.shape(again.outcome.output) != output.shape(results[index].outcome.output)
             if (
@@ -41,7 +41,8 @@ def without_false_alarms(
 
 
 def _may_be_a_victim(result: Judgement) -> bool:
-    certain = any(problem.cause in CERTAIN for problem in result.outcome.problems)
+    # A library that makes its attributes as it goes raises on purpose for a missing one.
+    certain = any(problem.cause in CERTAIN and not problem.by_design for problem in result.outcome.problems)
     is_excused = any(each.message.startswith((LEANS, MAY_LEAN)) for each in result.outcome.problems)
     return (_has_findings(result) or is_excused) and not certain
 

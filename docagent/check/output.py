@@ -98,7 +98,9 @@ def squeezed(text: str) -> str:
     """Without what people change as they copy output: its layout, its quotes, and a traceback's details."""
     text = re.sub(r"\. Did you mean: .*|__main__\.|\ufe0f", "", _TRACEBACK.sub("", text))
     text = re.sub(r"<class '([\w.]+)'>| object(?= at 0x)", r"\1", text)  # As IPython spells them.
-    text = ADDRESS.sub("0x", text.replace("<BLANKLINE>", "").replace("…", GAP).replace('"', "'"))
+    text = ADDRESS.sub(
+        "0x", text.replace("<BLANKLINE>", "").replace("…", GAP).replace("UTF-8", "utf-8").replace('"', "'")
+    )
     return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", "", text))
 
 

@@ -217,6 +217,8 @@ class Trial:
 def _why_it_may_differ(block: Block, exchange: Exchange, words: str) -> str:
     if conventions.may_vary(words):
         return "the page says that it may vary"
+    if exchange.shown.lstrip().startswith("# ") and not (exchange.printed or "").strip():
+        return "a comment introduces it, and the example prints nothing"
     if exchange.is_command and _ABOUT_THE_MACHINE.match(exchange.source.partition("$ ")[2] or block.code):
         return "it depends on the reader's machine"
     return LEANS if exchange.is_doubtful else ""

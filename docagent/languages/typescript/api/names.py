@@ -106,6 +106,8 @@ class Names:
             return None
         if name in self.exports:
             return self.exports[name]
-        if name.lower() == usual_name(self.package.name).lower():
+        classes = {each.name for each in self.library.definitions if each.kind == "class"}
+        is_instance = name[:1].upper() + name[1:] in classes and name[:1].islower() and not name.islower()
+        if name.lower() == usual_name(self.package.name).lower() and not is_instance:
             return self.whole(self.package.name)
         return Link(f"node:{name}", "default") if name in ("assert", "fs", "http", "os", "util") else None
