@@ -8,13 +8,12 @@ import shutil
 import statistics
 import sys
 import tempfile
-import time
 import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.libraries import commit_all
+from benchmarks.libraries import HOME, commit_all
 from benchmarks.measure import run
 
 _DOCAGENT = str(Path(sys.executable).with_name("docagent"))
@@ -52,7 +51,7 @@ class Contest:
 
     def __init__(self, subject: Subject, scratch: Path) -> None:
         self._subject, self._scratch, self._library = subject, scratch, scratch / "library"
-        self._env = os.environ | {"XDG_CACHE_HOME": str(scratch.parent / "cache")}
+        self._env = os.environ | {"XDG_CACHE_HOME": str(HOME / "cache")}
         self._fetch()
         self._shell(f"{_DOCAGENT} tutorial --offline", self._library)
         page = self._library / "tutorial.md"
@@ -140,17 +139,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in chosen.libraries:
             contest = Contest(SUBJECTS[name], Path(scratch, name))
-            times: dict[str, list[float]] = {entrant: [] for entrant in contest.entrants()}
+            times: dict[str, list[tuple[float, float]]] = {entrant: [] for entrant in contest.entrants()}
             for _ in range(chosen.repeats + 1):
                 for entrant, follow in contest.entrants().items():
                     examples = [Example(f"{code}// {uuid.uuid4()}\n", shown) for code, shown in contest.examples]
-                    start = time.perf_counter()
+                    before = os.times()
                     follow(examples)
-                    times[entrant].append(time.perf_counter() - start)
+                    _, _, user, system, wall = (now - then for now, then in zip(os.times(), before, strict=True))
+                    times[entrant].append((wall, user + system))
             print(f"{name}: {len(contest.examples)} examples, load {os.getloadavg()[0]:.1f}")
-            medians = {entrant: statistics.median(seconds[1:]) for entrant, seconds in times.items()}
-            for entrant, seconds in medians.items():
-                print(f"  {entrant:<18} {seconds:5.2f} s  {seconds / medians['by hand']:.2f}x by hand", flush=True)
+            for entrant, runs in times.items():
+                wall, processor = map(statistics.median, zip(*runs[1:], strict=True))
+                print(f"  {entrant:<18} {wall:5.2f} s, {processor:5.2f} s of processor time", flush=True)
 
 
 if __name__ == "__main__":
