@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from docagent.check import output
@@ -13,6 +14,7 @@ from docagent.check.alternatives import without_false_alarms
 from docagent.check.departed import add_departed
 from docagent.check.findings import Finding, Verdict
 from docagent.check.inspection import Findings, Inspection
+from docagent.check.memory import Job, Memory
 from docagent.check.old_code import old_lines
 from docagent.check.reading import PageReader
 from docagent.check.rewrite import rewritten
@@ -49,7 +51,7 @@ class Gate:
         self._repo, self._survey, self._options = repo, survey, options
         self.reader = PageReader(repo, survey)
         self._stack = ExitStack()
-        self._runs: dict[object, Run] = {}
+        self._runs: dict[Job, Run] = {}
 
     def __enter__(self) -> Self:
         options, library = self._options, self._survey.library
@@ -63,6 +65,7 @@ class Gate:
             if toolchain and wanted and options.run:
                 toolchain = toolchain.with_packages(wanted)
             self._runner = Runner(self._survey, options, sandbox, toolchain)
+            self._memory = Memory(self._repo, self._survey, options, self._runner)
             self.runtime = toolchain.runtime if toolchain and not self._runner.why_not_run else ""
             self._stack = stack.pop_all()
         return self
@@ -126,9 +129,11 @@ class Gate:
         document = self.reader.document(path, text, unsaved or {})
         step = Step(document, Author.PERSON)
         ours = _our_lines(path, text) if "docagent:" in document.text else set()
-        inspection = self._inspect([step], path, ours)
+        remembered, used = self._memory.runs_of(path), dict[Job, Run]()
+        self._runs.update(remembered)
+        inspection = self._inspect([step], path, ours, used)
         judgements = [inspection.trial.judgement(index) for index in range(len(step.blocks))]
-        judgements = without_false_alarms(judgements, inspection.persons, self._trial_of_fragments)
+        judgements = without_false_alarms(judgements, inspection.persons, partial(self._trial_of_fragments, used))
         add_departed(judgements, path, inspection.trial.run, self._repo, self._survey)
         [found] = inspection.findings(judgements)
         not_run = {each for one in judgements if one.outcome.reason for each in one.wrong_output}
@@ -143,14 +148,19 @@ class Gate:
         mentions = len(document.names) + sum("://" not in link.text for link in document.links)
         left_out = [(range(each.line, each.line + 1), "unread") for each in document.unread]
         left_out += [(block.span, "skipped") for block in skipped]
+        if not findings and used.keys() != remembered.keys():
+            self._memory.keep(path, used)
         return Review(document, _in_order(findings, path), _in_order(unchecked, path), judgements, mentions, left_out)
 
-    def _inspect(self, steps: Sequence[Step], page: str, ours: set[int], twice: bool = False) -> Inspection:
-        return Inspection(self._repo, self._survey, self._runner, self._follow, steps, page, ours, twice=twice)
+    def _inspect(
+        self, steps: Sequence[Step], page: str, ours: set[int], used: dict[Job, Run], twice: bool = False
+    ) -> Inspection:
+        follow = partial(self._follow, used)
+        return Inspection(self._repo, self._survey, self._runner, follow, steps, page, ours, twice=twice)
 
     def _judge(self, steps: Sequence[Step], page: str, once: bool) -> Iterator[tuple[Verdict, bool]]:
         """Each verdict, with whether later steps may build on its step."""
-        inspection = self._inspect(steps, page, set(), twice=not (once or self._runner.why_not_run))
+        inspection = self._inspect(steps, page, set(), {}, twice=not (once or self._runner.why_not_run))
         count = sum(len(step.blocks) for step in steps)
         judgements = [inspection.trial.judgement(index, find_varying=not once) for index in range(count)]
         labels_said: set[str] = set()
@@ -192,28 +202,29 @@ class Gate:
             if each.name in inside or (each.kind == "class" and not inside.isdisjoint(("__init__", "constructor"))):
                 yield each.path
 
-    def _trial_of_fragments(self, blocks: Sequence[Block]) -> Trial:
+    def _trial_of_fragments(self, used: dict[Job, Run], blocks: Sequence[Block]) -> Trial:
         persons = frozenset(range(len(blocks)))
         return Trial(
-            self._repo, self._survey, blocks, persons, lambda seed: self._follow(blocks, persons, (), seed, False)
+            self._repo, self._survey, blocks, persons, lambda seed: self._follow(used, blocks, persons, (), seed, False)
         )
 
     def _follow(
         self,
+        used: dict[Job, Run],
         blocks: Sequence[Block],
         persons: frozenset[int],
         addresses: Sequence[Address],
         seed: int,
         inspect: bool = True,
     ) -> Run:
-        """Writers judge the same code again and again, in other places on the page."""
+        """Writers judge the same code again and again, in other places on the page. `used` gains this run."""
         bare = tuple(map(_without_place, blocks))
         inspect = inspect and not seed
-        if (key := (bare, persons, tuple(addresses), seed, inspect)) not in self._runs:
-            self._runs[key] = (
+        if (job := Job(bare, persons, tuple(addresses), seed, inspect)) not in self._runs:
+            self._runs[job] = (
                 self._runner.run(bare, persons, addresses, seed=seed, inspect=inspect) if bare else Run([])
             )
-        return self._runs[key]
+        return used.setdefault(job, self._runs[job])
 
 
 def _without_place(block: Block) -> Block:

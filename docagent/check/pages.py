@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 from docagent.check.discovery import Packages, find_pages, is_excluded
-from docagent.check.findings import Finding
 from docagent.check.gate import Gate, Review
+from docagent.check.report import Example, Report
 from docagent.check.trial import Judgement
 from docagent.errors import MissingDependencyError
 from docagent.languages.files import text_of
@@ -24,31 +25,7 @@ from docagent.wording import counted
 
 log = logging.getLogger(__name__)
 
-_MOST_AT_ONCE = 4
-
-
-@dataclass(frozen=True)
-class Example:
-    file: str
-    line: int
-    last_line: int
-    state: str  # "ran", "incomplete", "not run", "stopped", "skipped" or "unread".
-
-
-@dataclass
-class Report:
-    findings: list[Finding] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)  # Sentences on what could not be checked.
-    unchecked: list[Finding] = field(default_factory=list)  # Each thing that was not run or not compared, and why.
-    pages: int = 0
-    checked: int = 0  # Examples, links and names that anything looked at.
-    ran: int = 0  # Examples that ran to their end, or to an error.
-    fragments: int = 0  # Examples that lean on code, files or packages that their page does not give.
-    not_run: int = 0
-    stopped: int = 0  # Examples that met a limit of the sandbox.
-    unread: int = 0
-    marked_skip: int = 0  # Examples that their page says to skip.
-    examples: list[Example] = field(default_factory=list)
+_MOST_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -77,8 +54,10 @@ class PackagePages:
                 text = text_of(repo, file)
                 texts |= {file: text} if gate.reader.doc_comments(file, text).blocks else {}
 
+        started = count(1)
+
         def examine(path: str) -> Review:
-            log.info("Checking %s", path)
+            log.info("Checking %s (%d of %d)", path, next(started), len(texts))
             return gate.examine(path, texts[path])
 
         pool = ThreadPoolExecutor(min(_MOST_AT_ONCE, os.cpu_count() or 1))
@@ -99,10 +78,9 @@ def pages_by_package(options: Options, files: Sequence[Path] = ()) -> list[Packa
     ]
 
 
-def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
-    """Findings name their pages relative to `options.root`."""
+def check_packages(packages: Sequence[PackagePages]) -> Report:
     report, reasons = Report(), Counter[Reason]()
-    for package in pages_by_package(options, files):
+    for package in packages:
         for page, review in _review(package, report).items():
             report.findings += [replace(each, file=package.name_of(each.file)) for each in review.findings]
             report.unchecked += [replace(each, file=package.name_of(each.file)) for each in review.unchecked]
@@ -112,9 +90,9 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     report.stopped, report.unread, report.marked_skip = states["stopped"], states["unread"], states["skipped"]
     # Several pages may include one file.
     report.findings, report.unchecked = list(dict.fromkeys(report.findings)), list(dict.fromkeys(report.unchecked))
-    for reason, count in reasons.most_common():
+    for reason, number in reasons.most_common():
         what = "not checked" if reason is Reason.LANGUAGE else "checked but not run"
-        report.skipped.append(f"{counted(count, 'example')} {what} ({reason}).")
+        report.skipped.append(f"{counted(number, 'example')} {what} ({reason}).")
     stopped = [each for each in report.unchecked if each.message.startswith("the example was stopped")]
     report.skipped += [f"{each}." for each in stopped]  # A person's example may loop for ever on purpose.
     return report

@@ -36,6 +36,7 @@ class Run:
     toolchain: Toolchain | None = None  # With the page's packages.
     modules: Collection[str] = ()  # That the page imports.
     parts: Sequence[Part] = ()
+    installing: Sequence[Part] = ()  # Those whose install lines the toolchain has met.
 
 
 class Runner:
@@ -72,15 +73,19 @@ class Runner:
         # People list alternatives and large extras, so theirs are fetched only if something goes wrong without them.
         # A project's install lines really run, though, and need their packages at once.
         is_project = starts_project(blocks)
-        toolchain, refusals = self._with_packages([part for part in parts if is_project or not part.is_persons])
+        installing = [part for part in parts if is_project or not part.is_persons]
+        toolchain, refusals = self._with_packages(installing)
         run = self._run(parts, addresses, toolchain, self.syntax, seed, inspect)
         if any(outcome.problems for outcome in run.outcomes) and persons and not self.why_not_run:
             fuller, _ = self._with_packages(parts)
             if fuller is not toolchain and _names_others(parts, self._survey):
-                run = self._run(parts, addresses, fuller, self.syntax, seed, inspect)
+                run, installing = self._run(parts, addresses, fuller, self.syntax, seed, inspect), parts
         for index, problem in refusals:
             run.outcomes[index].problems.append(problem)
-        return run
+        return replace(run, installing=installing)
+
+    def toolchain_for(self, installing: Sequence[Part]) -> Toolchain | None:
+        return self.toolchain and self._with_packages(installing)[0]
 
     def _with_packages(self, parts: Sequence[Part]) -> tuple[Toolchain, list[tuple[int, Problem]]]:
         assert self.toolchain

@@ -11,7 +11,7 @@ from docagent.cli import flags, terminal
 from docagent.wording import counted
 
 if TYPE_CHECKING:
-    from docagent.check.pages import Report
+    from docagent.check.report import Report
 
 Files = Annotated[
     list[Path] | None,
@@ -32,7 +32,7 @@ def command(
     json: flags.Json = False,
 ) -> None:
     """Check the examples, output, names and links of any page. Calls no model and writes nothing."""
-    from docagent.check.pages import Report, check_pages
+    from docagent.check.report import Report, check_pages
     from docagent.settings import load_options
     from docagent.update.last_commit import without_old_faults
 

@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from bisect import bisect_left
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -89,11 +90,12 @@ class Repo:
         """Differs between snapshots if the file does."""
         return self._stamps.get(path) or self._stamps[self._visible_file(path)]
 
-    def state(self) -> str:
-        """Differs between snapshots if any visible file does, or the manifest."""
+    def state(self, but: Collection[str] = ()) -> str:
+        """Differs between snapshots if any visible file does, or the manifest. Of those in `but`, only names count."""
+        stamps = {path: () if path in but else stamp for path, stamp in self._stamps.items()} if but else self._stamps
         # Version 2 does not record which objects are shared, so equal values give equal bytes.
         manifests = [self.manifest(name) for name in _MANIFESTS if name not in self._stamps]
-        return hashlib.sha256(marshal.dumps((self._stamps, self._folder_links, manifests), 2)).hexdigest()[:16]
+        return hashlib.sha256(marshal.dumps((stamps, self._folder_links, manifests), 2)).hexdigest()[:16]
 
     def copy_to(self, folder: Path) -> None:
         """Copies the visible files. A linked file becomes a plain one; a linked folder points into the copy."""

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -18,12 +18,12 @@ _PROGRAMS = ("python3", "python", "node", "go", "cargo")
 _PACKAGE_FOLDERS = ("lib*/python3*/*-packages", "Lib/site-packages")
 
 
-def surroundings(repo: Repo, python: str | None = None) -> str:
+def surroundings(repo: Repo, python: str | None = None, *, but: Collection[str] = ()) -> str:
     """Changes with the visible files, the installed packages and runtimes, the tags and the day.
 
     `python` is what --python names. A package counts as changed when it is installed, removed or replaced.
     """
-    return digest(repo.state(), python, date.today(), [(path, _stamp(path)) for path in _places(repo, python)])
+    return digest(repo.state(but), python, date.today(), [(path, _stamp(path)) for path in _places(repo, python)])
 
 
 def checkout_folders(root: Path) -> list[Path]:

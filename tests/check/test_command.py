@@ -5,7 +5,7 @@ import pytest
 from docagent.check import Finding
 from docagent.check.annotations import annotation
 from docagent.check.discovery import Packages, find_pages
-from docagent.check.pages import check_pages
+from docagent.check.report import check_pages
 from docagent.errors import InputError
 from docagent.page.sections import Section, settled
 from docagent.page.stamps import Stamp

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from docagent.check.pages import check_pages
+from docagent.check.report import check_pages
 from docagent.settings import load_options
 from tests.check.pages import block
 from tests.support import commit_all, write_files

@@ -1,6 +1,6 @@
 """Faults in a library's source that once left its README passing."""
 
-from docagent.check.pages import check_pages
+from docagent.check.report import check_pages
 from docagent.settings import load_options
 from tests.support import edit
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from docagent import cache
-from docagent.check.pages import check_pages
+from docagent.check.report import check_pages
 from docagent.errors import DocagentError, InputError, ModelError
 from docagent.plan import plan
 from docagent.settings import load_options

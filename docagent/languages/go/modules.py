@@ -103,6 +103,7 @@ class Modules:
                 cache.store(self._root, "go-module-files", self._inventory())
             if is_complete:
                 cache.store(self._root, "go-requirements", known | {(named, imports): found}, key)
+            MissingDependencyError.was_met |= not is_complete
             return found
 
     def _fetch(self, folder: Path, named: Collection[str], imports: Collection[str]) -> tuple[Requirements, bool]:

@@ -1,0 +1,71 @@
+"""The runs of pages that passed, kept so that an edit to one page does not run the others again.
+
+Only runs are kept. A page's prose and links are judged anew each time, since other pages bear on them.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from docagent import cache
+from docagent.check.runner import Run, Runner
+from docagent.errors import MissingDependencyError
+from docagent.languages.layout import role_of
+from docagent.page.document import Block
+from docagent.repo import Repo
+from docagent.repo.names import PAGES
+from docagent.repo.surroundings import surroundings
+from docagent.run.outcomes import Cause
+from docagent.run.plan import Address
+from docagent.settings import Options
+from docagent.survey import Survey
+
+
+class Job(NamedTuple):
+    """All that a run is asked."""
+
+    blocks: tuple[Block, ...]
+    persons: frozenset[int]
+    addresses: tuple[Address, ...]
+    seed: int
+    inspect: bool
+
+
+class Memory:
+    def __init__(self, repo: Repo, survey: Survey, options: Options, runner: Runner) -> None:
+        self._repo, self._survey, self._options, self._runner = repo, survey, options, runner
+
+    def runs_of(self, page: str) -> dict[Job, Run]:
+        kept: Mapping[Job, Run] = cache.load(self._repo.root, _name_for(page), self._key) or {}
+        return {job: replace(run, toolchain=self._runner.toolchain_for(run.installing)) for job, run in kept.items()}
+
+    def keep(self, page: str, runs: Mapping[Job, Run]) -> None:
+        causes = {problem.cause for run in runs.values() for outcome in run.outcomes for problem in outcome.problems}
+        reads_a_page = any(self._names_a_page(job.blocks) for job in runs)
+        if not (Cause.LIMIT in causes or reads_a_page or MissingDependencyError.was_met):
+            bare = {job: replace(run, toolchain=None) for job, run in runs.items()}
+            cache.store(self._repo.root, _name_for(page), bare, self._key)
+
+    def _names_a_page(self, blocks: Sequence[Block]) -> bool:
+        code = "\n".join(block.code for block in blocks)
+        return any(PurePosixPath(page).name in code for page in self._pages)
+
+    @cached_property
+    def _key(self) -> object:
+        return surroundings(self._repo, self._options.python, but=self._pages), self._options, self._runner.why_not_run
+
+    @cached_property
+    def _pages(self) -> set[str]:
+        """Those whose text the library cannot show. Its source may name one, as in `include_str!("../README.md")`."""
+        pages = [file for file in self._repo.files if file.lower().endswith(PAGES)]
+        pages = [page for page in pages if "/" not in page or role_of(page) in ("doc", "example")]
+        endings = {PurePosixPath(page).suffix for page in pages}
+        texts = map(self._survey.text, self._survey.library.sources)
+        naming = "\n".join(text for text in texts if any(ending in text for ending in endings))
+        return {page for page in pages if PurePosixPath(page).name not in naming}
+
+
+def _name_for(page: str) -> str:
+    return f"runs-{cache.digest(page)}"

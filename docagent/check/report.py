@@ -1,0 +1,79 @@
+"""What `docagent check` found. With nothing changed, the last pass is given again, so this imports little."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from docagent import cache
+from docagent.check.findings import Finding
+from docagent.errors import InputError, MissingDependencyError
+from docagent.repo import Repo
+from docagent.repo.git import run_git
+from docagent.repo.surroundings import checkout_folders, surroundings
+from docagent.settings import Options
+
+
+@dataclass(frozen=True)
+class Example:
+    file: str
+    line: int
+    last_line: int
+    state: str  # "ran", "incomplete", "not run", "stopped", "skipped" or "unread".
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # Sentences on what could not be checked.
+    unchecked: list[Finding] = field(default_factory=list)  # Each thing that was not run or not compared, and why.
+    pages: int = 0
+    checked: int = 0  # Examples, links and names that anything looked at.
+    ran: int = 0  # Examples that ran to their end, or to an error.
+    fragments: int = 0  # Examples that lean on code, files or packages that their page does not give.
+    not_run: int = 0
+    stopped: int = 0  # Examples that met a limit of the sandbox.
+    unread: int = 0
+    marked_skip: int = 0  # Examples that their page says to skip.
+    examples: list[Example] = field(default_factory=list)
+
+
+def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
+    """Findings name their pages relative to `options.root`."""
+    memo, key = f"check-{cache.digest(files)}", (options, Path.cwd())
+    with suppress(InputError, OSError):
+        if last := cache.load(options.root, memo, key):
+            roots, pages, seen, report = last
+            if _all_that_counts(roots, pages, options) == seen:
+                return report  # type: ignore[no-any-return]
+
+    from docagent.check.pages import check_packages, pages_by_package
+
+    packages = pages_by_package(options, files)
+    roots = [
+        options.root,
+        *(each.options.root for each in packages),
+        *(each.resolve() for each in files if each.is_dir()),
+    ]
+    pages = [page for package in packages for page in package.pages]
+    seen = _all_that_counts(roots, pages, options)  # Taken first, since a file may be saved during the run.
+    report = check_packages(packages)
+    if not (report.findings or report.stopped or MissingDependencyError.was_met):
+        cache.store(options.root, memo, (roots, pages, seen, report), key)
+    return report
+
+
+def _all_that_counts(roots: Sequence[Path], pages: Sequence[Path], options: Options) -> str:
+    """Links and includes reach the whole checkout, and its history tells which names have left the library."""
+    tops = {checkout_folders(root)[-1] for root in roots}
+    seen: list[object] = [cache.stamp_of(page.stat()) for page in pages]
+    for folder in sorted({*roots, *tops}):
+        repo = Repo(folder, options.output)
+        seen += [
+            surroundings(repo, options.python),
+            [cache.stamp_of((folder / page).stat()) for page in repo.own_pages],
+        ]
+    for top in sorted(tops):
+        with suppress(InputError):
+            seen.append(run_git(top, "rev-parse", "HEAD"))
+    return cache.digest(seen)

@@ -1,0 +1,66 @@
+"""A remembered pass saves runs, and never changes an answer."""
+
+import logging
+
+import pytest
+
+from docagent.check import runner
+from docagent.check.report import check_pages
+from docagent.errors import MissingDependencyError
+from docagent.settings import load_options
+from tests.check.pages import block
+from tests.support import commit_all, write_files
+
+FILES = {
+    "pyproject.toml": '[project]\nname = "jars"\nversion = "1"',
+    "jars/__init__.py": "def count():\n    return 2\n",
+    "README.md": block(">>> import jars\n>>> jars.count()\n2", "pycon") + "[More](docs/more.md#sums)",
+    "docs/more.md": "# Sums\n\n" + block(">>> import jars\n>>> jars.count() + 1\n3", "pycon"),
+}
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.setattr(MissingDependencyError, "was_met", False)
+    commit_all(write_files(tmp_path, FILES))
+    return tmp_path
+
+
+@pytest.fixture
+def check(root, monkeypatch):
+    """Returns the findings, and how many times a page was really run."""
+    runs, follow = [], runner.follow
+    monkeypatch.setattr(runner, "follow", lambda *given: runs.append(given) or follow(*given))
+
+    def check():
+        runs.clear()
+        return [f"{each.file}:{each.line}" for each in check_pages(load_options(root)).findings], len(runs)
+
+    assert check() == ([], 2)
+    return check
+
+
+def edit(file, old, new):
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_only_what_a_change_can_affect_runs_again(root, check, caplog):
+    with caplog.at_level(logging.INFO):
+        caplog.clear()
+        assert check() == ([], 0) and "Checking" not in caplog.text
+    edit(root / "docs/more.md", "+ 1\n3", "+ 2\n4")
+    assert check() == ([], 1)
+    edit(root / "docs/more.md", "# Sums", "# Adding")
+    assert check() == (["README.md:7"], 0)
+    edit(root / "jars/__init__.py", "2", "5")
+    assert {"README.md:4", "docs/more.md:6"} <= set(check()[0])
+
+
+def test_a_page_that_the_library_reads_counts_as_its_source(root, check):
+    code = (
+        'from pathlib import Path\ndef count():\n    return int(Path(__file__).parent.with_name("JARS.md").read_text())'
+    )
+    write_files(root, {"jars/__init__.py": code, "JARS.md": "2"})
+    assert check()[0] == []
+    write_files(root, {"JARS.md": "7"})
+    assert "README.md:4" in check()[0]
