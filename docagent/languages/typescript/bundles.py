@@ -54,8 +54,8 @@ def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path
     if bundles and package.fields.get("type") == "module":
         _spell_out_imports(package.files, library)
     elif bundles:
-        for file in (library / _BUILT).glob("*.mjs"):
-            _write(file, _NAMED_IMPORT.sub(_as_a_bundler_would, file.read_text(encoding="utf-8")))
+        for bundle in (library / _BUILT).glob("*.mjs"):
+            _write(bundle, _NAMED_IMPORT.sub(_as_a_bundler_would, bundle.read_text(encoding="utf-8")))
     exports: dict[str, object] = {}
     for entry in package.entries:
         stem = f"./{_BUILT}/{bundles.get(entry.source)}"
