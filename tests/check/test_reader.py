@@ -178,3 +178,8 @@ def test_later_steps_build_on_one_whose_only_fault_is_in_its_prose(gate):
     second = block("print(split('9', 2)[0])", "python file=shares.py append") + console("$ python shares.py", "4.50")
     wrong, later = gate.judge([first, f"Add a line. A date needs `isoformat()`.\n\n{second}"], once=True)
     assert "splitbill.divide" in said(wrong) and said(later) == ""
+
+
+def test_a_slow_statement_does_not_end_the_prompt(gate):
+    typed = ">>> import splitbill, time\n>>> time.sleep(3.5)\n>>> len(splitbill.split('9', 2))\n2"
+    all_pass(gate, console("$ python") + block(typed, "pycon"))

@@ -357,3 +357,9 @@ def test_a_reader_with_nodenext_gets_the_librarys_types_and_the_latest_of_what_t
     with open_gate(write_files(tmp_path, files)) as gate:
         assert said(judge(gate, saved("app.mts", code), check)) == ""
         assert printed(gate, version) == ["true\n"]
+
+
+def test_npm_link_gives_the_reader_their_own_command(gate):
+    manifest = saved("package.json", json.dumps({"name": "grams", "version": "1.0.0", "bin": {"grams": "cli.mjs"}}))
+    program = saved("cli.mjs", f'#!/usr/bin/env node\n{USE}console.log(convert(1, "kg", "g"))')
+    assert printed(gate, manifest, program, console("$ npm link --silent", "$ grams")) == ["1000\n"]

@@ -1,6 +1,7 @@
 """Prepares, checks and runs examples with Node, esbuild and tsc."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -79,7 +80,8 @@ class NodeToolchain:
                 loading = {"saves": len(saved) - len(set(saved)), "isLoose": self._is_loose(script)}
                 pieces[script.source.index].append(Piece(script.lines, request=script.request() | loading))
         env = self._variables() | {
-            "PATH": str(modules / ".bin"),
+            "PATH": os.pathsep.join([str(modules / ".bin"), "~/.npm-global/bin"]),
+            "npm_config_prefix": "~/.npm-global",  # So that `npm link` gives the reader their own command.
             "DOCAGENT_TRY_BLOCKS": json.dumps(try_blocks(scripts)),
             "npm_config_offline": "true",
             "npm_config_update_notifier": "false",

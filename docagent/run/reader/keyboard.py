@@ -67,19 +67,23 @@ class Answers:
         self._typed_at = time.monotonic()
         self._waiting: tuple[int, str, str] | None = None  # Where its echo belongs, the echo, and the question.
 
-    def attend(self, *, may_end: bool) -> None:
-        """`may_end` allows closing the input of a program for which the page has no answer."""
+    def attend(self, *, may_end: bool, at_prompt: bool) -> None:
+        """`may_end` allows closing the input of a program for which the page has no answer.
+
+        At a prompt, silence is no reason to: a slow statement would leave that key unread, and end the session.
+        """
         if not self._keyboard.exists or self.settle():
             return
         question = self._process.last_line
         quiet = time.monotonic() - max(self._process.last_printed, self._typed_at)
         if quiet < _PAUSE:
             return
+        is_asking = quiet > _PAUSE_UNANSWERED and _QUESTION.search(question)
         if question.strip() and (answer := self._answer_to(question)) is not None:
             echo = f"{answer}\n" if self._keyboard.is_echoing else ""
             self._waiting = len(self._process.printed), echo, question
             self._type(f"{answer}\n")
-        elif may_end and quiet > (_PAUSE_UNANSWERED if _QUESTION.search(question) else _SILENCE):
+        elif may_end and (is_asking or (quiet > _SILENCE and not at_prompt)):
             self._type("".join(f"{line}\n" for line in self._given) + _END_OF_INPUT)
             self._given = []
 

@@ -78,7 +78,8 @@ class Watcher:
                 too_long = f"it ran for more than {action.seconds:g} seconds"
                 self.why_stopped = too_long if now > deadline else "it printed more than a megabyte"
                 return STOPPED
-            answers.attend(may_end=not listens and not (for_prompt and isinstance(action, Command)))
+            is_opening_prompt = for_prompt and isinstance(action, Command)
+            answers.attend(may_end=not (listens or is_opening_prompt), at_prompt=for_prompt)
         raise AssertionError
 
     def interrupt(self, interpreter: Process) -> bool:
