@@ -66,9 +66,7 @@ def main() -> None:
                 for command in COMMANDS:
                     is_reported = bool(findings(checkout, command) - before[command])
                     tally[f"{kind}: reported by `{command}`"] += is_reported
-                    if not is_reported:
-                        print(f"  `{command}` missed {description}", flush=True)
-            print(f"  {sum(tally[f'{kind}: seeded'] for kind in KINDS)} seeded so far", flush=True)
+                    print(f"  `{command}` {'reported' if is_reported else 'MISSED'} {description}", flush=True)
     for row, count in sorted(tally.items()):
         print(f"{count:>5}  {row}")
 

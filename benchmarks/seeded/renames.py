@@ -144,7 +144,9 @@ def outcome_of(checkout: Checkout, rename: Rename, before: Any, failing: set[int
     fixed = checkout.readme.read_text(encoding="utf-8")
     left = new_findings(report, before, rename)
     log += [line for line in report["diff"].split("\n")[2:] if line.startswith("+")] + left
-    if _plain(fixed.replace(rename.new, rename.old)) != _plain(page):
+    # A destructured name may keep its variable, as in `{ new: old }`.
+    texts = (fixed, fixed.replace(f"{rename.new}: {rename.old}", rename.old))
+    if all(_plain(text.replace(rename.new, rename.old)) != _plain(page) for text in texts):
         return "edited in some other way"
     if fixed == page and not left:  # `fix` starts with the review that `check` makes, and lists what it leaves.
         return "not reported"

@@ -14,7 +14,9 @@ _WORD = re.compile(
 )
 _LIKE_A_VALUE = re.compile(r"-?\d[\d.,:/+TZ -]*|['\"].*['\"]|[\[{(<].*[\]})>]|[A-Z]\w*\(.*\)", re.DOTALL)
 # A string without its quotes, as in `// foo-bar`. A plain word may be a remark, and linters have words of this shape.
-_BARE_STRING = re.compile(r"(?!.*(?:ignore|disable|enable|noqa|expect))[\w/]*(?:[a-z][A-Z]|\w[-_./]\w)[\w./-]*")
+_BARE_STRING = re.compile(
+    r"(?!.*(?:ignore|disable|enable|noqa|expect))[\w/]*(?:[a-z][A-Z]|\w[-_./]\w)[\w./-]*|\w+://\S+|/\w\S*"
+)
 _SET = re.compile(r"\bset\(|\{[^:{}]+,[^:{}]+\}")
 _CALLOUT = re.compile(r"\(\d+\)!?")  # MkDocs numbers its annotations so.
 
@@ -120,9 +122,9 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
     is_alike = type(said) is type(real) or real is None or claim.is_marked or claim.is_printed
     is_call = _same_call(claim.text, actual)
     is_bare = is_exact and isinstance(real, str) and said is NO_VALUE and _BARE_STRING.fullmatch(claim.text)
-    is_sure = (
-        claim.is_verbatim or is_call or is_bare or (is_plain and is_alike and is_exact and not claim.may_be_a_label)
-    )
+    is_link = "://" in claim.text and "://" not in actual
+    is_literal = is_plain and is_alike and is_exact and not claim.may_be_a_label
+    is_sure = claim.is_verbatim or is_call or is_literal or (is_bare and not is_link)
     return agrees._replace(printed=actual) if is_sure or not is_persons else None
 
 

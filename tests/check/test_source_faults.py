@@ -60,6 +60,11 @@ These assume `import shop as s`.
 ```python
 shout("a")
 ```
+
+```python
+slug("http://a b")  # http://a-b
+slug("c")  # https://example.com/slugs
+```
 """
 
 
@@ -78,5 +83,5 @@ def test_a_page_that_takes_its_imports_for_granted_does_not_hide_them(make_repo)
     for old, new in changes.items():
         edit(root / "shop.py", old, new)
     findings = check_pages(load_options(root)).findings
-    assert [each.line for each in findings] == [3, 9, 13, 18, 25, 29]
+    assert [each.line for each in findings] == [3, 9, 13, 18, 25, 29, 33]
     assert findings[1].message == "`total` is no longer in the public API of shop"

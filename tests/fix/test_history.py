@@ -249,6 +249,14 @@ till().«open|unlock»();
 console.log(«total|addUp»([1.5], { «round|whole»: true }).sum); // 2
 console.log(new Cart().«size|count»(), new Set().size, { total: 1 });
 ```
+
+```js
+import { «total|addUp» } from "https://cdn.invalid/shop@1";
+```
+
+```js
+«total|addUp»([1]);
+```
 """,
 }
 GO = {

@@ -1,5 +1,6 @@
 """A page's examples, word by word: where each word stands, and what the page has made of the names before it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -75,7 +76,8 @@ def code_of(state: State, survey: Survey) -> list[Code]:
     for judgement in state.judgements if syntax else ():
         block, faulty = judgement.block, {each.line for each in state.reported(judgement.faults)}
         assert syntax
-        for statement in _statements(judgement, syntax):
+        for written in _statements(judgement, syntax):
+            statement = replace(written, imports=tuple(_without_host(one, survey) for one in written.imports))
             lines = enumerate(statement.source.split("\n"), block.line + statement.line - 1)
             places = [state.place(block.file, number, text) for number, text in lines]
             is_faulty = any(block.line + line - 1 in faulty for line in statement.lines)
@@ -133,6 +135,15 @@ def _given(block: Block, syntax: Syntax, survey: Survey) -> Scope:
     """With the imports of the library that the block's surroundings make."""
     imports = (one for line in block.scope for each in syntax.statements(line) for one in each.imports)
     return Scope({one.name: one for one in imports if is_librarys(one, survey)})
+
+
+def _without_host(one: Import, survey: Survey) -> Import:
+    """A page may also import the library from a CDN or a registry, as in `npm:shop@2`."""
+    name = survey.library.manifest.name
+    address = re.match(rf"\w+:(?:\S*?/)?{re.escape(name)}(?:@[^/]+)?(?=/|$)", one.module)
+    if address is None:
+        return one
+    return one._replace(module=name + one.module[address.end() :], path=name + one.path[address.end() :])
 
 
 def _with_api_path(one: Import, survey: Survey) -> Import:

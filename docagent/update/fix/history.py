@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 _DEPTH = 3000  # Commits that are searched.
 _MOST_FOR_A_WORD = 12  # Of those that add or remove it, the newest are compared with their parents.
 _MOST_COMPARED = 120
+_MOST_LEADS = 3
 _SAME_FILE = 0.5  # The share of lines at which git, too, takes a file to have moved.
 _WORKING_TREE = ""
 _GONE = "-"  # No definition has this path.
@@ -70,6 +71,8 @@ class History(ExitStack):
                 self._read(commit)
                 if wanted in self._composed().words:
                     return
+                if word == wanted and word in map(name_in, self._changes.get(commit, Change()).removed):
+                    break
             queue += self._leads(word)
 
     def later_name(self, file: str) -> str:
@@ -134,7 +137,7 @@ class History(ExitStack):
     def _leads(self, word: str) -> Iterator[str]:
         """Where the trail of a word breaks off, the words that may take it further."""
         for change in self._changes.values():
-            yield from change.leads.get(word, ())
+            yield from change.leads.get(word, [])[:_MOST_LEADS]
             for old, new in change.moved.items():
                 yield from reversed(new.split(".")[1:]) if name_in(old) == word else ()
             for keyword in change.keywords:

@@ -119,7 +119,9 @@ class Comparison:
                 change.moved |= {path: _nearest_path(path, kept) for path in gone}
                 change.keywords += self._keywords(old, kept)
             elif len(code := before.tokens(before.text(old))) < _LONG:
-                change.leads[old.name] = [word for word in code if word in before.names and word != old.name]
+                change.leads[old.name] = [
+                    word for word in dict.fromkeys(code) if word in before.names and word != old.name
+                ]
         for module in (
             each.path for each in before.definitions if each.kind == "module" and each.path in change.removed
         ):
@@ -162,12 +164,14 @@ class Comparison:
     def _masked(self, code: list[str], spellings: tuple[str, str], renamed: set[str], old: Definition) -> list[str]:
         """With a placeholder for its own name, and for each that the same commit may have renamed."""
         own = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
+        source = self._before.sources.get(old.file, "")
+        has_namesake = self._before.names[old.name] > 1 or any(f"{each}.{old.name}(" in source for each in _SELF)
         masked = []
         for at, token in enumerate(code):
             # `def upper(s): return s.upper()` is not `def lower(s): return s.lower()`.
             is_anothers = at > 1 and code[at - 1] in (".", "::") and code[at - 2] not in _SELF
             if token in spellings:
-                masked.append(token if is_anothers and self._before.names[old.name] == 1 else "@")
+                masked.append(token if is_anothers and not has_namesake else "@")
             elif token[0] in "\"'`_":  # Messages and private helpers are named after it.
                 masked.append(own.sub("@", token))
             else:
