@@ -24,6 +24,7 @@ from docagent.run.reader.actions import Code, Command, Save
 from docagent.run.session import Record
 
 _FAILED = "failed"
+_NAMES_FILE = re.compile(r"""["'][\w/-]+\.\w{2,7}["']""")
 
 
 class Account:
@@ -114,7 +115,9 @@ class Account:
         outcome.shows_chance |= self._is_by_lot(statements) and bool(reply.output.strip())
         if error or (reply.status and problems) or reply.ending in (actions.STOPPED, actions.CRASHED):
             outcome.status = Status.RAISED
-        self._note(statements, doubt)
+        # What could not run was perhaps to download the file that this opens.
+        opens_file = part.is_persons and any(_NAMES_FILE.search(each.source) for each in statements)
+        self._note(statements, doubt or (outcome.reason if opens_file else "") or "")
         if problems and outcome.status is Status.RAISED:
             # An interpreter keeps what the statements before the failing one made.
             is_partial = isinstance(task.action, Code) and error and error.trouble is not Trouble.SYNTAX

@@ -70,6 +70,7 @@ def load():
 
 
 _HOT = 1300
+fire = lambda target: hours(target)
 '''
 CHAIN = """>>> kiln.pick("mud")
 Traceback (most recent call last):
@@ -185,6 +186,7 @@ PYTHON = {
         block("heat = 100") + block("heat = 'high'") + block("kiln.hours(heat)"),
         [],
     ),
+    "docs/values.md": (session(">>> fire(100)\n2.0"), ["2.0"]),
     "docs/mock.md": (block(MOCK), []),
 }
 PYTHON_FILES = {
@@ -219,6 +221,7 @@ TYPESCRIPT = {
         + block("l.tiny();", "ts"),
         ["l.small(); // => { c: 1 }", "l.tiny();"],
     ),
+    "packages/docs/monitor.md": (block(f"{USE}setInterval(() => threads(1), 60000);", "ts"), []),
     "packages/docs/tests.md": (
         block(f'{TEST}{USE}test("a scarf", () => {{\n  assert.equal(threads(3), 3);\n}});', "ts"),
         ["assert.equal(threads(3), 3);"],
@@ -264,6 +267,10 @@ def test_python(python, page):
 def test_typescript_in_a_workspace(typescript, page):
     text, wrong = TYPESCRIPT[page]
     assert flagged(typescript, page, text) == wrong
+
+
+def test_a_slow_timer_does_not_hold_its_block_open(typescript):
+    assert typescript.stopped == 0
 
 
 def test_what_passes_has_run_and_the_rest_is_listed(python):

@@ -42,7 +42,7 @@ class UsualImports:
         export = self._exports.get(name)
         if name in self._library.manifest.modules and not is_called:
             return "" if self._is_instance(name, members) else name
-        if export and export.kind == "function" and not is_called:  # It may be the reader's variable.
+        if export and export.kind not in ("class", "module") and not is_called:  # It may be the reader's variable.
             return ""
         if name in _USUAL_MODULES and members and (name != "datetime" or members <= {*USUAL_NAMES, "timezone", "time"}):
             return name
@@ -58,10 +58,10 @@ class UsualImports:
 
 
 def _exports(library: Library) -> dict[str, Definition]:
-    """Names that can mean only one thing in the library, preferring those at its top. Values are left out."""
+    """Names that can mean only one thing in the library, preferring those at its top."""
     at_top, deeper = defaultdict(list), defaultdict(list)
     for each in library.definitions:
-        if not each.owner and each.kind in ("class", "function", "module"):
+        if not each.owner:
             module, _, name = _shortest_path(each).rpartition(".")
             if not module:  # The package itself, which may have a function of its own name.
                 continue

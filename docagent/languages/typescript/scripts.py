@@ -75,6 +75,7 @@ class Script:
             "code": before + edited(self.root, list(self._value_reports())),
             "loader": self.loader,
             "echoes": bool(source.prompts),
+            "isPersons": source.is_persons,
             "hasRequire": source.is_persons or bool(source.prompts) or source.tag in ("cjs", "cts"),
         }
 

@@ -106,8 +106,8 @@ class Names:
             return None
         if name in self.exports:
             return self.exports[name]
-        classes = {each.name for each in self.library.definitions if each.kind == "class"}
-        is_instance = name[:1].upper() + name[1:] in classes and name[:1].islower() and not name.islower()
+        default = (each for each in self.library.definitions if f"{self.package.name}.default" in each.aliases)
+        is_instance = name[:1].islower() and any(each.kind == "class" for each in default)  # `fuse`, of `Fuse`.
         if name.lower() == usual_name(self.package.name).lower() and not is_instance:
             return self.whole(self.package.name)
         return Link(f"node:{name}", "default") if name in ("assert", "fs", "http", "os", "util") else None

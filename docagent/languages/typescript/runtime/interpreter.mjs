@@ -71,7 +71,8 @@ net.Server.prototype.listen = function (...values) {
 const intervals = [];
 globalThis.setInterval = (...values) => {
   intervals.push(setInterval(...values));
-  return intervals.at(-1);
+  // People show monitors that tick for ever. A slow one would only hold its block open until the time limit.
+  return current?.isPersons && values[1] >= 5000 ? intervals.at(-1).unref() : intervals.at(-1);
 };
 // What an interrupted block leaves running must not hold later blocks open.
 process.on("SIGINT", () => {
