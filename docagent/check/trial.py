@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -205,6 +206,9 @@ class Trial:
         block, first = self._blocks[index], self.run.outcomes[index]
         drew_lots = first.drew_lots or first.shows_chance
         for seed in range(1, _MOST_RUNS if drew_lots else 3):
+            if drew_lots and seed == 2:  # The rest are nearly always all needed, and a page's run is mostly waiting.
+                with ThreadPoolExecutor() as pool:
+                    list(pool.map(self._run, range(seed, _MOST_RUNS)))
             outcome = self._run(seed).outcomes[index]
             same = (each for each in _slots(block, outcome, False) if each[:2] == slot[:2])
             again = next(same, None) if outcome.status is first.status else None

@@ -84,3 +84,12 @@ def test_an_import_that_the_install_line_does_not_cover_is_found(open_gate, spli
         code = block("import six, splitbill\nprint(six.PY3, len(splitbill.split('1', 1)))")
         assert "do not give a reader `six`" in said(gate.judge([block("pip install splitbill", "sh") + code])[0])
         assert gate.judge([block("pip install splitbill six", "sh") + code])[0].passed
+
+
+def test_flask_answers_with_the_edited_code(gate):
+    code = "from flask import Flask\nfrom splitbill import split\napp = Flask(__name__)\n"
+    code += "app.get('/')(lambda: str(split('9', 2)[0]))"
+    start = block("pip install splitbill flask", "sh") + saved(code, "app.py") + console("$ flask run --reload")
+    first, second = console("$ curl localhost:5000", "4.50"), console("$ curl localhost:5000", "3.00")
+    [verdict] = gate.judge([start + first + saved(code.replace("2", "3"), "app.py") + second], once=True)
+    assert (said(verdict), verdict.not_run) == ("", 0)

@@ -12,6 +12,7 @@ class Network:
         self._notices = int(os.environ.get("DOCAGENT_NOTICES", -1))
         self._unfinished = b""
         self.listened: dict[int, float] = {}  # When each process group last began to listen.
+        self._ports: dict[int, int] = {}  # By process group.
         self.went_outside = False
         self.closed_ports: list[int] = []
         if self.exists:
@@ -27,10 +28,19 @@ class Network:
             for kind, port, group in map(bytes.split, lines):
                 if kind == b"listen":
                     self.listened[int(group)] = time.monotonic()
+                    self._ports[int(group)] = int(port)
                 elif kind == b"closed":
                     self.closed_ports.append(int(port))
                 else:
                     self.went_outside = True
+
+    def accepts(self, group: int) -> bool:
+        """Whether the port on which that process group last listened is open."""
+        from socket import create_connection
+
+        with suppress(OSError, KeyError), create_connection(("127.0.0.1", self._ports[group]), timeout=1):
+            return True
+        return False
 
     def forget_attempts(self) -> None:
         self.read()

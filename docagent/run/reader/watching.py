@@ -111,7 +111,11 @@ class Watcher:
             self._read_events()
             has_ended = server.status is not None or self._crashed_at > edited_at
             has_ended |= server.last_printed > edited_at and bool(_REPORT.search(server.printed[-1000:]))
-            return has_ended or self.network.listened.get(server.group, 0) > edited_at
+            if has_ended or self.network.listened.get(server.group, 0) > edited_at:
+                return True
+            # Flask's reloader keeps the port open, and its new worker takes the next call without a word.
+            is_quiet = edited_at < server.last_printed < time.monotonic() - _RELOADER_PERIOD * self._slowness
+            return is_quiet and self.network.accepts(server.group)
 
         noticed_by = edited_at + _RELOADER_PERIOD * (1 + self._slowness)
         _until(lambda: all(map(has_spoken, servers)), noticed_by - time.monotonic())
