@@ -7,6 +7,7 @@ from functools import cached_property
 
 from docagent.check.findings import Finding
 from docagent.check.trial import Judgement
+from docagent.check.words import words_of
 from docagent.page.document import Author, Block, Document, Mark, Mention, ShownOutput
 from docagent.page.formats.cells import cannot_run
 from docagent.run.outcomes import Status
@@ -60,7 +61,9 @@ class Step:
     def faults(self, judgements: Sequence[Judgement], page: str, open_file: str | None) -> Iterator[Finding]:
         """`open_file` is the last that the page had the reader edit, and needs no naming again."""
         for word in self.document.unknown_marks:
-            yield Finding(word.line, f"`{word.text}` is not a mark: use {', '.join(Mark)}, file= or stdin=")
+            yield Finding(
+                word.line, f"`{word.text}` is not a mark: use {', '.join(Mark)}, file=, above=, replacing= or stdin="
+            )
         for judgement in [] if self.author is Author.PERSON else judgements:
             if message := _presentation_fault(judgement, self.author, page, open_file):
                 yield Finding(judgement.block.line, message)
@@ -73,6 +76,11 @@ def _presentation_fault(judgement: Judgement, author: Author, page: str, open_fi
         return "readers cannot see hidden setup: put this code in an ordinary block"
     if block.hidden_name and block.filename != open_file and author is Author.DOCAGENT:
         return f"readers cannot see the name in `file=`: say `{block.filename}` in the prose before the block"
+    if place := block.above or block.replacing:
+        if not block.filename:
+            return "name the file that this block changes, with file="
+        if author is Author.DOCAGENT and words_of([place]).isdisjoint(words_of([block.before])):
+            return f"readers cannot see where this goes: name `{place}` in the paragraph before the block"
     if judgement.outcome.status is Status.IGNORED and Mark.SHOWN not in block.marks:
         if block.tag == "output" or (block.tag in ("", "text") and _CLAIMS_OUTPUT.search(block.before)):
             return "nothing checks this output: put it straight after the block that prints it, or remove it"

@@ -202,6 +202,8 @@ class Collector:
             suggested_name=None if name else suggested_name(code, tag, self._paragraph),
             group=marking.group,
             options=tuple(marking.options),
+            above=marking.above,
+            replacing=marking.replacing,
         )
 
     def document(self, text: str) -> Document:

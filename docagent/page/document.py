@@ -50,6 +50,8 @@ class Block:
     value: ShownOutput | None = None  # What a notebook shows for the cell's last expression.
     scope: tuple[str, ...] = ()  # Imports that its surroundings make for it, as a module does for its docstrings.
     data_files: tuple[tuple[str, str], ...] = ()  # Those that it names, each with its path in the repository.
+    above: str = ""  # The reader adds the block to its file, above the line that holds this text.
+    replacing: str = ""  # The block takes the place of the statement or definition that holds this text.
 
 
 @dataclass(frozen=True)

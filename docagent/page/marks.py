@@ -24,6 +24,8 @@ class Marking:
     marks: set[Mark] = field(default_factory=set)
     filename: str | None = None
     stdin: str = ""
+    above: str = ""
+    replacing: str = ""
     output: bool = False
     caption: str = ""
     group: str = ""
@@ -48,6 +50,7 @@ class Marking:
     def words(self) -> str:
         """The inverse of `read`."""
         values = {"file": self.filename, "stdin": self.stdin, "group": self.group, "lang": self.language}
+        values |= {"above": self.above, "replacing": self.replacing}
         words = [*sorted(self.marks), *(f"{key}={_quoted(value)}" for key, value in values.items() if value)]
         return " ".join([*words, "output"] if self.output else words)
 
@@ -72,8 +75,8 @@ class Marking:
             self.language = value.lower()
         elif key == "title":
             self.title(value)
-        elif key == "stdin":
-            self.stdin = re.sub(r"\\(x[0-9a-f]{2}|.)", _unescaped, value)
+        elif key in ("stdin", "above", "replacing"):
+            setattr(self, key, re.sub(r"\\(x[0-9a-f]{2}|.)", _unescaped, value))
         elif key == "output":
             self.output = True
         else:

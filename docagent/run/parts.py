@@ -160,6 +160,8 @@ def _read_file(part: Part, name: str, files: dict[str, str], syntax: Syntax | No
         part.how = "diff"
     elif Mark.APPEND in part.block.marks:
         part.how = "append"
+    elif part.block.above or part.block.replacing:
+        part.how = f"above {part.block.above}" if part.block.above else f"replacing {part.block.replacing}"
     if is_safe(name) and (new := part.edit(files.get(name), syntax)):
         files[name] = new.text
 

@@ -183,3 +183,26 @@ def test_later_steps_build_on_one_whose_only_fault_is_in_its_prose(gate):
 def test_a_slow_statement_does_not_end_the_prompt(gate):
     typed = ">>> import splitbill, time\n>>> time.sleep(3.5)\n>>> len(splitbill.split('9', 2))\n2"
     all_pass(gate, console("$ python") + block(typed, "pycon"))
+
+
+@pytest.mark.parametrize(
+    ("old", "how", "change", "new"),
+    [
+        ("a()\n\nrun(\n  1\n)\n", "above run(", "b()", "a()\n\nb()\n\nrun(\n  1\n)\n"),
+        ("@x\ndef f():\n    1\n", "above def f", "b()", "b()\n\n@x\ndef f():\n    1\n"),
+        ("@x(\n  1\n)\n@y\ndef f():\n    1\n\n    2\n\ng()\n", "replacing def f", "b()", "b()\n\ng()\n"),
+        ("@x('/a')\ndef f():\n    1\n@x('/b')\ndef g(): 2\n", "replacing /a", "b()", "b()\n@x('/b')\ndef g(): 2\n"),
+        ("cli\n  .on('a')\n  .do(() => {\n  })\n\ncli.go()\n", "replacing 'a'", "b()", "b()\n\ncli.go()\n"),
+        ("fn m() {\n  if a {\n  } else {\n  }\n}\n", "replacing if a", "  b();", "fn m() {\n  b();\n}\n"),
+    ],
+)
+def test_plain_code_goes_above_a_statement_or_in_its_place(old, how, change, new):
+    assert edited(old, change, how).text == new
+
+
+def test_the_prose_says_where_plain_code_goes(gate):
+    start = saved("from splitbill import split\n\ndef share():\n    return 0\n\nprint(share())", "shares.py")
+    change = block("def share():\n    return split('9', 2)[0]", 'python file=shares.py replacing="def share"')
+    change += console("$ python shares.py", "4.50")
+    all_pass(gate, start, f"Replace `share`:\n\n{change}")
+    assert "cannot see where" in said(gate.judge([start, f"Now this:\n\n{change}"], once=True)[1])

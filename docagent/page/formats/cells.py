@@ -24,8 +24,8 @@ _WRITE = re.compile(r"\A%%writefile .*\n?")
 
 def cannot_run(block: Block) -> str:
     """Why a notebook cannot do what the block asks of a reader, or "" if it can or need not."""
-    if block.tag == "diff" and block.filename:
-        return "a notebook cannot apply a diff: save the whole file again"
+    if block.filename and (block.tag == "diff" or block.above or block.replacing):
+        return "a notebook cannot apply a diff or an edit: save the whole file again"
     if block.stdin:
         return "a notebook runs with nobody to type: give the values in the code"
     return ""

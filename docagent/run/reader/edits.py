@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 _HEADER = re.compile(r"(?:---|\+\+\+) \S|diff |index \w+\.\.|\\ No newline")
 _GAP = re.compile(r"@@.*|\s*(?:(?:#|//) *)?(?:\.\.\.|…)\s*")
+_CONTINUES = re.compile(r"\s*(?:[)\]}.{]|(?:else|elif|except|finally|where)\b)")
+_DECORATOR = re.compile(r"\s*(?:@\w|#\[)")
 
 
 class EditError(Exception):
@@ -24,14 +27,49 @@ class _Line(NamedTuple):
 
 
 def edited(old: str | None, change: str, how: str) -> Edited:
-    """`old` is None if there is no such file."""
+    """`old` is None if there is no such file. `how` is replace, append, diff, "above TEXT" or "replacing TEXT"."""
     if how == "diff":
         return _patched(old, change)
-    if how == "append" and old is None:
+    if how != "replace" and old is None:
         raise EditError("there is no such file to add to")
+    if " " in how:
+        return _placed(old or "", change, *how.split(" ", 1))
     kept = (old or "").splitlines() if how == "append" else []
     origins = {len(kept) + number: number for number in range(1, change.count("\n") + 2)}
     return Edited("".join(f"{line}\n" for line in kept) + change, origins)
+
+
+def _placed(old: str, change: str, how: str, text: str) -> Edited:
+    lines, new = old.splitlines(), change.rstrip().split("\n")
+    places = [at for at, line in enumerate(lines) if text in line]
+    places = [at for at in places if lines[at].lstrip().startswith(text)] or places
+    if len(places) != 1:
+        raise EditError(
+            f"`{text}` stands on {len(places)} lines: give more of one" if places else f"it has no `{text}`"
+        )
+    start, end = _statement(lines, places[0], _depth(new[0]))
+    after = ["", *lines[start:]] if how == "above" else lines[end:]
+    origins = {start + number: number for number in range(1, len(new) + 1)}
+    return Edited("".join(f"{line}\n" for line in [*lines[:start], *new, *after]), origins)
+
+
+def _statement(lines: list[str], at: int, depth: int) -> tuple[int, int]:
+    """The lines around `at` that a person takes for one statement or definition at this depth, with its decorators."""
+
+    def goes_on(line: str) -> bool:
+        return not line.strip() or _depth(line) > depth or (_depth(line) == depth and bool(_CONTINUES.match(line)))
+
+    heads = [number for number, line in enumerate(lines) if not goes_on(line)]
+    starts = [head for before, head in pairwise([-1, *heads]) if before < 0 or not _DECORATOR.match(lines[before])]
+    start = max((each for each in starts if each <= at), default=at)
+    end = min((each for each in starts if each > at), default=len(lines))
+    while end > start + 1 and not lines[end - 1].strip():
+        end -= 1
+    return start, end
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _patched(old: str | None, diff: str) -> Edited:
