@@ -158,7 +158,7 @@ class Trial:
             return
         if not exchange.shown.strip():
             is_noise = exchange.lifelong is not None or (exchange.is_command and true.count("\n") > LONGEST_UNASKED)
-            judgement.omitted += [true] if is_noise else []
+            judgement.omitted += [f"{exchange.source}\n{true}".lstrip()] if is_noise else []
             judgement.corrections |= {} if is_noise else {slot.key: true}
             return
         fits = printed is not None and output.fits(shown, output.present(printed, whole=True), loose=False)

@@ -45,6 +45,7 @@ class Scratch:
         [verdict] = self._context.gate.judge([step.text], once=True)
         outputs = [output for output in _outputs(verdict) if output not in self._told]
         faults = [] if verdict.output_only else [each for each in verdict.findings if each not in self._told]
+        faults = [each for each in faults if not each.message.startswith("readers cannot see")]  # It has no readers.
         step.verdict = replace(verdict, findings=tuple(faults))
         self._earlier = f"{step.text}\n\n"
         self._told += [*outputs, *faults]
