@@ -19,7 +19,7 @@ _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests|conftest)\.\w+$|(?:[_.](?:t
 # Whole names only: `exchange-rates.md`, `newsletter.md` and `migrating-data.md` teach.
 _HISTORY = re.compile(
     r"""(?:^|/)(?:
-        (?:change.?logs?|changes|history|news|releases?|release.?notes|what.?s.?new|breaking.changes|deprecations?)
+        (?:change.?logs?|changes|(?:version.?)?history|news|releases?|release.?notes|what.?s.?new|breaking.changes|deprecations?)
         (?:[-_.](?:old|archived?|in|v?\d[\w.]*+))*
       | (?:v?\d[\d.x]*[-_](?:to[-_]v?\d[\d.x]*[-_])?)?
         (?:upgrade|upgrading|migrating|migration(?=.guide|.v?\d|.to|.from))

@@ -23,6 +23,8 @@ _LONE_DEFAULT = (
 )
 _IMPORT_WITHOUT_ENDING = re.compile(rb"""((?:\bfrom |\bimport\()['"])(\.[^'"\n]*)(?<!\.[jt]s)(?=['"])""")
 _NAMED_IMPORT = re.compile(r'(?m)^import \{([\w\s,$]+)\} from ("(?!\.|node:)[^"]+");$')
+# esbuild keeps an `export * from "package"` only if it stands in the entry file itself.
+_HANDED_ON = re.compile(r'(?m)^import \* as \w+_star\d* from ("[^"]+");$')
 _FLAGS = (
     *("--bundle", "--keep-names", "--packages=external", "--platform=node", "--target=node20"),
     *("--sourcemap", "--sources-content=false", "--log-level=error"),
@@ -111,6 +113,8 @@ def _bundle(sandbox: Sandbox, argv: list[str | Path]) -> str:
     way_back = Path(os.path.relpath(sandbox.library, out)).as_posix()
     for file in out.glob("*.[cm]js*"):
         text = sandbox.read(file) or ""
+        if file.suffix == ".mjs" and file.name.startswith("entry"):
+            text += "".join(f"export * from {module};\n" for module in _HANDED_ON.findall(text))
         _write(sandbox.library / _BUILT / file.name, text.replace(way_back, "..") if file.suffix == ".map" else text)
     return (done.stopped or done.output or "esbuild failed") if done.exit_code else ""
 

@@ -109,5 +109,7 @@ class Names:
         default = (each for each in self.library.definitions if f"{self.package.name}.default" in each.aliases)
         is_instance = name[:1].islower() and any(each.kind == "class" for each in default)  # `fuse`, of `Fuse`.
         if name.lower() == usual_name(self.package.name).lower() and not is_instance:
-            return self.whole(self.package.name)
+            # In another case it may be a class that the library hands on from another package.
+            whole = self.whole(self.package.name)
+            return whole if whole.name != WHOLE or name == usual_name(self.package.name) else None
         return Link(f"node:{name}", "default") if name in ("assert", "fs", "http", "os", "util") else None
