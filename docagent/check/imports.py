@@ -26,9 +26,9 @@ def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) 
         words = words_of([source.text]) - defined
         in_scope = (one for line in part.block.scope for each in syntax.statements(line) for one in each.imports)
         given = {one.path if one.name == "*" else one.name: one for one in in_scope if one.name in {*words, "*"}}
-        given = {name: one for name, one in given.items() if name not in defined}
-        missing = {name for each in source.statements for name in each.uses} - own - defined - given.keys()
         uses = [use for each in source.statements for use in each.mentions]
+        given = {name: one for name, one in given.items() if name not in defined and not _calls_module(one, uses)}
+        missing = {name for each in source.statements for name in each.uses} - own - defined - given.keys()
         found = (
             _guess(name, [use for use in uses if use.parts[0] == name], on_page.get(name), toolchain)
             for name in (sorted(missing) if source.is_persons else ())
@@ -38,10 +38,13 @@ def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) 
             defined |= own | given.keys()
 
 
+def _calls_module(one: Import, uses: Sequence[Use]) -> bool:
+    return one.path == one.module == one.name and any(use.called and use.parts == (one.name,) for use in uses)
+
+
 def _guess(name: str, uses: Sequence[Use], on_page: Import | None, toolchain: Toolchain) -> Import | None:
     """Another block's import comes first, unless that is of a whole module and this block calls the name."""
-    is_called = any(use.called and not use.parts[1:] for use in uses)
-    if on_page and not (is_called and on_page.path == on_page.module == name):
+    if on_page and not _calls_module(on_page, uses):
         return on_page
     return toolchain.import_for(name, uses) or on_page
 

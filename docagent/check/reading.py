@@ -126,7 +126,8 @@ class PageReader:
             statements = syntax.statements(dedent(code)) if isinstance(code, str) else []
         elif "doctest_namespace" not in settings:
             return []
-        return [each.source for each in statements if each.is_import]
+        whole = {f"import {name}": f"from {name} import *" for name in re.findall(r"\bvars\((\w+)\)", settings)}
+        return [whole.get(each.source, each.source) for each in statements if each.is_import]
 
     def _data_files(self, block: Block, page: str) -> Iterator[tuple[str, str]]:
         """Those beside the page, or else at the package's top. Code and settings would change how examples run."""

@@ -187,12 +187,14 @@ PYTHON = {
         [],
     ),
     "docs/values.md": (session(">>> fire(100)\n2.0"), ["2.0"]),
+    "docs/tested/namespace.md": (session(">>> kiln(100)\n2.0"), ["2.0"]),
     "docs/mock.md": (block(MOCK), []),
 }
 PYTHON_FILES = {
     "pyproject.toml": "[project]\nname = 'kiln'\nversion = '1'",
     "mkdocs.yml": "site_name: kiln",
     "docs/firing.csv": "1200",
+    "docs/tested/conftest.py": "import kiln\ndef names(doctest_namespace):\n    doctest_namespace['kiln'] = kiln.kiln",
 }
 
 LOOM = """/**
