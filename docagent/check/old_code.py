@@ -5,7 +5,7 @@ import re
 from docagent.page.document import Document, Mention
 
 _OLD_HEADING = re.compile(
-    r"(?i)\b(?:deprecat(?:ed|ions?)|legacy|breaking changes?|change.?log|release notes|what.s new|removed"
+    r"(?i)\b(?:deprecat(?:ed|ions?)|legacy|breaking changes?|change.?log|release notes|what.s new|remov(?:ed|al)"
     r"|rejected|migration guide|(?:migrat|upgrad)(?:e|ing|ion) (?:from|to) )|^(?:upgrading|migrating)$"
 )
 _OLD_CAPTION = re.compile(
