@@ -52,6 +52,7 @@ class Blame:
         self.imports = {each.name: each.path for each in (*supplied, *(i for s in statements for i in s.imports))}
         paths = {(one.name, one.path) for each in statements for one in each.imports}
         self._ambiguous = {name for name, count in Counter(name for name, _ in paths).items() if count > 1}
+        self._imported = {name for name, _ in paths}
         self.own_names = {name for each in statements if not each.imports for name in each.defines}
 
     def is_librarys(self, name: str) -> bool:
@@ -73,9 +74,12 @@ class Blame:
         # Or the import that it leaves out is of a module further in.
         is_module = problem.raised and any(each.kind == "module" for each in self._survey.resolve(problem.name))
         doubtful = self.imports.keys() if is_in_variant or is_module else self._ambiguous
+        # A name that only resembles the package's may be a framework's global.
+        supplied = part.source.supplied if part.source else ()
+        alike = {one.name for one in supplied if one.path == one.module != one.name} - self._imported
         used = {name for each in part.statements if problem.line in each.lines for name in each.uses}
         guessed = sorted(used.intersection(doubtful).difference(*(each.defines for each in part.statements)))
-        if guessed and namesakes:
+        if guessed := (guessed if namesakes else []) or sorted(used & alike):
             message = f"it may mean another `{guessed[0]}` than the last one ({problem.message})"
             return replace(problem, cause=Cause.INCOMPLETE, message=message)
         return problem
@@ -100,12 +104,19 @@ class Blame:
             return Cause.LIBRARY
         is_direct = not error.frames or is_example(error.frames[-1]) or not library_frames(error)
         if error.trouble is Trouble.NO_MODULE and is_direct and is_within(error.name, self.modules):
-            return Cause.API
+            return Cause.INCOMPLETE if self._may_be_built(error.name) else Cause.API
         if error.trouble is Trouble.NO_MEMBER and is_direct and self.is_librarys(error.name):
             return Cause.API
         if error.trouble is Trouble.BAD_CALL and self.is_librarys(error.name):
             return Cause.ARGUMENT
         return Cause.INCOMPLETE if error.trouble in _READER_SUPPLIES else Cause.ERROR
+
+    def _may_be_built(self, module: str) -> bool:
+        """A package that is published from its build folder has its source's folders at its top."""
+        inner = module.removeprefix(f"{self._survey.library.manifest.name}/")
+        return inner != module and any(
+            file.startswith((f"src/{inner}/", f"src/{inner}.")) for file in self._survey.library.sources
+        )
 
     def _is_library_broken(self, error: Error) -> bool:
         inside = library_frames(error)
