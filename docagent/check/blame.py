@@ -114,9 +114,8 @@ class Blame:
     def _may_be_built(self, module: str) -> bool:
         """A package that is published from its build folder has its source's folders at its top."""
         inner = module.removeprefix(f"{self._survey.library.manifest.name}/")
-        return inner != module and any(
-            file.startswith((f"src/{inner}/", f"src/{inner}.")) for file in self._survey.library.sources
-        )
+        files = (f"src/{inner}{ending}" for ending in (".ts", "/index.ts"))
+        return inner != module and any(map(self._survey.text, files))
 
     def _is_library_broken(self, error: Error) -> bool:
         inside = library_frames(error)

@@ -25,7 +25,8 @@ _DECLARES_ERRORS = re.compile(r" *@(?:errors:|noErrors)")  # Twoslash
 # One thing defined in several ways, a look-up that finds none of the reader's data, or another package's version.
 _MIXED_UP = re.compile(r"\b(?:already|existing|duplicate)\b|'NoneType' object|of undefined|no such table|DoesNotExist")
 _SAYS_WRONG = re.compile(
-    r"(?i)(?:n't|not) (?:work|do this|compile)|\b(?:wrong|bad|incorrect|removed|no longer)\b|(?:Attribute|Import|Type) ?Error|❌"
+    r"(?i)(?:n't|not) (?:work|do this|compile)|\b(?:wrong|bad|incorrect|removed|no longer)\b"
+    r"|(?:Attribute|Import|Type) ?Error|❌"
     r"|\[!code (?:--|error)\]|@ts-expect-error"
 )
 _SAYS_ERROR = re.compile(
