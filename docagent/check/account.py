@@ -25,6 +25,7 @@ from docagent.run.session import Record
 
 _FAILED = "failed"
 _NAMES_FILE = re.compile(r"""["'][\w/-]+\.\w{2,7}["']""")
+_SKETCH = "this result was not compared: it may be a sketch"
 
 
 class Account:
@@ -41,6 +42,8 @@ class Account:
         self._meanings = Counter[str]()  # How many blocks so far define each name.
         self._files: dict[str, set[str]] = {}  # What each saved file defines.
         self._rewritten: set[str] = set()  # Files of which a later block, with no name, seems a new version.
+        self._habits = Counter[object]()  # How many unquoted comments of each kind have been true results.
+        self._unsure: list[tuple[Claim, Exchange]] = []  # Those of this block that differ from their values.
         self._is_seeded = False
         self._has_failure = False
         self._has_gaps = False  # Some code did not do its work, so files and data may be missing.
@@ -63,6 +66,7 @@ class Account:
                 self._saved(part, record, outcome)
             elif isinstance(record.task.action, Code | Command):
                 printed[record.task.lines.start] = self._ran(part, record, comments, outcome)
+        self._settle_unsure(outcome)
         self._finish(part, printed, outcome)
         return outcome
 
@@ -126,7 +130,7 @@ class Account:
         is_doubtful = bool(doubt) and part.is_persons
         outcome.is_doubtful |= is_doubtful
         if not (problems or error):
-            claimed = self._compared_claims(part, record, statements, outcome)
+            claimed = self._compared_claims(part, record, statements, outcome, is_doubtful)
             outcome.claims += [each._replace(is_doubtful=is_doubtful) for each in claimed]
         goes_on = reply.ending in (actions.SERVING, actions.AT_PROMPT)
         lifelong = (reply.text or reply.output) if goes_on else None
@@ -219,7 +223,7 @@ class Account:
         return by_lot
 
     def _compared_claims(
-        self, part: Part, record: Record, statements: Sequence[Statement], outcome: Outcome
+        self, part: Part, record: Record, statements: Sequence[Statement], outcome: Outcome, is_doubtful: bool
     ) -> Iterator[Exchange]:
         values = {event.line: event.text for event in record.events if isinstance(event, Value)}
         for claim in self._claims.get(part.index, ()):
@@ -238,9 +242,21 @@ class Account:
             if actual is not None and (actual or is_whole):  # A function's body may print only later.
                 exchange = claims.compared(claim, actual, self._syntax, is_exact=is_exact, is_persons=part.is_persons)
             if exchange:
+                self._habits[claim.habit] += exchange.shown == exchange.printed
                 yield exchange
-            else:
-                outcome.skips.append(Skip(claim.line, "this result was not compared: it may be a sketch"))
+            elif claim.habit and actual and is_exact and not is_doubtful:
+                self._unsure.append((claim, Exchange(claim.line, "", claim.text, actual)))
+            elif not claim.may_be_a_remark:
+                outcome.skips.append(Skip(claim.line, _SKETCH))
+
+    def _settle_unsure(self, outcome: Outcome) -> None:
+        """An unquoted comment is a result where several others that are written like it are."""
+        for claim, exchange in self._unsure:
+            if self._habits[claim.habit] > 1 and "://" not in claim.text:
+                outcome.claims.append(exchange)
+            elif not claim.may_be_a_remark:
+                outcome.skips.append(Skip(claim.line, _SKETCH))
+        self._unsure.clear()
 
     def _finish(self, part: Part, printed: dict[int, Exchange], outcome: Outcome) -> None:
         for entry in part.entries:

@@ -17,6 +17,7 @@ _LIKE_A_VALUE = re.compile(r"-?\d[\d.,:/+TZ -]*|['\"].*['\"]|[\[{(<].*[\]})>]|[A
 _BARE_STRING = re.compile(
     r"(?!.*(?:ignore|disable|enable|noqa|expect))[\w/]*(?:[a-z][A-Z]|\w[-_./]\w)[\w./-]*|\w+://\S+|/\w\S*"
 )
+_ONE_WORD = re.compile(r"(?!noqa|nosec|TODO|FIXME)\w+")
 _SET = re.compile(r"\bset\(|\{[^:{}]+,[^:{}]+\}")
 _CALLOUT = re.compile(r"\(\d+\)!?")  # MkDocs numbers its annotations so.
 
@@ -29,6 +30,15 @@ class Claim(NamedTuple):
     is_marked: bool  # By an arrow or a word such as "prints".
     is_verbatim: bool  # Its mark promises the very text that is printed.
     may_be_a_label: bool = False  # The comments of its block count 1, 2, 3.
+    may_be_a_remark: bool = False  # It is plain words.
+    is_below: bool = False
+
+    @property
+    def habit(self) -> tuple[str, bool] | None:
+        """What the unquoted comments that an author writes in one way have in common. None for other comments."""
+        if not (self.may_be_a_remark or _BARE_STRING.fullmatch(self.text)):
+            return None
+        return ("", False) if self.is_below else (self.statement.source.partition("(")[0], self.may_be_a_remark)
 
 
 def claims_in(statements: Sequence[Statement], comments: Sequence[Comment], syntax: Syntax) -> list[Claim]:
@@ -94,8 +104,21 @@ def _claim(said: list[Comment], statement: Statement, is_printed: bool, syntax: 
         is_bare = statement.is_expression and _BARE_STRING.fullmatch(text)
         if text and (is_verbatim or is_bare or syntax.value(text) is not NO_VALUE or _LIKE_A_VALUE.fullmatch(text)):
             line = said[0].line + (not lines[0])
-            return Claim(line, statement, text, is_printed, bool(mark) or is_pasted, is_verbatim)
+            is_marked = bool(mark) or is_pasted
+            return Claim(line, statement, text, is_printed, is_marked, is_verbatim, is_below=said[0].alone)
+    text = lines[0].strip()
+    if statement.is_expression and (_ONE_WORD.fullmatch(text) or _respells(text, statement)):
+        return Claim(
+            said[0].line, statement, text, is_printed, bool(mark), False, may_be_a_remark=True, is_below=said[0].alone
+        )
     return None
+
+
+def _respells(text: str, statement: Statement) -> bool:
+    """Whether it is the code's own words in another spelling, as in `flat("foo-barBaz")  # foobarbaz`."""
+    strings = [each for _, each in re.findall(r"""(["'`])(.*?)\1""", statement.source)]
+    words = re.findall(r"[^\W_]+", " ".join(strings))
+    return len(words) > 1 and text not in strings and "".join(words).lower() == re.sub(r"[\W_]", "", text).lower()
 
 
 def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_persons: bool) -> Exchange | None:
@@ -118,6 +141,11 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
     )
     if is_persons and is_reordered and _SET.search(claim.statement.source):
         return None
+    if is_exact and said is NO_VALUE and _respells(claim.text, claim.statement):
+        return agrees._replace(printed=actual)
+    if claim.may_be_a_remark:
+        is_result = is_exact and claim.is_marked and isinstance(real, str)
+        return agrees._replace(printed=actual) if is_result else None
     is_plain = said is not NO_VALUE and (real is not NO_VALUE or claim.is_printed) and "..." not in claim.text
     is_alike = type(said) is type(real) or real is None or claim.is_marked or claim.is_printed
     is_call = _same_call(claim.text, actual)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from docagent import cache
+from docagent.check.blame import is_within
 from docagent.check.findings import Finding
 from docagent.check.runner import Run
 from docagent.check.trial import Judgement
@@ -25,16 +26,18 @@ _BLAMED = re.compile(r"(?m)^([0-9a-f]{40,}) \d+ \d+.*\n(?:[^\t].*\n)*\t(.*)")
 def add_departed(judgements: Sequence[Judgement], page: str, run: Run, repo: Repo, survey: Survey) -> None:
     """Gives a fault to each unproven use of a name that the library had when that line was written."""
     uses = list(_unknown_names(judgements, run, survey))
+    objects = _librarys_objects(run, survey) if uses else set()
     for file in {judgement.block.file or page for judgement, *_ in uses} if work_tree(repo.root) else ():
         own = [use for use in uses if (use[0].block.file or page) == file]
         with suppress(InputError):  # Git has not been given the page, say.
             departed = set(_departed({name for *_, name in own}, file, repo, survey))
-            for judgement, line, name in own:
+            for judgement, line, start, name in own:
                 bare = name.lstrip(".")
                 if name not in departed or any(bare in each.message for each in judgement.faults):
                     continue
                 # A member may be another package's.
-                if name == bare or (run.toolchain and run.toolchain.unheard_of([bare], run.modules)):
+                is_librarys = name == bare or start in objects
+                if is_librarys or (run.toolchain and run.toolchain.unheard_of([bare], run.modules)):
                     message = f"`{bare}` is no longer in the public API of {survey.library.manifest.name}"
                     judgement.faults.append(Finding(line, message, judgement.block.file or ""))
 
@@ -55,8 +58,24 @@ def source_patterns(library: Library) -> list[str]:
     return [*endings, *(f":(exclude,glob)**/{pattern}" for pattern in others)]
 
 
-def _unknown_names(judgements: Sequence[Judgement], run: Run, survey: Survey) -> Iterator[tuple[Judgement, int, str]]:
-    """Those that neither the page nor the library has, each with its line. A member has a dot before it."""
+def _librarys_objects(run: Run, survey: Survey) -> set[str]:
+    """The names that a page imports from the library, or gives to what a call of those returns."""
+    sources = [part.source for part in run.parts if part.source]
+    statements = [each for source in sources for each in source.statements]
+    imports = [one for each in statements for one in each.imports] + [one for s in sources for one in s.supplied]
+    manifest = survey.library.manifest
+    names = {one.name for one in imports if is_within(one.path, (*manifest.modules, manifest.name))}
+    for statement in (each for each in statements if not each.declares):
+        calls = (use for use in statement.mentions if use.called)
+        if (first := min(calls, default=None)) and first.parts[0] in names:
+            names |= statement.defines
+    return names
+
+
+def _unknown_names(
+    judgements: Sequence[Judgement], run: Run, survey: Survey
+) -> Iterator[tuple[Judgement, int, str, str]]:
+    """Those that neither page nor library has, each with its line and its dotted name's start. A member has a dot."""
     parts = [part for part in run.parts if part.source]
     own = {name for part in parts for each in part.statements for name in each.defines}
     own |= {one.name for part in parts if part.source for one in part.source.supplied}
@@ -68,7 +87,7 @@ def _unknown_names(judgements: Sequence[Judgement], run: Run, survey: Survey) ->
                 names += [f".{name}" for name in use.parts[1:] if name not in survey.library.everyday]
                 if line := part.own_line(use.line):
                     unknown = (name for name in names if not _is_known(name.lstrip("."), survey))
-                    yield from ((judgement, judgement.block.line + line - 1, name) for name in unknown)
+                    yield from ((judgement, judgement.block.line + line - 1, use.parts[0], name) for name in unknown)
 
 
 def _is_known(name: str, survey: Survey) -> bool:

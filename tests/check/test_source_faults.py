@@ -85,3 +85,63 @@ def test_a_page_that_takes_its_imports_for_granted_does_not_hide_them(make_repo)
     findings = check_pages(load_options(root)).findings
     assert [each.line for each in findings] == [3, 9, 13, 18, 25, 29, 33]
     assert findings[1].message == "`total` is no longer in the public API of shop"
+
+
+def broken(make_repo, source, readme, changes):
+    """The lines of the findings, once a library whose README passed has been changed."""
+    root = make_repo(
+        {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n', "shop.py": source, "README.md": readme}
+    )
+    assert not check_pages(load_options(root)).findings
+    for old, new in changes.items():
+        edit(root / "shop.py", old, new)
+    return [each.line for each in check_pages(load_options(root)).findings]
+
+
+def test_an_unquoted_result_is_told_from_a_remark(make_repo):
+    source = """\
+def flat(text):
+    return text.replace("-", "").lower()
+def camel(text):
+    return text.title().replace("-", "")
+def plural(word):
+    return {"mouse": "mice", "goose": "geese"}.get(word, word + "s")
+"""
+    readme = """\
+```python
+from shop import camel, flat, plural
+flat("foo-barBaz")  # foobarbaz
+camel("foo-bar")  # FooBar
+plural("mouse")  # mice
+plural("goose")  # geese
+plural("cat")  # cats
+flat("A")  # lowercase
+print(camel("b"))  # optional
+plural("dog")  # the usual way
+```
+"""
+    changes = {".lower()": "[1:]", 'text.title().replace("-", "")': "0", '"mice"': '"mouses"'}
+    assert broken(make_repo, source, readme, changes) == [3, 4, 5]
+
+
+def test_a_method_is_missed_on_an_object_that_could_not_be_made(make_repo):
+    source = """\
+class Store:
+    def __init__(self, path):
+        self.file = open(path)
+    def __getattr__(self, name):
+        return getattr(self.file, name)
+    def search(self, word):
+        return []
+"""
+    readme = """\
+```python
+import re
+from shop import Store
+store = Store("/path/to/store.json")
+store.search("a")
+pattern = re.compile(my_pattern)
+pattern.search("a")
+```
+"""
+    assert broken(make_repo, source, readme, {"def search": "def look_for"}) == [5]
