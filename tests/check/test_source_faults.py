@@ -145,3 +145,19 @@ pattern.search("a")
 ```
 """
     assert broken(make_repo, source, readme, {"def search": "def look_for"}) == [5]
+
+
+def test_typescript_hides_nothing_behind_an_overload_or_an_object_with_no_prototype(make_repo):
+    source = """\
+export function read(text: string, options: { many: true }): object;
+export function read(text: string, options?: { strict?: boolean }): object;
+export function read(text: string, options?: object) {
+  return Object.assign(Object.create(null), { [text]: 1 });
+}
+"""
+    readme = '```js\nimport { read } from "shop";\nread("a"); // { a: 1 }\nread("a", { strict: true });\n```\n'
+    root = make_repo({"package.json": '{"name": "shop"}', "src/index.ts": source, "README.md": readme})
+    assert not check_pages(load_options(root)).findings
+    edit(root / "src/index.ts", "]: 1", "]: 2")
+    edit(root / "src/index.ts", "strict", "exact")
+    assert [each.line for each in check_pages(load_options(root)).findings] == [3, 4]

@@ -14,9 +14,12 @@ Special = Enum("Special", "undefined NaN")
 _WORDS = {"true": True, "false": False, "null": None, "Infinity": float("inf"), **Special.__members__}
 _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _ESCAPE = re.compile(r"\\(?:x(\w\w)|u(\w{4})|u\{(\w+)\}|(.))", re.DOTALL)
+# What `inspect` puts before an object that inherits nothing. The first group passes over strings.
+_NO_PROTOTYPE = re.compile(r"""((["'`])(?:\\.|(?!\2).)*\2)|(?:[\w$]+ <)?\[[\w$]+: null prototype\](?: \{\}>)? (?=\{)""")
 
 
 def value(code: str) -> object:
+    code = _NO_PROTOTYPE.sub(r"\1", code)
     root = syntax.parse(f"({code.strip().removesuffix(';')}\n)")
     try:
         [statement] = parts(root)

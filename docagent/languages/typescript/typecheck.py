@@ -26,10 +26,11 @@ _NO_EXPORT = {1192, 2305, 2459, 2460, 2613, 2614, 2694, 2724}
 _NO_MEMBER, _MISSPELT_MEMBER = 2339, 2551
 _UNDEFINED = {2304, 2552}
 _UNKNOWN_KEY = {2353, 2561}
+_NO_OVERLOAD = 2769
 _UNKNOWN_INDEX = 7053
 _MISSING_KEY = {2739, 2740, 2741}
 _ARGUMENT_COUNT = {2554, 2555, 2575}
-_WRONG_TYPE = {2322, 2345, 2348, 2349, 2351, 2559, 2769, 2820}
+_WRONG_TYPE = {2322, 2345, 2348, 2349, 2351, 2559, _NO_OVERLOAD, 2820}
 _SYNTAX = range(1000, 1200)
 _SILENCERS = re.compile(r"@ts-(?=nocheck|ignore|expect-error)| as any(?=\)\.)")
 _LONGEST_MESSAGE = 400
@@ -103,13 +104,18 @@ class TypeChecker:
         called, is_librarys = self._called(script, node)
         if is_librarys and not self._has_types:
             return None  # What tsc infers from plain JavaScript says little about what a function accepts.
-        if report.code in _UNKNOWN_KEY:
+        if report.code in _UNKNOWN_KEY or self._no_overload_has_key(report):
             return Meaning(Trouble.BAD_CALL if called else Trouble.WRONG_KEY, called, is_librarys, is_silent=True)
         if report.code in _ARGUMENT_COUNT and not _has_comment_for_arguments(node):
             return Meaning(Trouble.BAD_CALL, called, is_librarys, is_silent=is_librarys or script.is_typed)
         if report.code in _MISSING_KEY or (report.code == _UNKNOWN_INDEX and "does not exist" in report.message):
             return Meaning(Trouble.WRONG_KEY, called, is_librarys)
         return Meaning(Trouble.WRONG_TYPE, called, is_librarys) if report.code in _WRONG_TYPE else None
+
+    def _no_overload_has_key(self, report: Report) -> bool:
+        """Of many overloads tsc tells only about the last, so the library must not have the word at all."""
+        keys = re.findall(r"only specify known properties, (?:and|but) '([\w$]+)'", report.message)
+        return report.code == _NO_OVERLOAD and not self._names.defined.issuperset(keys)
 
     def _no_module(self, specifier: str, modules: Path) -> Meaning | None:
         """A command may make a file of the project, and a package that is there may only lack types."""
