@@ -171,8 +171,7 @@ class Account:
                 problem = replace(problem, traceback=reply.output)
             why = LEANS if doubt and problem.cause is not Cause.LIBRARY else ""
             if part.is_persons and (
-                why := why
-                or excuse(part, comments, task.lines, error, problem, modules=self._blame.modules, gaps=self._has_gaps)
+                why := why or excuse(part, comments, task.lines, error, problem, blame=self._blame, gaps=self._has_gaps)
             ):
                 yield replace(problem, cause=Cause.INCOMPLETE, message=f"{why} ({problem.message})")
             else:

@@ -87,6 +87,14 @@ class Blame:
     def is_in_code(self, word: str) -> bool:
         return any(re.search(rf"\b{re.escape(word)}\b", part.source.text) for part in self._parts if part.source)
 
+    def is_in_other_class(self, error: Error) -> bool:
+        """Whether it arose in a class of the library that the page neither names nor builds on."""
+        file, line = error.frames[-1] if error.frames else ("", 0)
+        classes = [each for each in self._survey.library.definitions if each.kind == "class"]
+        around = {each.path for each in classes if f"library/{each.file}" == file and each.start <= line <= each.end}
+        named = (each for each in classes if self._is_on_page(each.name))
+        return bool(around) and around.isdisjoint(base.path for each in named for base in self._survey.lineage(each))
+
     def problem(self, error: Error, line: int) -> Problem:
         cause = self._cause(error)
         message = next((text for text in error.text.splitlines() if text[:1].strip()), error.kinds[0])
@@ -123,9 +131,7 @@ class Blame:
             return False
         if error.trouble is Trouble.NO_FILE:
             is_systems = error.name.startswith("/")
-            return error.name.startswith("library/") or not (
-                is_systems or self._is_on_page(PurePosixPath(error.name).stem)
-            )
+            return error.name.startswith("library/") or not (is_systems or self._names_file(error))
         if error.trouble is Trouble.NO_MODULE:
             if is_within(error.name, self.modules):
                 return not self._is_on_page(re.split(r"[./]", error.name)[-1])
@@ -137,6 +143,14 @@ class Blame:
         is_own_member = error.trouble is Trouble.NO_MEMBER and is_within(error.name, self.modules)
         member = error.name.rpartition(".")[2]
         return error.trouble in (Trouble.UNDEFINED, Trouble.SYNTAX) or (is_own_member and not self._is_on_page(member))
+
+    def _names_file(self, error: Error) -> bool:
+        """In full anywhere on the page, or without its ending in a block that the reader has come to."""
+        file, running = PurePosixPath(error.name), {frame.file for frame in error.frames}
+        ends = [at + 1 for at, part in enumerate(self._parts) if part.source and part.source.name in running]
+        so_far = (f"{part.block.before}\n{part.block.code}" for part in self._parts[: max(ends, default=None)])
+        stem = re.compile(rf"(?<![a-z]){re.escape(file.stem)}(?![a-z])")
+        return self._is_on_page(file.name) or any(map(stem.search, so_far))
 
     def _is_on_page(self, word: str) -> bool:
         return any(word in part.block.code or word in part.block.before for part in self._parts)

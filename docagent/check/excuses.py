@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from docagent.check.blame import is_example, library_frames
+from docagent.check.blame import Blame, is_example, library_frames
 from docagent.languages.events import Error
 from docagent.languages.facts import Comment
 from docagent.run.outcomes import Cause, Problem
@@ -49,7 +49,7 @@ def excuse(
     error: Error,
     problem: Problem,
     *,
-    modules: Collection[str],
+    blame: Blame,
     gaps: bool,
 ) -> str:
     """`lines` are those of the code that failed. `gaps` says that earlier code on the page could not be completed."""
@@ -67,9 +67,9 @@ def excuse(
         return ""
     if _is_announced(part, comments, lines, error):
         return "the page announces an error here"
-    if lacking := _what_it_lacks(part, error):
+    if lacking := _what_it_lacks(part, error, blame):
         return lacking
-    if {"AssertionError", "LookupError"}.intersection(error.kinds) and _only_looks(part, problem.line, modules):
+    if {"AssertionError", "LookupError"}.intersection(error.kinds) and _only_looks(part, problem.line, blame.modules):
         return "it reads what code that is not shown would have left"
     is_librarys_slip = library_frames(error) and not error.deliberate and error.frames[-1].file.startswith("library/")
     return MAY_LEAN if gaps and _MIXED_UP.search(error.text) and not (is_librarys_slip and _stands_alone(part)) else ""
@@ -87,10 +87,11 @@ def _is_refused_on_purpose(comments: list[Comment], line: int) -> bool:
     return is_counterexample(comments, line) or any(map(_SAYS_REFUSED.search, near))
 
 
-def _what_it_lacks(part: Part, error: Error) -> str:
+def _what_it_lacks(part: Part, error: Error, blame: Blame) -> str:
     if error.deliberate and _NEEDS_SETUP.search(error.text):
         return "it needs setup that the page does not show"
-    if "NotImplementedError" in error.kinds and _LEFT_TO_IMPLEMENT.search(f"{part.block.before}\n{part.block.code}"):
+    is_unwritten = "NotImplementedError" in error.kinds and not blame.is_in_other_class(error)
+    if is_unwritten and _LEFT_TO_IMPLEMENT.search(f"{part.block.before}\n{part.block.code}"):
         return "it needs a method that the reader writes"
     if _needs_variable(part, error):
         return "it needs an environment variable that the reader sets"

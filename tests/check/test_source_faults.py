@@ -161,3 +161,31 @@ export function read(text: string, options?: object) {
     edit(root / "src/index.ts", "]: 1", "]: 2")
     edit(root / "src/index.ts", "strict", "exact")
     assert [each.line for each in check_pages(load_options(root)).findings] == [3, 4]
+
+
+def test_a_crash_is_not_left_to_the_reader_for_a_chance_word_or_another_class(make_repo):
+    source = """\
+class Base:
+    def run(self):
+        raise NotImplementedError
+class Rule(Base):
+    pass
+class Engine:
+    def start(self):
+        return 1
+def start(rule):
+    return Engine().start()
+def size():
+    return 2
+def load():
+    return open("stock.json")
+"""
+    blocks = (
+        "import shop\nshop.size()  # It is immutable.",
+        "class Mine(shop.Rule):  # It joins the table.\n    pass\nshop.start(Mine())",
+        "class Unfinished(shop.Rule):\n    pass\nUnfinished().run()",
+        "shop.load()  # It reads your stock.",
+    )
+    readme = "".join(f"```python\n{code}\n```\n" for code in blocks)
+    changes = {"return 1": "raise NotImplementedError", "return 2": "open('table.dat')"}
+    assert broken(make_repo, source, readme, changes) == [3, 8]
