@@ -51,6 +51,7 @@ PAGES = {
 # Shop
 
 The total comes from `«total|add_up»()`, with an optional `«tax|rate»`. See [it](#«total|add_up»). `total.py` is a file.
+A form sends `field=tax`.
 
 ## `«total|add_up»`
 

@@ -78,7 +78,8 @@ class _Naming:
             is_spelled_out = is_qualified and f".{old}".endswith(f".{written}")
             if is_spelled_out or ((is_on_object or not is_qualified) and self._is_meant(word, name_in(new), line)):
                 yield name_in(new)
-        for keyword in self._renames.keywords if not is_qualified and word.after != "(" else ():
+        is_value = word.before == "="  # As the second word of `name=value` is.
+        for keyword in self._renames.keywords if not (is_qualified or is_value or word.after == "(") else ():
             is_given = word.callee and word.callee.text == name_in(keyword.path)
             if keyword.old == word.text and (is_given or (not word.callee and self._is_meant(word, keyword.new, line))):
                 yield keyword.new
