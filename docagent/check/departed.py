@@ -12,6 +12,7 @@ from docagent.check.runner import Run
 from docagent.check.trial import Judgement
 from docagent.errors import InputError
 from docagent.languages.api import Library
+from docagent.languages.facts import Use
 from docagent.languages.protocol import Language
 from docagent.repo import Repo
 from docagent.repo.clones import checked_out
@@ -86,15 +87,17 @@ def _unknown_names(
                 names = [name for name in use.parts[:1] if name in statement.uses and name not in own]
                 names += [f".{name}" for name in use.parts[1:] if name not in survey.library.everyday]
                 if line := part.own_line(use.line):
-                    unknown = (name for name in names if not _is_known(name.lstrip("."), survey))
+                    unknown = (name for name in names if not _is_known(name.lstrip("."), use, survey))
                     yield from ((judgement, judgement.block.line + line - 1, use.parts[0], name) for name in unknown)
 
 
-def _is_known(name: str, survey: Survey) -> bool:
+def _is_known(name: str, use: Use, survey: Survey) -> bool:
     """The survey leaves out what the library hands on from another package, but `__all__` names it."""
     listed = re.compile(rf"""__all__[^\])]*["']{re.escape(name)}["']""")
     texts = map(survey.text, survey.library.sources)
-    return bool(survey.resolve(name)) or any(name in text and listed.search(text) for text in texts)
+    is_called = use.called and name == use.parts[-1]
+    is_defined = any(not (is_called and each.kind == "module") for each in survey.resolve(name))
+    return is_defined or any(name in text and listed.search(text) for text in texts)
 
 
 def _departed(names: Collection[str], file: str, repo: Repo, survey: Survey) -> Iterator[str]:

@@ -133,6 +133,8 @@ class Store:
         return getattr(self.file, name)
     def search(self, word):
         return []
+    def shop(self):
+        return 1
 """
     readme = """\
 ```python
@@ -143,8 +145,11 @@ store.search("a")
 pattern = re.compile(my_pattern)
 pattern.search("a")
 ```
+```python
+store.shop()
+```
 """
-    assert broken(make_repo, source, readme, {"def search": "def look_for"}) == [5]
+    assert broken(make_repo, source, readme, {"def search": "def look_for", "def shop": "def owner"}) == [5, 10]
 
 
 def test_typescript_hides_nothing_behind_an_overload_or_an_object_with_no_prototype(make_repo):

@@ -51,7 +51,7 @@ PAGES = {
 # Shop
 
 The total comes from `«total|add_up»()`, with an optional `«tax|rate»`. See [it](#«total|add_up»). `total.py` is a file.
-A form sends `field=tax`.
+A form sends `field=tax` and `action=load`.
 
 ## `«total|add_up»`
 

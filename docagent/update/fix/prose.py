@@ -71,14 +71,14 @@ class _Naming:
 
     def _new_names(self, word: Word, written: str, line: int) -> Iterator[str]:
         is_qualified = written != word.text
+        is_value = word.before == "="  # As the second word of `name=value` is.
         for old, new in self._renames.paths.items():
-            if name_in(old) != word.text:
+            if name_in(old) != word.text or (is_value and self._today.by_path[new].owner):
                 continue
             is_on_object = is_qualified and self._today.by_path[new].owner and word.chain[-1].text in self._receivers
             is_spelled_out = is_qualified and f".{old}".endswith(f".{written}")
             if is_spelled_out or ((is_on_object or not is_qualified) and self._is_meant(word, name_in(new), line)):
                 yield name_in(new)
-        is_value = word.before == "="  # As the second word of `name=value` is.
         for keyword in self._renames.keywords if not (is_qualified or is_value or word.after == "(") else ():
             is_given = word.callee and word.callee.text == name_in(keyword.path)
             if keyword.old == word.text and (is_given or (not word.callee and self._is_meant(word, keyword.new, line))):
