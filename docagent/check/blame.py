@@ -77,6 +77,8 @@ class Blame:
         # A name that only resembles the package's may be a framework's global.
         supplied = part.source.supplied if part.source else ()
         alike = {one.name for one in supplied if one.path == one.module != one.name} - self._imported
+        # Go's packages declare a name that their path need not end in.
+        alike = {name for name in alike if not any(each.kind == "module" for each in self._survey.resolve(name))}
         used = {name for each in part.statements if problem.line in each.lines for name in each.uses}
         guessed = sorted(used.intersection(doubtful).difference(*(each.defines for each in part.statements)))
         if guessed := (guessed if namesakes else []) or sorted(used & alike):

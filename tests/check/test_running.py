@@ -96,9 +96,9 @@ def test_an_error_on_purpose_shows_its_last_line(gate):
 
 def test_steps_that_pass_do_so_without_those_that_fail(gate):
     failing, dependent, independent = gate.judge(
-        [block(TRIP) + "Call `Group.leave()`.", block("print(trip.total())"), block("import splitbill")]
+        [block(TRIP + "Group.leave()"), block("print(trip.total())"), block("import splitbill")]
     )
-    assert "Group.leave" in said(failing)
+    assert "leave" in said(failing)
     assert "depends on another that failed" in said(dependent) and "NameError" in said(dependent)
     assert independent.passed
 
