@@ -4,7 +4,7 @@ repos:
     hooks:
       - id: docagent-readme
         name: docagent refresh
-        entry: uv run docagent refresh --hook README.md docs/commands.md
+        entry: uv run docagent refresh --hook docs/commands.md
         language: system
         pass_filenames: false
         always_run: true
