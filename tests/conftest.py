@@ -41,5 +41,5 @@ def make_repo(tmp_path):
 @pytest.fixture
 def splitbill(tmp_path):
     """The sample library, as a git repository with no tutorial."""
-    ignore = shutil.ignore_patterns("tutorial*.md", "__pycache__")
+    ignore = shutil.ignore_patterns("tutorial*", "__pycache__")
     return commit_all(shutil.copytree(PROJECT / "examples" / "splitbill", tmp_path / "splitbill", ignore=ignore))

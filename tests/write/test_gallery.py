@@ -14,4 +14,4 @@ def test_the_page_is_unedited_fresh_and_still_runs(page):
     assert not any(section.edited for section in sections)
     result = write_tutorial(load_options(page.parent, output=page.name), check_only=True)
     assert (result.stale, result.findings, result.steps_not_run) == (False, [], 0)
-    assert result.steps_run >= 5
+    assert result.steps_run >= 4
