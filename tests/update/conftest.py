@@ -10,7 +10,7 @@ from tests.support import PROJECT, write_files
 @pytest.fixture(scope="session")
 def eight_steps(tmp_path_factory):
     root = tmp_path_factory.mktemp("first") / "splitbill"
-    shutil.copytree(PROJECT / "examples/splitbill", root, ignore=shutil.ignore_patterns("tutorial*.md"))
+    shutil.copytree(PROJECT / "examples/splitbill", root, ignore=shutil.ignore_patterns("tutorial*"))
     run(root, [write(*EIGHT_STEPS), "Done"])
     return page_of(root)
 

@@ -15,7 +15,7 @@ from tests.support import PROJECT, edit, write_files
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     root = tmp_path_factory.mktemp("first") / "splitbill"
-    shutil.copytree(PROJECT / "examples/splitbill", root, ignore=shutil.ignore_patterns("tutorial*.md"))
+    shutil.copytree(PROJECT / "examples/splitbill", root, ignore=shutil.ignore_patterns("tutorial*"))
     result, _ = run(root, [write(*EIGHT_STEPS), "Done"])
     assert result.steps_run == 8
     return page_of(root), result.spend.usage
