@@ -17,7 +17,7 @@ _IS_GONE = re.compile(
     r"|do(?:es)?(?: not|n.t) exist|(?:is|are) gone)\b"
 )
 _THERE_IS_NO = re.compile(r"\b(?:[Tt]here(?: is|.s| are)|has|have) no\s+(`+[^`]+`)")
-_END_OF_CLAUSE = re.compile(r"[.!?;:]\s|\n\n")
+_END_OF_CLAUSE = re.compile(r"[.!?;:]\s|\n\n|\b(?:if|when|unless|whether|that|which|once|after)\b")
 _LONGEST_CLAUSE = 300
 
 

@@ -17,6 +17,8 @@ WRONG = {
     "`trip.add_many()`": "add_many",
     "`ExpenseBook`": "ExpenseBook",
     "`trip.pay()` was replaced by `trip.spend()`.": "spend",
+    "`trip.spend()` fails if the payer does not exist.": "spend",
+    "`trip.spend()` returns the expense that was removed.": "spend",
     "Call `trip.spend()`. The old way was removed.": "spend",
     "[a](splitbill/groups.py)": "Did you mean `splitbill/group.py`",
     "[a](splitbill/group.py#L900)": "past the end",
