@@ -141,7 +141,9 @@ class Gate:
         unchecked = [*found.unchecked, *(Finding(each.line, f"not read: {each.text}") for each in document.unread)]
         skipped = [block for block in document.blocks if Mark.SKIP in block.marks]
         unchecked += [Finding(block.line, "not run: it is marked to be skipped", block.file or "") for block in skipped]
-        old = old_lines(document) - ours
+        # Old code may fail to fit the library, but it cannot be to blame for a slip inside it.
+        slips = (each for each in judgements if any(one.cause is Cause.LIBRARY for one in each.outcome.problems))
+        old = old_lines(document) - ours - {line for each in slips for line in each.block.span}
         excused = [each for each in findings if each.line in old and not each.file and each not in found.in_links]
         findings = [each for each in findings if each not in excused]
         unchecked += [Finding(each.line, f"it shows old or rejected code ({each.message})") for each in excused]

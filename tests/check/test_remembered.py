@@ -64,3 +64,9 @@ def test_a_page_that_the_library_reads_counts_as_its_source(root, check):
     assert check()[0] == []
     write_files(root, {"JARS.md": "7"})
     assert "README.md:4" in check()[0]
+
+
+def test_a_slip_in_the_library_is_found_under_a_heading_that_sounds_like_old_code(root):
+    page = "# Jar removal\n\n" + block("import jars\njars.count()")
+    write_files(root, {"jars/__init__.py": "def count():\n    return totl\n", "README.md": page})
+    assert "totl" in str(check_pages(load_options(root), [root / "README.md"]).findings)
