@@ -58,7 +58,11 @@ def claims_in(statements: Sequence[Statement], comments: Sequence[Comment], synt
                 said = [above]
             introduces_next = not they_lead and bool(said) and said[0].alone and said[-1].line + 1 in starts
             claim = _claim(said, statement, line in statement.prints, syntax) if said else None
-            if claim and (claim.is_marked or claim.is_printed or not (introduces_next or statement.is_binding)):
+            if not claim:
+                continue
+            # Beside `size = 5 * MB  # 5` a comment explains, and beside `size = len(text)  # 5` it gives a result.
+            is_result = not claim.is_below and statement.source.rstrip(";").endswith(")")
+            if claim.is_marked or claim.is_printed or (is_result if statement.is_binding else not introduces_next):
                 claims.append(claim)
     values = {each.line for each in claims if each.is_marked or each.is_printed}
     numbered = {

@@ -4,9 +4,12 @@ import re
 
 from docagent.page.document import Document, Mention
 
+_OF_THE_API = r"(?:apis?|features?|syntax|forms?|names|functions|methods|options|ideas|alternatives|usage)"
+# These words must speak of the library: "Item removal", "Rejected promises" and "Legacy databases" teach today's API.
 _OLD_HEADING = re.compile(
-    r"(?i)\b(?:deprecat(?:ed|ions?)|legacy|breaking changes?|change.?log|release notes|what.s new|remov(?:ed|al)"
-    r"|rejected|migration guide|(?:migrat|upgrad)(?:e|ing|ion) (?:from|to) )|^(?:upgrading|migrating)$"
+    r"(?i)\b(?:deprecat(?:ed|ions?)|breaking changes?|change.?log|release notes|what.s new|migration guide)\b"
+    rf"|\b(?:legacy|removed|rejected)(?: {_OF_THE_API}\b| in v?\d|\))|^(?:legacy|removed|upgrading|migrating)$"
+    r"|\b(?:migrat|upgrad)(?:e|ing|ion) (?:from |to .*\d)"
 )
 _OLD_CAPTION = re.compile(
     r"(?i)^\W*(?:before|previously|old(?: \w+)?|bad|wrong|incorrect|don.t(?: do this)?)\W*$"

@@ -14,7 +14,7 @@ from docagent.check.discovery import Packages, find_pages, is_excluded
 from docagent.check.gate import Gate, Review
 from docagent.check.report import Example, Report
 from docagent.check.trial import Judgement
-from docagent.errors import MissingDependencyError
+from docagent.errors import InputError, MissingDependencyError
 from docagent.languages.files import text_of
 from docagent.repo import Repo
 from docagent.repo.userfile import UserFile
@@ -111,7 +111,14 @@ def _review(package: PackagePages, report: Report) -> dict[str, Review]:
             surveyed.require_intact()
             report.skipped.append(f"Examples were not run. {str(error).splitlines()[0]}")
             gate = stack.enter_context(Gate(repo, surveyed, replace(options, run=False)))
-        return package.reviews(repo, surveyed, gate)
+        reviews = package.reviews(repo, surveyed, gate)
+    reasons = {each.outcome.reason for review in reviews.values() for each in review.judgements}
+    if Reason.LANGUAGE in reasons and not (surveyed.library.sources or surveyed.library.manifest.file):
+        raise InputError(
+            f"{options.root} holds no library, so the examples on its pages cannot be checked.\n"
+            "Run docagent in the library's checkout, with the pages inside it."
+        )
+    return reviews
 
 
 def _count(page: str, review: Review, report: Report, reasons: Counter[Reason]) -> None:

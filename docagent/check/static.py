@@ -14,7 +14,7 @@ from docagent.languages.toolchain import Toolchain
 from docagent.run.outcomes import Cause, Outcome, Problem, Skip, Status
 from docagent.run.parts import Kind, Part
 from docagent.run.reader import actions
-from docagent.run.reader.actions import Code, Command, Save
+from docagent.run.reader.actions import Code, Command, Save, Visit
 from docagent.run.session import Record
 
 _NAMES = (Trouble.NO_MODULE, Trouble.NO_MEMBER)
@@ -63,17 +63,15 @@ class Coverage:
 
 
 def is_unused(part: Part, records: Sequence[Record], syntax: Syntax) -> bool:
-    """Whether a file of code was only saved. A running server may load one unseen."""
+    """Whether a file of code was only saved."""
     saves = (
         at for at, each in enumerate(records) if isinstance(each.task.action, Save) and each.task.index == part.index
     )
     if part.kind is not Kind.FILE or not part.statements or (at := next(saves, None)) is None:
         return False
     saved, later, first = records[at].reply, records[at:], part.statements[0]
-    if later[-1].reply.had_server:
-        return False
     if syntax.place(first, first.line, 0) is None:  # The run does not tell which files it loaded.
-        return not any(isinstance(each.task.action, Code | Command) for each in later)
+        return not any(isinstance(each.task.action, Code | Command | Visit) for each in later)
     loaded = {event.file for each in later for event in each.events if isinstance(event, Progress)}
     return f"project/{saved.folder}" not in loaded
 

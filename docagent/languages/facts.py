@@ -55,7 +55,7 @@ class Statement:
     prints: tuple[int, ...] = ()  # The last line of each call that prints.
     is_import: bool = False
     is_expression: bool = False  # It has a value that a comment may give.
-    is_binding: bool = False  # It names one value, which a marked comment may give.
+    is_binding: bool = False  # It names one value, which a comment may give.
     is_readable: bool = True
     is_elided: bool = False  # `...` or a comment stands in for some of its code.
     is_random: bool = False  # It draws random numbers itself.

@@ -147,6 +147,12 @@ def test_a_broken_library_is_a_finding_with_its_line(gate, call, code):
         block(USE + "pantry.boom()"),
         block(USE + "pantry.nothing().upper()"),
         block(USE + "pantry.double(2)  # 5"),
+        block(USE + "total = pantry.double(2)  # 5"),
+        block(USE + "total: int = pantry.double(2) + 1\n# => 4"),
+        "## Item removal\n\n" + block(USE + "pantry.remove()"),
+        "## Rejected orders\n\n" + block(USE + "pantry.double(2)  # 5"),
+        "## Legacy databases\n\n" + block(USE + "pantry.remove()"),
+        "## Migrating to a larger pantry\n\n" + block(USE + "pantry.remove()"),
         block(USE + "pantry.nothing()  # 'jam'"),
         block(USE + "print(pantry.cache_key('a')[:4])\n#> beef"),
         block(USE + "pantry.boom()  # raises KeyError"),
@@ -156,6 +162,28 @@ def test_a_broken_library_is_a_finding_with_its_line(gate, call, code):
 )
 def test_a_persons_example_that_no_longer_holds_is_a_finding(gate, page):
     assert len(gate.review("README.md", page)) == 1
+
+
+@pytest.mark.parametrize("code", ["total = pantry.double(2)  # 4", "size = 5 * 1024  # 5", "jar = pantry.Form()  # 1"])
+def test_a_comment_that_explains_an_assignment_is_no_finding(gate, code):
+    assert gate.review("README.md", block(USE + code)) == []
+
+
+@pytest.mark.parametrize("heading", ["Legacy API", "Removed in 2.0", "Migrating to v3", "Jars (removed)"])
+def test_old_code_is_listed_as_unchecked(gate, heading):
+    review = gate.examine("README.md", f"## {heading}\n\n" + block(USE + "pantry.remove()"))
+    assert review.findings == [] and "old or rejected" in review.unchecked[-1].message
+
+
+def test_a_file_that_the_server_never_loads_did_not_run(gate):
+    page = console("$ python -m http.server 8000") + saved(USE + "print(pantry.double(1))", "unused.py")
+    verdict = judge(gate, page + console("$ curl -so /dev/null localhost:8000"))
+    assert verdict.passed and verdict.not_run == 1
+
+
+def test_a_page_without_its_library_is_refused(tmp_path):
+    done = docagent("check", cwd=write_files(tmp_path, {"tutorial.md": block(USE + "pantry.double(2)")}))
+    assert done.returncode == 2 and "holds no library" in done.stderr
 
 
 @pytest.mark.parametrize("code", ["pantry.load('mine.csv')", "pantry.optional()", "pantry.double(yours)"])

@@ -140,6 +140,7 @@ def _statement(line: int, source: str, body: list[ast.stmt]) -> Statement:
         prints=tuple(_end(call) for call in calls.values() if dotted(call.func)[-1] in _PRINTERS),
         is_import=all(isinstance(node, ast.Import | ast.ImportFrom) for node in body),
         is_expression=len(body) == 1 and isinstance(body[0], ast.Expr),
+        is_binding=len(body) == 1 and len(defines) == 1 and _binds_one_name(body[0]),
         is_elided=any(_is_elision(node) for node in nodes),
         is_random=any(
             "random" in parts[:-1] and parts[-1].islower() and "seed" not in parts and "rng" not in parts[-1]
@@ -147,6 +148,12 @@ def _statement(line: int, source: str, body: list[ast.stmt]) -> Statement:
         ),
         is_seeding=any(parts[-1] == "seed" for parts in called),
     )
+
+
+def _binds_one_name(node: ast.stmt) -> bool:
+    if isinstance(node, ast.AnnAssign):
+        return isinstance(node.target, ast.Name) and node.value is not None
+    return isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
 
 
 def _use(node: ast.expr, called: bool = False) -> Use:

@@ -171,6 +171,8 @@ def _pieces(source: Source) -> Iterator[Piece]:
             mode = "single" if len(inside) == 1 else mode
         elif span.start in source.watched and inside[0].is_expression and not inside[0].prints:
             mode = "eval"
+        elif span.start in source.watched and inside[0].is_binding and not inside[0].prints:
+            start["binds"] = min(inside[0].defines)
         request = {"file": source.name, "line": span.start, "code": code, "mode": mode, **start}
         yield Piece(span, request=request | {"at_prompt": bool(source.prompts), "may_await": source.is_persons})
         start = {}

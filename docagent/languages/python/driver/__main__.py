@@ -89,7 +89,9 @@ class Program:
         if code.co_flags & _IS_COROUTINE:
             self._loop = self._loop or importlib.import_module("asyncio").new_event_loop()
             value = self._loop.run_until_complete(value)
-        if request["mode"] == "eval":
+        if "binds" in request:
+            value = vars(self._main)[request["binds"]]
+        if request["mode"] == "eval" or "binds" in request:
             with suppress(Exception):
                 watch.emit("value", line=request["line"], text=repr(value)[:_LONGEST_VALUE])
 
