@@ -35,6 +35,9 @@ class Launch:
     "folder" to change to and "variables" to set (null to unset), where commands changed them. It prints an uncaught
     error without its frames, and ends each request with the line `{"event": "done", "failed": BOOL}` among its events.
     SIGINT interrupts a request.
+
+    Programs whose first requests have the same "base" may share an interpreter, which gets that as DOCAGENT_BASE. At
+    SIGUSR1 it either exits, or ends the last program, reports "done", and follows the emptied file as a new one would.
     """
 
     pieces: Mapping[int, Sequence[Piece]]  # By `Source.index`, for each source that is part of a program.

@@ -6,6 +6,7 @@ import keyword
 import re
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -93,7 +94,12 @@ class PythonToolchain:
             "MPLBACKEND": "module://_docagent.figures",
             "DOCAGENT_LIBRARY": str(self.library),
         }
-        pieces = {source.index: list(_pieces(source)) for source in sources if source.program is not None}
+        bases = self._shared_bases(sources)
+        pieces = {
+            source.index: list(_pieces(source, bases.get(source.index)))
+            for source in sources
+            if source.program is not None
+        }
         return Launch(pieces, env, [str(self._environment.python), "-m", "_docagent"])
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
@@ -139,6 +145,15 @@ class PythonToolchain:
     def tidy(self, output: str) -> str:
         return re.sub(r"<block \d+>", "example.py", _OURS.sub("", output))
 
+    def _shared_bases(self, sources: Sequence[Source]) -> dict[int, str]:
+        """The module that a program imports before anything else, or "", by its first source, if others do the same."""
+        if sys.platform != "linux" or any(source.filename for source in sources):  # A saved file may hide a module.
+            return {}
+        firsts = {source.program: source for source in reversed(sources)}.values()
+        bases = {source.index: source.supplied[0].module if source.supplied else "" for source in firsts}
+        counts = Counter(bases.values())
+        return {index: base for index, base in bases.items() if counts[base] > 1}
+
     @cached_property
     def _usual_imports(self) -> UsualImports:
         return UsualImports(self._api)
@@ -155,9 +170,10 @@ class PythonToolchain:
         return []
 
 
-def _pieces(source: Source) -> Iterator[Piece]:
+def _pieces(source: Source, base: str | None) -> Iterator[Piece]:
     lines = source.text.split("\n")
-    start: dict[str, object] = {"text": source.text, "supplied": [each.source for each in source.supplied]}
+    supplied = [each.source for each in source.supplied]
+    start: dict[str, object] = {"text": source.text, "supplied": supplied, "base": base}
     known = set[str]()
     for span in source.prompts or [each.lines for each in source.statements]:
         code = "\n".join(lines[span.start - 1 : span.stop - 1])

@@ -198,9 +198,13 @@ class Reader:
                 old.is_serving = False
                 return old
         if old and old.group not in self._watcher.network.listened:
+            self._watcher.begin()
+            if old.ask_to_renew(action) and self._watcher.is_ready_again(old):
+                old.take()
+                return old
             old.signal("SIGKILL")
         terminal = self._keyboard.terminal
-        self._interpreter = Interpreter(self._interpreter_argv, action.program, self._shell, terminal, self._files)
+        self._interpreter = Interpreter(self._interpreter_argv, action, self._shell, terminal, self._files)
         return self._interpreter
 
     def _visit(self, action: Visit) -> Reply:

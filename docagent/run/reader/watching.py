@@ -84,13 +84,15 @@ class Watcher:
 
     def interrupt(self, interpreter: Process) -> bool:
         """Whether it gave up its request, and can take another."""
+        self.done = ""
+        interpreter.signal("SIGINT")
+        return self.is_ready_again(interpreter)
 
+    def is_ready_again(self, interpreter: Process) -> bool:
         def has_answered() -> bool:
             self._read_events()
             return bool(self.done) or interpreter.status is not None
 
-        self.done = ""
-        interpreter.signal("SIGINT")
         _until(has_answered, 2)
         return bool(self.done) and interpreter.status is None
 

@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from . import watch
+from .copies import continue_in_copies
 from .errors import show
 
 _TOP_LEVEL_AWAIT = 0x2000
@@ -119,7 +120,10 @@ def _requests() -> Iterator[dict[str, Any]]:
 
 
 def main() -> None:
-    process, program = os.getpid(), Program()
+    program = Program()
+    if "DOCAGENT_BASE" in os.environ:
+        continue_in_copies(os.environ.pop("DOCAGENT_BASE"))
+    process = os.getpid()
     for request in _requests():
         failed = program.run(request)
         for stream in (sys.stdout, sys.stderr):

@@ -63,6 +63,10 @@ def report(error: BaseException, fate: str) -> None:
         emit("error", id=f"{os.getpid()}-{id(error)}", fate=fate, **describe(error, is_example))
 
 
+def has_told() -> bool:
+    return bool(_told)
+
+
 def _tell_once(event: str, **fields: object) -> None:
     if (key := (event, *fields.values())) not in _told:
         _told.add(key)
