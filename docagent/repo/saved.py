@@ -1,6 +1,5 @@
 """Text as a person saved it, and new text saved the same way."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from docagent.repo.text import decode_remembered, unix_newlines
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_ENDING = re.compile(r"\r\n|\r|\n")
-_AFTER_MARK = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_AFTER_MARK = {"\ufeff".encode(name): name for name in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")}
 
 
 class SavedText:
@@ -19,7 +18,8 @@ class SavedText:
         self._raw_text, encoding = decode_remembered(data, name)
         # Python's "utf-16" and "utf-8-sig" would put a mark before each new line.
         self._mark = next(filter(data.startswith, _AFTER_MARK), b"")
-        self._encoding = _AFTER_MARK.get(self._mark, "utf-8" if data.isascii() else encoding)
+        is_utf8 = self._raw_text.encode() == data  # So is ASCII, whatever charset an example in it declares.
+        self._encoding = _AFTER_MARK.get(self._mark, "utf-8" if is_utf8 else encoding)
         self.text = unix_newlines(self._raw_text)
 
     def can_hold(self, text: str) -> bool:

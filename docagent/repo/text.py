@@ -2,8 +2,7 @@
 
 import os
 import stat
-from contextlib import suppress
-from importlib.util import decode_source
+import tokenize
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +15,6 @@ MAX_LINE = 500_000
 # A FIFO must not block, and Windows must not translate line endings.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "ascii"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
-)
 _READ_ON_EVERY_CHANGE = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod")
 
 
@@ -44,19 +38,32 @@ def read_bytes(path: Path | str, name: str) -> bytes:
 
 
 def decode(data: bytes, name: str) -> Decoded:
-    import chardet
-
-    guess = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS, compat_names=False)
-    encoding = guess["encoding"] or "utf-8"  # It names none for text that has many control characters.
-    text = data.decode(encoding, "replace")
-    if "\0" in text:
+    encoding = _declared_encoding(data, name) if name.lower().endswith((".py", ".pyi")) else _detected_encoding(data)
+    if not encoding or "\0" in (text := data.decode(encoding, "replace")):
         raise RefusedError(f"{name} is binary, not text. If it is meant to be text, save it as UTF-8.")
     return Decoded(text, encoding)
 
 
+def _detected_encoding(data: bytes) -> str | None:
+    from chardet import EncodingEra, detect
+
+    return detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES, compat_names=False)["encoding"]
+
+
+def _declared_encoding(source: bytes, name: str) -> str:
+    """Python's own rule. `tokenize` rejects a stray byte in a first comment, which `import` may let pass."""
+    first_lines = source[:1000].decode(errors="replace").encode().splitlines()
+    try:
+        encoding, _ = tokenize.detect_encoding(iter(first_lines).__next__)
+        b" ".decode(encoding, "replace")  # Some codecs, such as `hex`, are not for text.
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise RefusedError(f"{name} declares an encoding that Python cannot read it in: {error}.") from error
+    return encoding
+
+
 def decode_remembered(data: bytes, name: str) -> Decoded:
     """For the few files that even an idle run reads, as loading chardet would make it half as long again."""
-    key = cache.digest(data)
+    key = cache.digest(data, Path(name).suffix)
     return cache.remember(
         Path(__file__), f"text-{cache.digest(Path(name).name)[:4]}-{key[0]}", key, lambda: decode(data, name)
     )
@@ -67,15 +74,8 @@ def unix_newlines(text: str) -> str:
 
 
 def read_text(path: Path | str, name: str) -> str:
-    text = _source_text(read_bytes(path, name), name)
+    to_text = decode_remembered if name in _READ_ON_EVERY_CHANGE else decode
+    text = unix_newlines(to_text(read_bytes(path, name), name).text)
     if len(text) > MAX_LINE and max(map(len, text.split("\n"))) > MAX_LINE:
         raise RefusedError(f"{name} has a line of more than {MAX_LINE:,} characters, so it is data, not source.")
     return text
-
-
-def _source_text(data: bytes, name: str) -> str:
-    """Python source is read by Python's own rule. What Python would not accept is no more than a text file."""
-    if name.lower().endswith((".py", ".pyi")) and b"\0" not in data:
-        with suppress(SyntaxError, UnicodeError, LookupError):
-            return unix_newlines(decode_source(data))
-    return unix_newlines((decode_remembered if name in _READ_ON_EVERY_CHANGE else decode)(data, name).text)

@@ -1,3 +1,4 @@
+import os
 import random
 import subprocess
 import sys
@@ -8,15 +9,15 @@ from docagent.errors import RefusedError
 from docagent.repo import Repo
 from docagent.repo.saved import SavedText
 from docagent.repo.text import decode
-from tests.support import PROJECT
+from tests.support import PROJECT, write_files
 
 SOURCE = (PROJECT / "examples/splitbill/splitbill/money.py").read_text(encoding="utf-8")
 WESTERN = ["café", "© 2024 José", "it’s €5", "São Paulo, ação", "élève", "It takes 5 µs ± 1", "It costs £5"]
-JAPANESE = ["日本語の説明", "インストール", "割り勘を計算する", "注意①", "設定ファイルを読み込みます。"]
+JAPANESE = ["日本語の説明", "インストール", "割り勘を計算する", "注意①を読む", "設定ファイルを読み込みます。"]
 SAVED = [
     *(("cp1252", text) for text in WESTERN),
     *(("cp932", text) for text in JAPANESE),
-    *((encoding, "café 日本語") for encoding in ("utf-8", "utf-8-sig", "utf-16")),
+    *((encoding, "café 日本語") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
     ("cp932", "これはテストです。日本語の説明と表。"),
     ("euc-jp", JAPANESE[-1]),
     ("gbk", "这是一个测试文件，用于读取配置。"),
@@ -61,6 +62,7 @@ def test_utf8_is_never_misread():
     ]
     for _ in range(500):
         text = "".join(rng.choices(pieces, k=rng.choice([0, 1, 2, 5, 200])))
+        text += "é"  # Plain ASCII that is thick with control characters counts as binary.
         assert decode(text.encode(), "file").text == text
         assert SavedText(text.encode(), "file").can_hold("é語")
 
@@ -68,7 +70,13 @@ def test_utf8_is_never_misread():
 def test_utf8_is_read_under_the_c_locale(tmp_path):
     (tmp_path / "a.py").write_text("é", encoding="utf-8")
     code = "import pathlib, docagent.repo; print(ascii(docagent.repo.Repo(pathlib.Path()).read('a.py')))"
-    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "HOME": str(tmp_path)}
+    env = {
+        "PATH": os.environ["PATH"],
+        "LC_ALL": "C",
+        "PYTHONUTF8": "0",
+        "PYTHONCOERCECLOCALE": "0",
+        "HOME": str(tmp_path),
+    }
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env).strip() == rb"'\xe9'"
 
 
@@ -87,6 +95,22 @@ def test_python_source_is_read_in_the_encoding_that_it_declares(tmp_path, encodi
     text = f"# coding: {encoding}\nNAME = '{words}'\n"
     (tmp_path / "a.py").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert Repo(tmp_path).read("a.py") == text
+
+
+def test_python_source_is_never_guessed(tmp_path):
+    write_files(tmp_path, {"a.py": b"# Jos\xe9\nA = 1\n", "b.py": "# coding: klingon\n", "c.py": "# coding: hex\n"})
+    assert Repo(tmp_path).read("a.py") == "# Jos\ufffd\nA = 1\n"
+    for name in ("b.py", "c.py"):
+        with pytest.raises(RefusedError, match="declares an encoding"):
+            Repo(tmp_path).read(name)
+    source = "# coding: cp852\nA = 'Počet'\n".encode("cp852")
+    assert SavedText(source, "a.py").with_text("# coding: cp852\nB = 'Počet'\n") == source.replace(b"A", b"B")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-32"])
+def test_new_text_takes_the_files_encoding(encoding):
+    text = '<meta charset="iso-8859-1">\nis only an example.\n'
+    assert SavedText(text.encode(encoding), "a.md").with_text(f"{text}語\n") == f"{text}語\n".encode(encoding)
 
 
 def test_no_byte_is_lost_whatever_the_guess():
