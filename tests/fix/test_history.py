@@ -50,10 +50,10 @@ PAGES = {
     "README.md": """\
 # Shop
 
-The total comes from `«total|add_up»()`, with an optional `«tax|rate»`. See [it](#«total|add_up»). `total.py` is a file.
+The total comes from `«total|add_up»()`, with a `«tax|rate»` argument. See [it](#«total|add_up»). `total.py` is a file.
 A form sends `field=tax` and `action=load`.
 
-## `«total|add_up»`
+## `«total|add_up»()`
 
 ```python
 import json
@@ -116,6 +116,38 @@ def test_names_and_keywords_are_followed_in_every_format(history):
     assert saved(root, source) == source
     assert not result["findings"]
     assert {"file": "docs/first.py", "line": 5, "message": "`tax` is now `rate`", "detail": ""} in result["repairs"]
+
+
+def test_prose_changes_only_where_it_is_written_as_code_and_the_rest_is_listed(history):
+    source = """\
+class «ULID|Ident»:
+    def «to_text|spelled»(self):
+        return "ab"
+class «SemVer|Release»:
+    def number(self):
+        return 1, 2
+def «make_one|build»(«sep|gap»=""):
+    return «sep|gap».join("ab")
+"""
+    page = """\
+A `ULID` is a sortable identifier.
+The `«ULID|Ident»` class, or class `«ULID|Ident»`, or [`«ULID|Ident»`](#use) instances, or {class}`«ULID|Ident»`.
+Call `«ULID|Ident»()`, `«ULID|Ident».«to_text|spelled»`, `shop.«ULID|Ident»` or `«make_one|build»`.
+We follow SemVer, so each tag is a valid `SemVer`.
+A file may start with `sep=;`. Pass `«make_one|build»(«sep|gap»="-")`.
+
+## Use
+
+```python
+from shop import «ULID|Ident», «SemVer|Release», «make_one|build»
+
+print(«ULID|Ident»().«to_text|spelled»(), «SemVer|Release»().number(), «make_one|build»(«sep|gap»="-"))
+```
+"""
+    root, _, pages = renamed(history, PYPROJECT | {"shop.py": source}, {"README.md": page})
+    listed = [note.partition(" is now")[0] for note in fix(root)["notes"] if "may mean something else" in note]
+    assert saved(root, pages) == pages
+    assert listed == ["README.md:1: `ULID`", "README.md:4: `SemVer`", "README.md:5: `sep`"]
 
 
 def test_a_name_is_followed_through_commits_and_through_its_deprecation(history):
@@ -241,7 +273,7 @@ export class Cart {
 }
 """,
     "README.md": """\
-`«total|addUp»` adds.
+The function `«total|addUp»` adds.
 
 ```ts
 import { Cart, till, «total|addUp» } from "shop";

@@ -29,6 +29,10 @@ class Edit(NamedTuple):
     what: str = ""  # For the report.
 
 
+def is_now(old: str, new: str | None) -> str:
+    return f"`{old}` is now `{new}`"
+
+
 def rewriting(places: Sequence[Place], new: Sequence[str], what: str) -> Iterator[Edit]:
     """The fewest edits that turn some lines, of which there is at least one, into others."""
     lines: list[list[str]] = [[] for _ in places]

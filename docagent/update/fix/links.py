@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from docagent.update.fix.edits import Edit, Place
+from docagent.update.fix.edits import Edit, Place, is_now
 from docagent.update.fix.history import History
 from docagent.update.fix.repair import Repair
 
@@ -44,7 +44,7 @@ def _edits(repair: Repair, history: History) -> Iterator[Edit]:
         for line in (*state.lines_at(state.page, link.line), *definitions):
             for found in spelling.finditer(line.text):
                 text = new if " " in found[0] else quote(new, safe="/@+") if re.search(r"[\s()<>\"'%#?]", new) else new
-                yield Edit(Place(state.page, line, *found.span()), text, f"`{unquote(written)}` is now `{new}`")
+                yield Edit(Place(state.page, line, *found.span()), text, is_now(unquote(written), new))
 
 
 def _new_link(link: str, page: str, history: History) -> str:

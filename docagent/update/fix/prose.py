@@ -1,15 +1,21 @@
-"""Follows renames through the names that prose puts in code font. Plain words are never touched."""
+"""Follows renames through the names that prose writes as code.
+
+Code font alone is not enough: in "A `ULID` is an identifier" the word names a format, and not the class. Nothing can
+check a repair to prose, so a word that may mean something else is left, and listed.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from docagent.check import Finding
 from docagent.languages.files import text_of
 from docagent.repo.names import PAGES
 from docagent.update.fix.code import Code, Word, words_of
-from docagent.update.fix.edits import Edit, Place
+from docagent.update.fix.edits import Edit, Place, is_now
 from docagent.update.fix.history import History, Renames
 from docagent.update.fix.repair import Repair, State
 from docagent.update.fix.sameness import holder_of, name_in, parameters_of
+from docagent.update.fix.tokens import whole, words_in
 
 # One that is the label of a link defined elsewhere must stay as it is spelled there.
 _CODE_SPAN = re.compile(r"(?<![`\[])(`+)([^`]+)\1(?![`_])|(?<=\[)(`+)([^`]+)\3(?!\](?!\(|\[[^\]]))")
@@ -17,6 +23,16 @@ _CODE_SPAN = re.compile(r"(?<![`\[])(`+)([^`]+)\1(?![`_])|(?<=\[)(`+)([^`]+)\3(?
 _NAMING = re.compile(r"(?:.* <)?[@~.!]*(?:new |await )?[\w$.:]+(?:[(<=].*|: .*|>)?|(?:from|import|use) .*")
 _FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|json|toml|ya?ml|md|rst|txt)$")
 _UNDERLINE = re.compile(r"([=~^\"'#*+-])\1{2,}")
+_NOUN = (
+    r"(?:class|function|method|module|decorator|constructor|exception|instance|struct|trait|interface"
+    r"|argument|parameter|keyword|option|attribute|property)(?:e?s)?"
+)
+# What stands before a span: a noun, or a role of Sphinx or MyST.
+_CODE_FOLLOWS = re.compile(
+    rf"(?:\b{_NOUN} [*_\[]*|[:{{](?:[\w-]+:)?(?:func|meth|class|attr|exc|mod|deco)[:}}])`+$", re.I
+)
+_CODE_PRECEDES = re.compile(rf"`+(?:\]\([^)]*\))?[*_]* {_NOUN}\b", re.IGNORECASE)
+_NO_PLAIN_WORD = re.compile(r"[_$]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 
 
 def mentions(state: State) -> Iterator[Place]:
@@ -33,11 +49,25 @@ def edits(
 ) -> Iterator[Edit]:
     """Those that go with some edits to the code."""
     naming, state = _Naming(repair, codes, in_code, renames, history), repair.state
-    for place in dict.fromkeys(mentions(state)):
-        if _NAMING.fullmatch(place.text) and not _FILE.search(place.text):
-            found = [edit for word in words_of(place.text, "#") for edit in naming.edits(word, place)]
-            is_heading = any(heading.line == place.line.number for heading in state.review.document.headings)
-            yield from _in_heading(found, repair) if is_heading and found else found
+    for place in _names(state):
+        found = [edit for word in words_of(place.text, "#") for edit in naming.edits(word, place)]
+        is_heading = any(heading.line == place.line.number for heading in state.review.document.headings)
+        yield from _in_heading(found, repair) if is_heading and found else found
+
+
+def left(repair: Repair) -> Iterator[Finding]:
+    """Where the prose still has a name that was changed in the page's code."""
+    renamed = {edit.place.text: edit.what for edit in repair.made if edit.what == is_now(edit.place.text, edit.new)}
+    for place in _names(repair.state):
+        for word in words_of(place.text, "#"):
+            if word.text in renamed and not (word.chain or word.bracket or word.before == "="):
+                message = f"{renamed[word.text]}, but here it may mean something else, so it was left."
+                yield Finding(place.line.number, message, place.file)
+
+
+def _names(state: State) -> list[Place]:
+    places = dict.fromkeys(mentions(state))
+    return [place for place in places if _NAMING.fullmatch(place.text) and not _FILE.search(place.text)]
 
 
 class _Naming:
@@ -45,6 +75,7 @@ class _Naming:
         self, repair: Repair, codes: Sequence[Code], in_code: Sequence[Edit], renames: Renames, history: History
     ) -> None:
         self._renames, self._today = renames, history.today
+        self._plain_text = _CODE_SPAN.sub("", _without_code(repair.state))
         self._headings = [heading.line for heading in repair.state.review.document.headings]
         self._made = [edit for edit in (*repair.made, *in_code) if edit.place.file == repair.page]
         self._followed = {edit.what for edit in (*repair.made, *in_code)}
@@ -65,9 +96,22 @@ class _Naming:
             if holder_of(new) != holder_of(written) and holder_of(written) not in self._renames.paths:
                 yield Edit(path, new.replace(".", word.before), f"`{word.text}` is now in `{holder_of(new)}`")
                 return
+        if not self._is_written_as_code(word, span):
+            return
         names = set(self._new_names(word, written, span.line.number)) - {word.text}
         if len(names) == 1:
-            yield Edit(place, (name := names.pop()), f"`{word.text}` is now `{name}`")
+            yield Edit(place, (name := names.pop()), is_now(word.text, name))
+
+    def _is_written_as_code(self, word: Word, span: Place) -> bool:
+        others = words_in(span.text) - {word.text}
+        has_member = word.after in (".", "::") and bool(others & {*self._today.names, *self._renames.words})
+        is_used = word.chain or word.callee or has_member or word.after in ("(", "<") or word.before in ("@", "new")
+        if is_used or others & {"import", "use"}:
+            return True
+        if _CODE_FOLLOWS.search(span.line.text[: span.start]) or _CODE_PRECEDES.match(span.line.text, span.stop):
+            return True
+        # A name such as `SemVer` is also a plain word, if the page uses it as one.
+        return bool(_NO_PLAIN_WORD.search(word.text)) and not re.search(whole(word.text), self._plain_text)
 
     def _new_names(self, word: Word, written: str, line: int) -> Iterator[str]:
         is_qualified = written != word.text
@@ -80,13 +124,14 @@ class _Naming:
             if is_spelled_out or ((is_on_object or not is_qualified) and self._is_meant(word, name_in(new), line)):
                 yield name_in(new)
         for keyword in self._renames.keywords if not (is_qualified or is_value or word.after == "(") else ():
-            is_given = word.callee and word.callee.text == name_in(keyword.path)
+            former = (old for old, new in self._renames.paths.items() if new == keyword.path)
+            is_given = word.callee and word.callee.text in map(name_in, (keyword.path, *former))
             if keyword.old == word.text and (is_given or (not word.callee and self._is_meant(word, keyword.new, line))):
                 yield keyword.new
 
     def _is_meant(self, word: Word, new: str, line: int) -> bool:
         """A bare word means what the page's code did, unless it can also mean something else."""
-        what = f"`{word.text}` is now `{new}`"
+        what = is_now(word.text, new)
         if what not in self._followed or word.text in self._still_used:
             return False
         if not any(word.text in (each.name, *parameters_of(each)) for each in self._today.definitions):
@@ -97,6 +142,12 @@ class _Naming:
 
     def _section(self, line: int) -> int:
         return sum(start <= line for start in self._headings)
+
+
+def _without_code(state: State) -> str:
+    document = state.review.document
+    code = {line for block in document.blocks for each in (block, block.shown) if each for line in each.span}
+    return "\n".join(line for number, line in enumerate(document.text.split("\n"), 1) if number not in code)
 
 
 def _in_heading(found: list[Edit], repair: Repair) -> Iterator[Edit]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from docagent.languages.api import Definition
 from docagent.update.fix import moves, prose
 from docagent.update.fix.code import Code, Word, code_of
-from docagent.update.fix.edits import Edit
+from docagent.update.fix.edits import Edit, is_now
 from docagent.update.fix.history import History, Renames
 from docagent.update.fix.repair import Repair
 from docagent.update.fix.sameness import Keyword, Version, holder_of, name_in, parameters_of
@@ -98,7 +98,7 @@ class _Meaning:
         is_plain = sum(means is Means.SURELY for means in found.values()) == 1
         for new, means in found.items():
             is_shorthand = word.bracket == "{" and word.before in "{," and word.after in ",}" and means is Means.MAYBE
-            edit = Edit(place, f"{new}: {word.text}" if is_shorthand else new, f"`{word.text}` is now `{new}`")
+            edit = Edit(place, f"{new}: {word.text}" if is_shorthand else new, is_now(word.text, new))
             if means is Means.SURELY or not is_plain:
                 yield Use(edit, means if is_plain else Means.MAYBE, code)
 
