@@ -2,13 +2,10 @@ import io
 import logging
 import sys
 
+from docagent.action.run import main
 from docagent.model.endpoint import KEY_VARIABLES, withhold
 
-# Before the rest is imported, since importing GitPython already runs git.
 withhold(*KEY_VARIABLES, "INPUT_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
-
-from docagent.action.run import main  # noqa: E402
-
 if isinstance(sys.stdout, io.TextIOWrapper):
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 # On stdout, which keeps the log in order with the lines that bracket it.

@@ -9,12 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from git import Git, GitCommandError
-
 from docagent.cache import digest
 from docagent.errors import InputError
 from docagent.model.endpoint import setting
-from docagent.repo.git import GitError, work_tree
+from docagent.repo.git import GitError, git_text, run_git, work_tree
 
 NAME = "docagent"
 EMAIL = "41898282+github-actions[bot]@users.noreply.github.com"
@@ -24,6 +22,7 @@ _TRAILER = re.compile(r"(?m)^Docagent: (?P<parent>\w+) (?P<change>\w+)$")
 # How far a shallow clone looks back: along docagent's branch, and along the base for what was merged from it.
 _BRANCH_DEPTH = 30
 _BASE_DEPTH = 500
+_VARIABLES = {"GIT_LITERAL_PATHSPECS": "1", "GIT_NO_LAZY_FETCH": "0"}  # The checkout may be a partial clone.
 
 
 class Change(NamedTuple):
@@ -44,10 +43,7 @@ class Checkout:
             raise InputError(f"{root} is not in a git checkout. Run actions/checkout first.")
         self.top = top
         self._token = token
-        self._git = Git(top)
-        self._git.set_persistent_git_options(c=[f"core.hooksPath={os.devnull}", "core.fsmonitor=false"])
-        self._git.update_environment(GIT_LITERAL_PATHSPECS="1", GIT_TERMINAL_PROMPT="0")
-        self.head = self._run("rev_parse", "HEAD")
+        self.head = self._run("rev-parse", "HEAD")
         self.branch = self._run("branch", "--show-current")  # Empty when HEAD is detached.
 
     def path_of(self, file: Path) -> str:
@@ -59,7 +55,7 @@ class Checkout:
 
     def is_at_our_commit(self) -> bool:
         """Whether HEAD is docagent's commit, on top of the very commit that it was made for."""
-        text = self._run("cat_file", "commit", self.head)
+        text = self._run("cat-file", "commit", self.head)
         trailer = _TRAILER.search(text)
         return self._was_committed_here(self.head) or bool(trailer and f"\nparent {trailer['parent']}" in text)
 
@@ -70,7 +66,7 @@ class Checkout:
         """
         with suppress(GitError):  # A shallow history ends somewhere.
             commit, bases = tip, []
-            while len(parents := self._run("rev_parse", f"{commit}^@").split()) == 2:
+            while len(parents := self._run("rev-parse", f"{commit}^@").split()) == 2:
                 commit = parents[0]
                 bases.append(parents[1])
             made = self.edits_in(Change(f"{commit}^", commit))
@@ -89,11 +85,11 @@ class Checkout:
         if not commits:
             return True
         tip = self._fetch(self.branch, _BASE_DEPTH)
-        return all(self._run("merge_base", commit, tip) == commit for commit in commits)
+        return all(self._run("merge-base", commit, tip) == commit for commit in commits)
 
     def edits_in(self, change: Change) -> str:
         """Equal for two changes that add and remove the same lines and pictures, wherever in their files."""
-        patch = self._run("diff_tree", "-r", "--patch", "--binary", "--unified=0", *change)
+        patch = self._run("diff-tree", "-r", "--patch", "--binary", "--unified=0", *change)
         return digest([line for line in patch.split("\n") if not line.startswith(("@@", "index "))])
 
     def message_of(self, commit: str) -> str:
@@ -103,19 +99,18 @@ class Checkout:
         return self._shown(commit, "%T")
 
     def files_in(self, change: Change) -> list[File]:
-        fields = self._run("diff_tree", "-r", "-z", *change).split("\0")[:-1]
+        fields = self._run("diff-tree", "-r", "-z", *change).split("\0")[:-1]
         files = []
         for record, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, mode, _, blob, status = record.removeprefix(":").split()
             if status == "D":
                 files.append(File(path, old_mode, None))
             else:
-                data = self._git.cat_file("blob", blob, stdout_as_string=False, strip_newline_in_stdout=False)
-                files.append(File(path, mode, data))
+                files.append(File(path, mode, run_git(self.top, "cat-file", "blob", blob, env=_VARIABLES)))
         return files
 
     def changed(self, old: str, new: str, paths: Collection[str]) -> list[str]:
-        return self._run("diff_tree", "-r", "-z", "--name-only", old, new, "--", *paths).split("\0")[:-1]
+        return self._run("diff-tree", "-r", "-z", "--name-only", old, new, "--", *paths).split("\0")[:-1]
 
     def carry(self, change: Change, groups: Iterable[Collection[str]]) -> list[str]:
         """Repeats a change in the working tree, for each group of paths whole or not at all. Returns those files."""
@@ -123,7 +118,7 @@ class Checkout:
         with TemporaryDirectory() as folder:
             patch = Path(folder, "patch")
             for paths in groups:
-                self._run("diff_tree", "-r", "--patch", "--binary", f"--output={patch}", *change, "--", *paths)
+                self._run("diff-tree", "-r", "--patch", "--binary", f"--output={patch}", *change, "--", *paths)
                 with suppress(GitError):
                     self._run("apply", "--whitespace=nowarn", str(patch))
                     carried += self.changed(*change, paths)
@@ -133,22 +128,22 @@ class Checkout:
         """A commit of these working files alone, or None if `parent` already holds them."""
         with TemporaryDirectory() as folder:
             env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
-            self._run("read_tree", parent, env=env)
-            self._run("update_index", "--add", "--remove", "--", *paths, env=env)
-            tree = self._run("write_tree", env=env)
+            self._run("read-tree", parent, env=env)
+            self._run("update-index", "--add", "--remove", "--", *paths, env=env)
+            tree = self._run("write-tree", env=env)
         if tree == self.tree_of(parent):
             return None
         identity = {"GIT_AUTHOR_NAME": NAME, "GIT_COMMITTER_NAME": NAME}
         identity |= {"GIT_AUTHOR_EMAIL": EMAIL, "GIT_COMMITTER_EMAIL": EMAIL}
         trailer = f"Docagent: {parent[:12]} {self.edits_in(Change(parent, tree))}"
-        return self._run("commit_tree", tree, "-p", parent, "-m", message, "-m", trailer, env=identity)
+        return self._run("commit-tree", tree, "-p", parent, "-m", message, "-m", trailer, env=identity)
 
     def fetch(self, branch: str) -> str | None:
         """The remote branch's newest commit, fetched with its parent; None if there is no such branch."""
-        if not self._remote("ls_remote", "origin", f"refs/heads/{branch}"):
+        if not self._remote("ls-remote", "origin", f"refs/heads/{branch}"):
             return None
         tip = self._fetch(branch, 2)
-        is_merge = len(self._run("rev_parse", f"{tip}^@").split()) > 1
+        is_merge = len(self._run("rev-parse", f"{tip}^@").split()) > 1
         return self._fetch(branch, _BRANCH_DEPTH) if is_merge and branch != self.branch else tip
 
     def fetch_commit(self, commit: str) -> None:
@@ -156,9 +151,9 @@ class Checkout:
 
     def _fetch(self, branch: str, depth: int) -> str:
         """`depth` applies to a shallow clone. It would make a whole one shallow."""
-        limits = [f"--depth={depth}"] if self._run("rev_parse", "--is-shallow-repository") == "true" else []
+        limits = [f"--depth={depth}"] if self._run("rev-parse", "--is-shallow-repository") == "true" else []
         self._remote("fetch", "--no-tags", "--no-recurse-submodules", *limits, "origin", f"refs/heads/{branch}")
-        return self._run("rev_parse", "FETCH_HEAD")
+        return self._run("rev-parse", "FETCH_HEAD")
 
     def require_write_access(self, branch: str) -> None:
         """Even a dry run has to sign in for writing."""
@@ -186,9 +181,5 @@ class Checkout:
             env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         return self._run(command, *arguments, env=env if self._token else None)
 
-    def _run(self, command: str, *arguments: str, env: dict[str, str] | None = None) -> str:
-        try:
-            return str(getattr(self._git, command)(*arguments, env=env))
-        except GitCommandError as error:
-            reason = " ".join(error.stderr.split()).removeprefix("stderr: '").removesuffix("'")
-            raise GitError(f"git {command.replace('_', '-')} failed: {reason}") from None
+    def _run(self, *arguments: str, env: dict[str, str] | None = None) -> str:
+        return git_text(self.top, *arguments, env=_VARIABLES | (env or {}), timeout=None)

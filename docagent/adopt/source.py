@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from docagent.errors import InputError
 from docagent.repo.clones import without_password
-from docagent.repo.git import GitError, is_checkout, run_git
+from docagent.repo.git import GitError, git_text, is_checkout
 
 _GITHUB = re.compile(r"(?:\w+://)?(?:git@)?(?:www\.)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?", re.IGNORECASE)
 
@@ -56,16 +56,12 @@ def _installed_from() -> Source | None:
 
 def _checked_out(folder: Path) -> Source:
     """A clone's origin serves other machines too, if it has the commit."""
-    commit = _git(folder, "rev-parse", "HEAD")
-    is_published = _git(folder, "for-each-ref", "--contains", commit, "refs/remotes/origin")
-    return Source(_git(folder, "config", "remote.origin.url") if is_published else str(folder), commit)
+    commit = git_text(folder, "rev-parse", "HEAD")
+    is_published = git_text(folder, "for-each-ref", "--contains", commit, "refs/remotes/origin")
+    return Source(git_text(folder, "config", "remote.origin.url") if is_published else str(folder), commit)
 
 
 def _newest_commit(url: str) -> str:
     with suppress(GitError, IndexError):
-        return _git(Path.cwd(), "ls-remote", "--", url, "HEAD").split()[0]
+        return git_text(Path.cwd(), "ls-remote", "--", url, "HEAD").split()[0]
     raise InputError(f"Cannot read a git repository at {without_password(url)}. Check --source, or give --revision.")
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    return run_git(folder, *arguments).decode(errors="replace").strip()

@@ -10,7 +10,7 @@ from docagent.adopt.source import Source
 from docagent.adopt.yaml_text import scalar
 from docagent.errors import InputError
 from docagent.repo import Repo
-from docagent.repo.git import GitError, run_git
+from docagent.repo.git import GitError, git_text
 from docagent.repo.userfile import UserFile
 
 VARIABLE = "DOCAGENT_REPOSITORY"
@@ -76,10 +76,6 @@ def _is_compiled_python(root: Path) -> bool:
 def _default_branch(top: Path) -> str:
     """People often set docagent up on a side branch, so the current one is the last resort."""
     with suppress(GitError):
-        return _branch(top, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
-    usual = _branch(top, "branch", "--list", "--format=%(refname:lstrip=2)", "main", "master")
-    return usual or _branch(top, "branch", "--show-current") or "main"
-
-
-def _branch(top: Path, *arguments: str) -> str:
-    return run_git(top, *arguments).decode(errors="replace").partition("\n")[0]
+        return git_text(top, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    usual = git_text(top, "branch", "--list", "--format=%(refname:lstrip=2)", "main", "master")
+    return usual.partition("\n")[0] or git_text(top, "branch", "--show-current") or "main"

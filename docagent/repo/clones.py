@@ -1,6 +1,5 @@
 """Copies of a git repository, which last for one run. Git runs nothing that the repository holds or names."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -9,12 +8,10 @@ from pathlib import Path
 
 from docagent import cache
 from docagent.errors import InputError
-from docagent.repo.git import run_git
+from docagent.repo.git import GitError, run_git
 
 _URL = re.compile(r"(?:git\+)?((?:https?|ssh|git|file)://.+|\w[\w.-]*@\w[\w.-]*:.+)", re.IGNORECASE)
-# A user's relative hooks folder would be the clone's own, and Git LFS takes its server from the clone.
-_NO_HOOKS = f"core.hooksPath={os.devnull}"
-_NO_DOWNLOADS = {"GIT_LFS_SKIP_SMUDGE": "1"}
+_NO_DOWNLOADS = {"GIT_LFS_SKIP_SMUDGE": "1"}  # Git LFS takes its server from the clone.
 
 
 def git_url(text: str) -> str | None:
@@ -28,20 +25,15 @@ def without_password(text: str) -> str:
 
 @contextmanager
 def shallow_clone(url: str) -> Iterator[Path]:
-    from git import Git, GitCommandError
-
     shown = without_password(url)
     name = re.sub(r"[^\w.-]|^\.", "-", re.split(r"[/:]", shown.rstrip("/"))[-1].removesuffix(".git"))[:100]
     with _empty_folder(shown) as folder:
         clone = folder / (name or "library")  # A library with no manifest is named after its folder.
         try:
-            Git(folder)(c=_NO_HOOKS).clone(
-                "--", url, clone, depth=1, quiet=True, env=_NO_DOWNLOADS | {"GIT_TERMINAL_PROMPT": "0"}
-            )
-        except GitCommandError as error:
-            cause = re.search(r"fatal: (.*?)'?$", without_password(error.stderr), re.MULTILINE)
+            run_git(folder, "clone", "--quiet", "--depth=1", "--", url, clone, env=_NO_DOWNLOADS, timeout=None)
+        except GitError as error:
             raise InputError(
-                f"Cannot clone {shown}: {cause[1] if cause else 'git failed'}\n"
+                f"Cannot clone {shown}: {without_password(str(error)).split('fatal: ')[:2][-1].strip()}\n"
                 "Give the address that `git clone` takes, or clone it yourself and give the folder."
             ) from None
         yield clone
@@ -52,13 +44,13 @@ def checked_out(top: Path, commit: str, purpose: str = "") -> Iterator[Path]:
     """A checkout's files as they were at a commit, while it stays untouched. There is one copy for each purpose."""
     with _empty_folder(f"{top}{purpose}") as folder:
         clone = folder / top.name
-        run_git(folder, "clone", "--quiet", "--shared", "--no-checkout", "--", str(top), str(clone))
+        run_git(folder, "clone", "--quiet", "--shared", "--no-checkout", "--", top, clone)
         switch_to(clone, commit)
         yield clone
 
 
 def switch_to(clone: Path, commit: str) -> None:
-    run_git(clone, "-c", _NO_HOOKS, "checkout", "--quiet", "--force", "--detach", commit, env=_NO_DOWNLOADS)
+    run_git(clone, "checkout", "--quiet", "--force", "--detach", commit, env=_NO_DOWNLOADS)
 
 
 @contextmanager

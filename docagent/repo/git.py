@@ -19,6 +19,8 @@ _SAFE_VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
+# A user's relative hooks folder would be the repository's own.
+_RUN_NOTHING = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 _TIMEOUT = 120
 
 
@@ -26,30 +28,38 @@ class GitError(InputError):
     """Git is missing or failed."""
 
 
-def run_git(root: Path, *args: str, env: Mapping[str, str] | None = None) -> bytes:
-    """What git prints on stdout."""
-    return finished_git(root, *args, env=env).stdout
-
-
-def finished_git(root: Path, *args: str, env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[bytes]:
+def run_git(
+    root: Path,
+    *args: str | Path,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float | None = _TIMEOUT,
+    may_find_nothing: bool = False,
+) -> bytes:
+    """What git prints on stdout. A search that finds nothing ends with status 1, which `may_find_nothing` allows."""
     # Without this, Windows prefers a git.exe in the current folder.
     os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
     inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
-        return subprocess.run(
-            ["git", "-C", root, "-c", "core.fsmonitor=false", *args],
+        done = subprocess.run(
+            ["git", "-C", root, *_RUN_NOTHING, *args],
             env={**inherited, **_SAFE_VARIABLES, **(env or {})},
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
-            timeout=_TIMEOUT,
-            check=True,
+            timeout=timeout,
         )
     except OSError as error:
         raise GitError(f"Cannot run git: {error.strerror}. Install git, or put it on PATH.") from error
     except subprocess.TimeoutExpired as error:
-        raise InputError(f"Git gave no answer in {root} within {_TIMEOUT} s. Try `git status` there.") from error
-    except subprocess.CalledProcessError as error:
-        raise GitError(f"Git failed in {root}: {' '.join(error.stderr.decode(errors='replace').split())}") from error
+        raise InputError(f"Git gave no answer in {root} within {timeout} s. Try `git status` there.") from error
+    if done.returncode and not (may_find_nothing and done.returncode == 1):
+        raise GitError(f"Git failed in {root}: {' '.join(done.stderr.decode(errors='replace').split())}")
+    return done.stdout
+
+
+def git_text(root: Path, *args: str, env: Mapping[str, str] | None = None, timeout: float | None = _TIMEOUT) -> str:
+    """The same as text, without its last line's end."""
+    return run_git(root, *args, env=env, timeout=timeout).decode(errors="replace").removesuffix("\n")
 
 
 def tracked_files(root: Path, *, ignored: bool = False) -> list[str]:
@@ -63,7 +73,7 @@ def tracked_files(root: Path, *, ignored: bool = False) -> list[str]:
         env["GIT_INDEX_FILE"] = str(index)
     choice = ("--ignored", "--exclude-standard") if ignored else ("--recurse-submodules",)
     try:
-        return run_git(root, "ls-files", "-zc", *choice, env=env).decode(errors="replace").split("\0")[:-1]
+        return git_text(root, "ls-files", "-zc", *choice, env=env).split("\0")[:-1]
     except GitError:
         return []
 

@@ -3,7 +3,8 @@
 import os
 import re
 
-_NOT_SOURCE = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
+MAX_DEPTH = 100
+NOT_SOURCE = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
 _CREDENTIAL_FOLDERS = frozenset({".ssh", ".aws", ".azure", ".gnupg", ".kube", ".gcloud", ".secrets", ".terraform"})
 _DATA = r"(?:json|ya?ml|toml|ini|cfg|conf|txt|xml|csv|properties)"
 _CREDENTIAL_FILE = re.compile(
@@ -27,7 +28,7 @@ def why_folder_is_hidden(root: str, folder: str) -> str:
     name = folder[:-1].rpartition("/")[2].lower()
     if name in _CREDENTIAL_FOLDERS:
         return "is in a folder of credentials"
-    if name in _NOT_SOURCE or os.access(f"{root}/{folder}pyvenv.cfg", os.F_OK):
+    if name in NOT_SOURCE or os.access(f"{root}/{folder}pyvenv.cfg", os.F_OK):
         return "belongs to a tool or an installed package, not to the project"
     return ""
 

@@ -1,140 +1,141 @@
-"""Git's ignore rules, for the places where git cannot be asked.
+"""What ignore files hide. Git reads them all, in a checkout or outside one, so the answer is always its own."""
 
-pathspec translates each glob. Precedence is applied here, a folder at a time as git does, since pathspec alone lets a
-negation reach into an ignored folder.
-"""
-
-import codecs
 import os
-import re
-import string
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
 from docagent.errors import InputError, RefusedError
-from docagent.repo.text import read_bytes
+from docagent.repo.git import git_folder, run_git, work_tree
+from docagent.repo.hidden import MAX_DEPTH, NOT_SOURCE, why_folder_is_hidden
+from docagent.repo.text import decode_remembered, read_bytes, unix_newlines
 
-_FOLD_CASE = re.IGNORECASE | re.ASCII if sys.platform in ("darwin", "win32") else re.NOFLAG
-_CLASSES = {
-    "alnum": string.ascii_letters + string.digits,
-    "alpha": string.ascii_letters,
-    "blank": " \t",
-    "cntrl": "".join(map(chr, [*range(32), 127])),
-    "digit": string.digits,
-    "graph": string.ascii_letters + string.digits + string.punctuation,
-    "lower": string.ascii_lowercase,
-    "print": string.ascii_letters + string.digits + string.punctuation + " ",
-    "punct": string.punctuation,
-    "space": " \t\n\r",
-    "upper": string.ascii_uppercase,
-    "xdigit": string.hexdigits,
-}
-_UNTIL_TRAILING_SPACES = re.compile(r"(?: *+(?:\\.?|[^ ]))*+")
-_ESCAPE_OR_BRACKET = re.compile(r"\\.?|\[([!^]?+)(\]?+(?:\[:[a-z]*:\]|\\.|[^\]])*+)(\]?)")
-_BRACKET_MEMBER = re.compile(r"\[:([a-z]*):\]|\\?(.)(?:-\\?(.))?")
+Git = Callable[..., bytes]
+
+# What `git init` sets on the usual file systems.
+_CONFIG = f"[core]\nignoreCase = {sys.platform in ('darwin', 'win32')}\nprecomposeUnicode = true\n".encode()
 
 
-class Rule(NamedTuple):
-    folder: str
-    pattern: re.Pattern[str]
-    negated: bool
-    folders_only: bool
+def unignored(root: Path, top: Path) -> list[str]:
+    """The files and links under `root` that git would not ignore, even if it tracks them. Links are not followed."""
+    prefix = _prefix(root, top)
+    with _git_with_rules_of(top) as git:
+        skipped = (f"--exclude={name}/" for name in NOT_SOURCE)
+        listed = _paths(git("-C", root, "ls-files", "-zo", "--exclude-standard", *skipped))
+        if prefix and not listed and _ignored(git, [prefix]):
+            return unignored(root, root)  # An ignored folder is a project of its own.
+        # A submodule or nested repository is listed as a folder. It obeys its own rules, and those around it too.
+        nested = [
+            folder + path
+            for folder in listed
+            if folder.endswith("/") and not why_folder_is_hidden(str(root), folder)
+            if len((root / folder).parts) <= MAX_DEPTH
+            for path in unignored(root / folder, root / folder)
+        ]
+        hidden = _ignored(git, [prefix + path for path in nested])
+    return [path for path in (*listed, *nested) if not path.endswith("/") and prefix + path not in hidden]
 
 
-Rules = tuple[Rule, ...]
-"""The rule that takes precedence comes first."""
+def hidden_by_docagent(root: Path, paths: Collection[str]) -> set[str]:
+    """Those of the paths that a .docagentignore lists, or a .gitignore that is a link, which git would pass over.
+
+    Stops where git gets nothing out of a .gitignore above one of them, and so hides nothing.
+    """
+    top = work_tree(root) or root
+    prefix, rules = _prefix(root, top), {}
+    for folder in _folders_above(prefix + path for path in paths):
+        own, gits = f"{top}/{folder}.docagentignore", f"{top}/{folder}.gitignore"
+        linked = _gits_rules(gits)
+        linked = linked if linked and os.path.islink(gits) else b""  # noqa: PTH114 (pathlib is too slow here)
+        if written := _rules(own):
+            written = unix_newlines(decode_remembered(written, own).text).encode()
+        if written or linked:
+            rules[f"{folder}.gitignore"] = written + b"\n" + linked
+    if not rules:
+        return set()
+    with _scratch(rules) as tree, _git_over(tree, excludes_file=os.devnull) as git:
+        return {path.removeprefix(prefix) for path in _ignored(git, [prefix + path for path in paths])}
 
 
-class IgnoreFiles:
-    """Every ignore file of one name under `top`. Paths are relative to `top`, and those of folders end in a slash."""
-
-    def __init__(self, top: Path, name: str, outer: Rules = (), to_utf8: Callable[[bytes], bytes] = bytes) -> None:
-        self._top = os.path.join(top, "")  # noqa: PTH118 (pathlib is too slow for every folder)
-        self._name = name
-        self._to_utf8 = to_utf8
-        self._inside: dict[str, Rules | None] = {"": self._own_rules("") + outer}
-
-    def hides(self, path: str) -> bool:
-        rules = self._rules_inside(_parent(path))
-        return rules is None or (bool(rules) and _ignored(rules, path))
-
-    def _rules_inside(self, folder: str) -> Rules | None:
-        """None if the folder is itself ignored."""
-        if folder not in self._inside:
-            outer = None if self.hides(folder) else self._inside[_parent(folder)]
-            self._inside[folder] = None if outer is None else self._own_rules(folder) + outer
-        return self._inside[folder]
-
-    def _own_rules(self, folder: str) -> Rules:
-        return read_rules(self._top + folder + self._name, folder, self._to_utf8)
+@contextmanager
+def _git_with_rules_of(top: Path) -> Iterator[Git]:
+    shared = git_folder(top)
+    if os.access(shared, os.F_OK) and not os.access(shared, os.R_OK):
+        raise InputError(f"{shared} is closed to you, and may hold ignore rules. Run as its owner, or on a clone.")
+    default = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
+    named = run_git(top, f"--git-dir={shared}", "config", "--type=path", f"--default={default}", "core.excludesFile")
+    excludes_file = top / os.fsdecode(named).strip()
+    _gits_rules(str(excludes_file))
+    with _git_over(top, str(excludes_file) if excludes_file.is_file() else os.devnull, shared) as git:
+        yield git
 
 
-def read_rules(file: Path | str, folder: str = "", to_utf8: Callable[[bytes], bytes] = bytes) -> Rules:
-    if not os.access(file, os.F_OK) or not Path(file).is_file():
-        return ()
+@contextmanager
+def _git_over(tree: Path, excludes_file: str, shared: Path | None = None) -> Iterator[Git]:
+    """Git with a new, empty repository. So no file is tracked, and the tree's own settings can change nothing."""
+    exclude = _gits_rules(f"{shared}/info/exclude") if shared else b""
+    files = {"HEAD": b"ref: refs/heads/main", "objects/.keep": b"", "refs/.keep": b"", "info/exclude": exclude}
+    with _scratch(files | {"config": _CONFIG}) as empty:
+        yield partial(
+            run_git, tree, f"--git-dir={empty}", f"--work-tree={tree}", "-c", f"core.excludesFile={excludes_file}"
+        )
+
+
+@contextmanager
+def _scratch(files: Mapping[str, bytes]) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="docagent-") as folder:
+        for name, data in files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(data)
+        yield Path(folder)
+
+
+def _ignored(git: Git, paths: Collection[str]) -> set[str]:
+    asked = os.fsencode(
+        "".join(f"./{path}\0" for path in paths)
+    )  # After `./`, a name such as `:(glob)` is only a name.
+    found = git("check-ignore", "-z", "--stdin", stdin=asked, may_find_nothing=True) if paths else b""
+    return {path.removeprefix("./") for path in _paths(found)}
+
+
+def _gits_rules(file: str) -> bytes:
+    data = _rules(file)
+    if b"\0" in data:
+        fault = "is wholly or partly saved as UTF-16"
+    elif b"\r" in data.strip() and b"\n" not in data:
+        fault = "ends its lines with a lone carriage return"
+    else:
+        return data
+    raise InputError(
+        f"{file} {fault}, which git cannot read, so the files that it lists would not be hidden.\n"
+        "Save it as UTF-8 with ordinary line endings. In Windows PowerShell, `>` and `>>` write UTF-16."
+    )
+
+
+def _rules(file: str) -> bytes:
     try:
-        data = to_utf8(read_bytes(file, str(file)))
+        return read_bytes(file, file) if os.access(file, os.F_OK) and Path(file).is_file() else b""
     except RefusedError as error:
         raise InputError(f"{error} Mend it: without its rules, hidden files would be read.") from error
-    # Git matches bytes, so patterns and paths both hold one character for each byte.
-    lines = data.removeprefix(codecs.BOM_UTF8).decode("latin-1").split("\n")
-    return tuple(rule for line in reversed(lines) if (rule := _rule(line.removesuffix("\r"), folder)))
 
 
-def _parent(path: str) -> str:
-    return path[: path.rfind("/", 0, -1) + 1]
+def _paths(listing: bytes) -> list[str]:
+    return os.fsdecode(listing).split("\0")[:-1]
 
 
-def _ignored(rules: Rules, path: str) -> bool:
-    is_folder = path.endswith("/")
-    folder, subject = None, ""
-    for rule in rules:
-        if rule.folder != folder:
-            folder = rule.folder
-            subject = _framed(os.fsencode(path[len(folder) :].removesuffix("/")).decode("latin-1"))
-        if (is_folder or not rule.folders_only) and rule.pattern.fullmatch(subject):
-            return not rule.negated
-    return False
+def _prefix(root: Path, top: Path) -> str:
+    return "".join(f"{part}/" for part in root.relative_to(top).parts)
 
 
-def _framed(path: str) -> str:
-    """A fixed first and last segment make pathspec match the path itself, not all that lies below it."""
-    return f"^/{path}/$"
-
-
-def _rule(line: str, folder: str) -> Rule | None:
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-    line = _UNTIL_TRAILING_SPACES.findall(line)[0]
-    glob = line.removeprefix("!").removesuffix("/")
-    if not glob or line.startswith("#"):
-        return None
-    glob = glob.removeprefix("/") if "/" in glob else f"**/{glob}"
-    try:
-        glob = re.sub(r"(?<![^/])\*{3,}(?![^/])", "**", _ESCAPE_OR_BRACKET.sub(_plain, glob))
-        regex, _ = GitIgnoreSpecPattern.pattern_to_regex(_framed(re.sub(r"(?<![^/])\*\*\Z", "**/*", glob)))
-    except ValueError:  # In git, a malformed pattern matches nothing.
-        return None
-    return Rule(folder, re.compile(str(regex), re.DOTALL | _FOLD_CASE), line.startswith("!"), line.endswith("/"))
-
-
-def _plain(match: re.Match[str]) -> str:
-    """Spells out a bracket expression: pathspec knows no classes, escapes or backward ranges inside one."""
-    negated, body, closed = match.groups()
-    if body is None:
-        return match[0].replace("\\/", "/")
-    members: set[str] = set()
-    for name, first, last in _BRACKET_MEMBER.findall(body):
-        members.update([first, *map(chr, range(ord(first), ord(last or first) + 1))] if first else _class(name))
-    members = (set(map(chr, range(256))) - members if negated else members) - {"/"}
-    if not closed or not members:
-        raise ValueError(match[0])
-    return "[" + "".join(sorted(members | {"\0"}, key=lambda member: (member != "]", member == "-", member))) + "]"
-
-
-def _class(name: str) -> str:
-    if name not in _CLASSES:
-        raise ValueError(name)
-    return _CLASSES[name]
+def _folders_above(files: Iterable[str]) -> set[str]:
+    """Each ends in a slash, but for the top, which is ""."""
+    folders = {""}
+    for file in files:
+        folder = file[: file.rfind("/") + 1]
+        while folder not in folders:
+            folders.add(folder)
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
+    return folders

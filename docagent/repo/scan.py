@@ -3,17 +3,14 @@
 import os
 import re
 import stat
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from docagent.cache import Stamp, stamp_of
 from docagent.errors import InputError
 from docagent.repo.git import work_tree
-from docagent.repo.hidden import is_credential_file, why_folder_is_hidden
-from docagent.repo.ignore import IgnoreFiles
-from docagent.repo.text import decode_remembered, unix_newlines
-from docagent.repo.unignored import MAX_DEPTH, prefix_of, require_usable_rules, unignored
+from docagent.repo.hidden import MAX_DEPTH, is_credential_file, why_folder_is_hidden
+from docagent.repo.ignore import hidden_by_docagent, unignored
 
 MAX_FILES = 1_000_000
 
@@ -27,25 +24,25 @@ class Scan:
         self.links: dict[str, str] = {}
         """Each link that stays inside the root, and the path that it resolves to."""
         self._root = root
-        top = work_tree(root) or root
-        self._prefix = prefix_of(root, top)
-        self._docagentignore = IgnoreFiles(top, ".docagentignore", to_utf8=_to_utf8)
         self._why_folder = cache(self._judge_folder)
         self._why_name = cache(_judge_name)
-        base = f"{root}/"
-        for count, path in enumerate(unignored(root)):
-            if count == MAX_FILES:
-                raise InputError(f"{root} has more than {MAX_FILES:,} files. Give the library's own folder.")
-            if not self.why_hidden(path):
+        paths = [path for path in unignored(root, work_tree(root) or root) if not self._why_always_hidden(path)]
+        if len(paths) > MAX_FILES:
+            raise InputError(f"{root} has more than {MAX_FILES:,} files. Give the library's own folder.")
+        listed, base = hidden_by_docagent(root, paths), f"{root}/"
+        for path in paths:
+            if path not in listed:
                 self._add(path, base + path)
-        require_usable_rules(root, _folders_above(self.files))
 
     def why_hidden(self, path: str) -> str:
         """Any reason but git's ignore rules."""
-        cut = path.rfind("/") + 1
-        if reason := self._why_folder(path[:cut]) or self._why_name(path[cut:]):
+        if reason := self._why_always_hidden(path):
             return reason
-        return "is listed in .docagentignore" if self._docagentignore.hides(self._prefix + path) else ""
+        return "is listed in .docagentignore" if hidden_by_docagent(self._root, [path]) else ""
+
+    def _why_always_hidden(self, path: str) -> str:
+        cut = path.rfind("/") + 1
+        return self._why_folder(path[:cut]) or self._why_name(path[cut:])
 
     def _judge_folder(self, folder: str) -> str:
         if not folder:
@@ -74,22 +71,7 @@ def resolve_inside(root: Path, path: str | Path) -> str | None:
     return "/".join(real.relative_to(root).parts) if real.is_relative_to(root) else None
 
 
-def _folders_above(files: Iterable[str]) -> set[str]:
-    """Each ends in a slash, but for the root, which is ""."""
-    folders = {""}
-    for file in files:
-        folder = file[: file.rfind("/") + 1]
-        while folder not in folders:
-            folders.add(folder)
-            folder = folder[: folder.rfind("/", 0, -1) + 1]
-    return folders
-
-
 def _judge_name(name: str) -> str:
     if is_credential_file(name):
         return "is a credential file"
     return "has a name that is not text" if NOT_TEXT.search(name) else ""
-
-
-def _to_utf8(data: bytes) -> bytes:
-    return unix_newlines(decode_remembered(data, ".docagentignore").text).encode()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from docagent.errors import BrokenLibraryError, InputError
-from docagent.repo.git import GitError, run_git, tracked_files, work_tree
+from docagent.repo.git import GitError, git_text, tracked_files, work_tree
 from docagent.repo.names import PAGES
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
@@ -73,7 +73,7 @@ def without_old_faults(
 def _earlier(top: Path, base: str, options: Options) -> Iterator[tuple[Options, Path]]:
     from docagent.repo.clones import checked_out
 
-    commit = run_git(top, "rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}").decode().strip()
+    commit = git_text(top, "rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}")
     with checked_out(top, commit) as copy:
         root = copy / options.root.relative_to(top)
         if not root.is_dir():

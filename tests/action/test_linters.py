@@ -19,6 +19,7 @@ def workflows(tmp_path_factory):
     root = commit_all(
         write_files(tmp_path_factory.mktemp("lint"), {"docagent/action.yml": (PROJECT / "action.yml").read_text()})
     )
+    (root / "libs/core").mkdir(parents=True)
     texts = [
         workflow_text(root, Source("https://github.com/OWNER/docagent", COMMIT), ".", offline=False),
         workflow_text(root, Source("/home/me/docagent", COMMIT), "libs/core", offline=True),

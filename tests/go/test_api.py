@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from docagent.errors import InputError
@@ -50,7 +52,8 @@ def test_an_example_function_is_the_best_use(tmp_path):
 
 
 def test_plan_needs_no_toolchain(tmp_path):
-    done = docagent("plan", write_files(tmp_path, SHOP), "--print", env={"PATH": ""})
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+    done = docagent("plan", write_files(tmp_path / "shop", SHOP), "--print", env={"PATH": str(tmp_path)})
     assert "go get example.com/shop/v2" in done.stdout, done.stderr
 
 

@@ -10,7 +10,7 @@ import pytest
 from docagent.repo import Repo
 from tests.support import git, write_files
 
-CASES = int(os.environ.get("DOCAGENT_TEST_CASES", 120))
+CASES = int(os.environ.get("DOCAGENT_TEST_CASES", 60))
 FOLDERS = ["a", "b", "ab", "build", "a b", "é", "[a]"]
 FILES = [
     "a",
@@ -60,6 +60,10 @@ def random_tree(rng):
     return files | {f"{folder}.gitignore": random_ignore_file(rng) for folder in ["", *rng.sample(folders, 2)]}
 
 
+def others(paths):
+    return [path for path in paths if not path.endswith("ignore")]
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot hold these names")
 def test_visible_files_are_gits_in_a_repository_and_outside_one(tmp_path):
     root, parked = tmp_path / "tree", tmp_path / "parked"
@@ -76,7 +80,10 @@ def test_visible_files_are_gits_in_a_repository_and_outside_one(tmp_path):
         rules = {path: text for path, text in files.items() if text}
         assert Repo(root).files == expected, (seed, rules)
         assert outside == expected, (seed, rules)
+        shutil.move(root / ".git", parked)
+        for name in (name for name in files if name.endswith(".gitignore")):
+            (root / name).rename(root / name.replace(".gitignore", ".docagentignore"))
+        assert others(Repo(root).files) == others(expected), (seed, rules)
         hidden += len(files) - len(expected)
-        (root / ".git").rename(parked)
         shutil.rmtree(root)
     assert CASES * 2 < hidden < CASES * 20

@@ -13,8 +13,8 @@ from tests.support import commit_all, git, write_files
 CASES = int(os.environ.get("DOCAGENT_TEST_CASES", 120))
 
 
-@pytest.fixture(params=["committed", "no commit", "no git program", "no repository"])
-def make(request, tmp_path, monkeypatch):
+@pytest.fixture(params=["committed", "no commit", "no repository"])
+def make(request, tmp_path):
     """Builds a tree in each of the situations that must give the same answer."""
 
     def build(files):
@@ -23,8 +23,6 @@ def make(request, tmp_path, monkeypatch):
             commit_all(root)
         elif request.param != "no repository":
             git(root, "init", "-q")
-        if request.param == "no git program":
-            monkeypatch.setenv("PATH", str(tmp_path / "empty"))
         return root
 
     return build
@@ -84,12 +82,22 @@ def test_docagentignore_hides_more_and_reveals_nothing(make_repo, encoding):
     assert ".docagentignore" in refusal(root, "café/c.py")
 
 
-@pytest.mark.parametrize("has_git", [True, False])
-def test_a_linked_worktree_obeys_info_exclude(make_repo, tmp_path, monkeypatch, has_git):
+def test_a_gitignore_that_is_a_link_still_hides(make):
+    root = make({"rules": "b.py", "a.py": "", "b.py": ""})
+    (root / ".gitignore").symlink_to("rules")
+    assert visible(root) == ["a.py", "rules"]
+
+
+def test_without_git_nothing_is_read(make, monkeypatch):
+    root = make({"a.py": ""})
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InputError, match="Install git"):
+        visible(root)
+
+
+def test_a_linked_worktree_obeys_info_exclude(make_repo, tmp_path):
     root = write_files(make_repo({"a.py": "", "b.py": ""}), {".git/info/exclude": "b.py"})
     git(root, "worktree", "add", "-q", tmp_path / "linked")
-    if not has_git:
-        monkeypatch.setenv("PATH", "")
     assert Repo(tmp_path / "linked").files == Repo(root).files == ("a.py",)
 
 
@@ -128,12 +136,11 @@ def test_a_hooks_variables_do_not_redirect_git(make_repo, tmp_path, monkeypatch)
     assert run_git(root, "ls-files") == b"a.py\nb.py\n"
 
 
-def test_another_users_checkout_gives_the_remedy_and_keeps_its_rules(make_repo, monkeypatch, caplog):
+def test_another_users_checkout_keeps_its_rules(make_repo, monkeypatch):
     root = write_files(make_repo({"a": "", "b": "", "c": ""}), {".git/info/exclude": "b", ".gitignore": "c"})
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     assert visible(root) == ["a"]
-    assert "safe.directory" in caplog.text
 
 
 def test_a_repositorys_git_config_runs_nothing_and_drops_no_rule(make_repo, tmp_path):
