@@ -16,12 +16,6 @@ class RefusedError(InputError):
 class MissingDependencyError(InputError):
     """Something outside the library is not installed, and cannot be fetched. It says nothing against the library."""
 
-    was_met = False  # Even if it was passed over. The next try may succeed, so what follows from it is not remembered.
-
-    def __init__(self, *message: object) -> None:
-        super().__init__(*message)
-        MissingDependencyError.was_met = True
-
 
 class BrokenLibraryError(InputError):
     """The library itself does not import or build. `file` is "" where the failure names no line of it."""

@@ -73,6 +73,10 @@ class Gate:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    @property
+    def fell_short(self) -> bool:
+        return self._runner.fell_short
+
     def judge(
         self, steps: Sequence[str], *, page: str | None = None, authors: Sequence[Author] = (), once: bool = False
     ) -> list[Verdict]:

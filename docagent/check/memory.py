@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from docagent import cache
 from docagent.check.runner import Run, Runner
-from docagent.errors import MissingDependencyError
 from docagent.languages.layout import role_of
 from docagent.page.document import Block
 from docagent.repo import Repo
@@ -44,7 +43,7 @@ class Memory:
     def keep(self, page: str, runs: Mapping[Job, Run]) -> None:
         causes = {problem.cause for run in runs.values() for outcome in run.outcomes for problem in outcome.problems}
         reads_a_page = any(self._names_a_page(job.blocks) for job in runs)
-        if not (Cause.LIMIT in causes or reads_a_page or MissingDependencyError.was_met):
+        if not (Cause.LIMIT in causes or reads_a_page or self._runner.fell_short):
             bare = {job: replace(run, toolchain=None) for job, run in runs.items()}
             cache.store(self._repo.root, _name_for(page), bare, self._key)
 

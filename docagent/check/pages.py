@@ -78,10 +78,13 @@ def pages_by_package(options: Options, files: Sequence[Path] = ()) -> list[Packa
     ]
 
 
-def check_packages(packages: Sequence[PackagePages]) -> Report:
-    report, reasons = Report(), Counter[Reason]()
+def check_packages(packages: Sequence[PackagePages]) -> tuple[Report, bool]:
+    """With whether some package could not be had."""
+    report, reasons, fell_short = Report(), Counter[Reason](), False
     for package in packages:
-        for page, review in _review(package, report).items():
+        reviews, lacked_something = _review(package, report)
+        fell_short |= lacked_something
+        for page, review in reviews.items():
             report.findings += [replace(each, file=package.name_of(each.file)) for each in review.findings]
             report.unchecked += [replace(each, file=package.name_of(each.file)) for each in review.unchecked]
             _count(package.name_of(page), review, report, reasons)
@@ -95,13 +98,14 @@ def check_packages(packages: Sequence[PackagePages]) -> Report:
         report.skipped.append(f"{counted(number, 'example')} {what} ({reason}).")
     stopped = [each for each in report.unchecked if each.message.startswith("the example was stopped")]
     report.skipped += [f"{each}." for each in stopped]  # A person's example may loop for ever on purpose.
-    return report
+    return report, fell_short
 
 
-def _review(package: PackagePages, report: Report) -> dict[str, Review]:
+def _review(package: PackagePages, report: Report) -> tuple[dict[str, Review], bool]:
     options = package.options
     repo = options.open_repo()
     surveyed = survey(repo, options)
+    could_not_run = False
     with ExitStack() as stack:
         try:
             gate = stack.enter_context(Gate(repo, surveyed, options))
@@ -109,6 +113,7 @@ def _review(package: PackagePages, report: Report) -> dict[str, Review]:
             if options.install or not options.run:
                 raise
             surveyed.require_intact()
+            could_not_run = True
             report.skipped.append(f"Examples were not run. {str(error).splitlines()[0]}")
             gate = stack.enter_context(Gate(repo, surveyed, replace(options, run=False)))
         reviews = package.reviews(repo, surveyed, gate)
@@ -118,7 +123,7 @@ def _review(package: PackagePages, report: Report) -> dict[str, Review]:
             f"{options.root} holds no library, so the examples on its pages cannot be checked.\n"
             "Run docagent in the library's checkout, with the pages inside it."
         )
-    return reviews
+    return reviews, could_not_run or gate.fell_short
 
 
 def _count(page: str, review: Review, report: Report, reasons: Counter[Reason]) -> None:

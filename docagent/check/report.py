@@ -7,7 +7,7 @@ from pathlib import Path
 
 from docagent import cache
 from docagent.check.findings import Finding
-from docagent.errors import InputError, MissingDependencyError
+from docagent.errors import InputError
 from docagent.repo import Repo
 from docagent.repo.git import run_git
 from docagent.repo.surroundings import checkout_folders, surroundings
@@ -57,8 +57,8 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     ]
     pages = [page for package in packages for page in package.pages]
     seen = _all_that_counts(roots, pages, options)  # Taken first, since a file may be saved during the run.
-    report = check_packages(packages)
-    if not (report.findings or report.stopped or MissingDependencyError.was_met):
+    report, fell_short = check_packages(packages)
+    if not (report.findings or report.stopped or fell_short):
         cache.store(options.root, memo, (roots, pages, seen, report), key)
     return report
 

@@ -84,6 +84,11 @@ class Runner:
             run.outcomes[index].problems.append(problem)
         return replace(run, installing=installing)
 
+    @property
+    def fell_short(self) -> bool:
+        """Some package could not be had. The next try may succeed, so what follows from it is not to be remembered."""
+        return bool(self.toolchain and self.toolchain.shortfalls)
+
     def toolchain_for(self, installing: Sequence[Part]) -> Toolchain | None:
         return self.toolchain and self._with_packages(installing)[0]
 
@@ -97,6 +102,7 @@ class Runner:
             try:
                 toolchain = toolchain.with_packages([package])
             except InputError as error:
+                toolchain.shortfalls.append(error)
                 refusals += [(index, Problem(line, str(error), Cause.INCOMPLETE))] if self._may_install else []
         return toolchain, refusals
 
@@ -129,7 +135,7 @@ class Runner:
             if isinstance(action, Save) and action.how != "replace" and not record.reply.status and not early:
                 parts[index].edit(record.reply.text, syntax)  # Only the run has seen a file that a command made.
         blame = Blame(self._survey, parts)
-        account = Account(self._survey.library.manifest, syntax, blame, claims)
+        account = Account(toolchain.manifest, syntax, blame, claims)
         outcomes = [
             _not_run(part, reason)
             if (reason := Reason.SHOWN if part.is_shown_only else self.why_not_run)

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +11,8 @@ from threading import Lock
 from typing import NamedTuple, Self
 
 from docagent import cache
-from docagent.errors import MissingDependencyError
+from docagent.errors import InputError
+from docagent.languages.api import Library
 from docagent.languages.events import Error, Progress, Trouble
 from docagent.languages.facts import Source, Statement
 from docagent.languages.toolchain import Launch, Piece
@@ -30,7 +30,6 @@ C_FILES = (
 )
 
 _BLOCK_SECONDS = 300
-_FETCH_SECONDS = 900
 _NO_ARGUMENTS = Error("arguments", ("error",), "the program reads arguments, and got none", trouble=Trouble.EXIT)
 
 
@@ -41,6 +40,10 @@ class Unbuilt:
     limits = LIMITS
     command_seconds = 120.0
     stand_ins: Mapping[Path, str] = {}
+
+    def __init__(self, library: Library, copy: Path) -> None:
+        self._api, self.manifest, self.library = library, library.manifest, copy
+        self.shortfalls: list[InputError] = []
 
     def with_packages(self, packages: Sequence[str]) -> Self:
         return self
@@ -136,24 +139,6 @@ def run_among(
     for name, text in files.items():
         sandbox.write(folder / name, text)
     return folder, sandbox.run(argv, cwd=folder, env=env, timeout=seconds, limits=LIMITS)
-
-
-def run_outside(argv: Sequence[str | Path], folder: Path, env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
-    """Runs a package tool with the user's own rights and settings. `folder` must hold nothing of the repository's."""
-    try:
-        return subprocess.run(
-            argv,
-            cwd=folder,
-            env=os.environ | dict(env),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_FETCH_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        reason = error.strerror if isinstance(error, OSError) else "it took too long"
-        raise MissingDependencyError(f"{argv[0]} could not be run: {reason}.\nTry again, or use --no-run.") from error
 
 
 def write_program(path: Path, contents: bytes) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from docagent.errors import InputError
+from docagent.languages.api import Manifest
 from docagent.languages.events import Diagnostic, Error
 from docagent.languages.facts import Import, Source, Use
 from docagent.sandbox import Limits
@@ -60,6 +62,8 @@ class Toolchain(Protocol):
     builtins: frozenset[str]  # Names that the language itself provides.
     installers: frozenset[str]  # Commands that install its packages: "pip", "npm".
     library: Path  # The copy of the repository that examples use.
+    manifest: Manifest  # With what only running its build script can tell.
+    shortfalls: list[InputError]  # Why it had to go on without some packages. Its fuller copies share the list.
     runtime: str  # Such as "python3.13" or "node22".
     limits: Limits
     command_seconds: float

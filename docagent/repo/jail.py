@@ -35,6 +35,7 @@ class Repo:
         """With `tracked_only`, files that git has not been given are left out, as they are from a commit."""
         self.root = Path(os.path.realpath(root))
         self.output = output
+        self.siblings: list[Repo] = []  # Other packages of its checkout, once examples are given their files.
         self._tracked_only = tracked_only
 
     @cached_property

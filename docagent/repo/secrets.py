@@ -1,5 +1,6 @@
 """Keeps a repository's secrets from models and pages: masked in its own text, and noticed in what an example prints."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -36,14 +37,21 @@ def secrets_in(repo: Repo, text: str, given: str = "") -> list[str]:
 
     A value that stands in `given`, such as the page or the example's own code, is no secret. Nor is the README's.
     """
-    holders = [(value, file) for file, value in _named_values(repo) if _shows(text, value)]
-    # A token is known by its shape alone, so the files are searched only for those that the text holds.
-    if shaped := {text[start:end] for start, end in tokens(text)}:
-        holders += [(value, file) for file, source in _texts(repo, repo.files) for value in shaped if value in source]
+    holders = list(_holders(repo, text))
+    for sibling in repo.siblings:
+        holders += [(value, os.path.relpath(sibling.root / file, repo.root)) for value, file in _holders(sibling, text)]
     if not holders:
         return []
     public = given + "".join(source for _, source in _texts(repo, list(filter(_README.fullmatch, repo.files))))
     return sorted({file for value, file in holders if value not in public})
+
+
+def _holders(repo: Repo, text: str) -> Iterator[tuple[str, str]]:
+    """Each secret that the text shows, with its file."""
+    yield from ((value, file) for file, value in _named_values(repo) if _shows(text, value))
+    # A token is known by its shape alone, so the files are searched only for those that the text holds.
+    if shaped := {text[start:end] for start, end in tokens(text)}:
+        yield from ((value, file) for file, source in _texts(repo, repo.files) for value in shaped if value in source)
 
 
 def _shows(text: str, value: str) -> bool:

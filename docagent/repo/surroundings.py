@@ -10,6 +10,7 @@ from pathlib import Path
 from docagent.cache import Stamp, digest, stamp_of
 from docagent.repo.git import git_folder, work_tree
 from docagent.repo.jail import Repo
+from docagent.repo.names import PAGES
 
 COMPILED_SOURCES = (".pyx", ".c", ".cc", ".cpp", ".rs", ".f90", ".zig")
 
@@ -23,7 +24,8 @@ def surroundings(repo: Repo, python: str | None = None, *, but: Collection[str] 
 
     `python` is what --python names. A package counts as changed when it is installed, removed or replaced.
     """
-    return digest(repo.state(but), python, date.today(), [(path, _stamp(path)) for path in _places(repo, python)])
+    installed = [(path, _stamp(path)) for path in _places(repo, python)]
+    return digest(repo.state(but), _rest_of_checkout(repo), python, date.today(), installed)
 
 
 def checkout_folders(root: Path) -> list[Path]:
@@ -39,6 +41,16 @@ def python_environments(root: Path) -> list[Path]:
     active = [Path(os.environ[name]).absolute() for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
     projects = [folder / name for folder in checkout_folders(root) for name in _PROJECT_ENVIRONMENTS]
     return list(dict.fromkeys([*projects, *active]))
+
+
+def _rest_of_checkout(repo: Repo) -> str:
+    """The library may need another package of its checkout, though not that one's pages."""
+    top = checkout_folders(repo.root)[-1]
+    if top == repo.root:
+        return ""
+    checkout, own = Repo(top), f"{repo.root.relative_to(top).as_posix()}/"
+    others = (file for file in checkout.files if not file.startswith(own) and not file.lower().endswith(PAGES))
+    return digest([(file, checkout.stamp(file)) for file in others])
 
 
 def _places(repo: Repo, python: str | None) -> Iterator[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from docagent.languages import events
 from docagent.languages.events import Event
+from docagent.languages.siblings import from_root
 from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Toolchain
 from docagent.run.parts import Part
 from docagent.run.plan import Address, Task, plan
@@ -152,7 +153,7 @@ class _Session:
     def _file(self, file: str) -> str:
         for name, top in (("project", self._project), ("library", self._toolchain.library)):
             if Path(file).is_relative_to(top):
-                return f"{name}/{Path(file).relative_to(top).as_posix()}"
+                return f"{name}/{from_root(Path(file).relative_to(top).as_posix())}"
         return file if file.startswith("<") or Path(file).is_absolute() else f"./{file}"
 
     def _tidy(self, text: str) -> str:

@@ -6,7 +6,6 @@ import pytest
 
 from docagent.check import runner
 from docagent.check.report import check_pages
-from docagent.errors import MissingDependencyError
 from docagent.settings import load_options
 from tests.check.pages import block
 from tests.support import commit_all, write_files
@@ -20,8 +19,7 @@ FILES = {
 
 
 @pytest.fixture
-def root(tmp_path, monkeypatch):
-    monkeypatch.setattr(MissingDependencyError, "was_met", False)
+def root(tmp_path):
     commit_all(write_files(tmp_path, FILES))
     return tmp_path
 
@@ -70,3 +68,13 @@ def test_a_slip_in_the_library_is_found_under_a_heading_that_sounds_like_old_cod
     page = "# Jar removal\n\n" + block("import jars\njars.count()")
     write_files(root, {"jars/__init__.py": "def count():\n    return totl\n", "README.md": page})
     assert "totl" in str(check_pages(load_options(root), [root / "README.md"]).findings)
+
+
+def test_a_run_that_lacked_a_package_is_not_remembered_and_later_ones_are(root, check, monkeypatch):
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    page = block("pip install jars-plugin", "sh") + block("import jars_plugin")
+    write_files(root, {"docs/more.md": f"# Sums\n\n{page}"})
+    assert check()[1] > 0 and check()[1] > 0
+    write_files(root, FILES)
+    check()
+    assert check() == ([], 0)

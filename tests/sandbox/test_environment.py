@@ -389,3 +389,74 @@ def test_without_a_uv_of_the_users_pip_fetches_one(make_repo, registry, tmp_path
     monkeypatch.setenv("PATH", f"{root}/bin:{os.environ['PATH']}")
     assert value(root, "demo_lib.N") == "7"
     assert not (tmp_path / "ran").exists()
+
+
+SETUP_PY = """
+from setuptools import find_packages, setup
+from setuptools.command.sdist import sdist
+
+class Release(sdist):
+    pass
+
+try:
+    open({outside!r}, "w")
+except OSError:
+    pass
+names = open("commands.txt").read().split()
+scripts = [f"{{name}} = demo_lib:{{name}}" for name in names]
+setup(name="demo-lib", packages=find_packages() + ["x"], cmdclass={{"sdist": Release}}, entry_points={given})
+"""
+
+
+@pytest.mark.parametrize("given", ['{"console_scripts": scripts}', '"[console_scripts]\\n" + "\\n".join(scripts)'])
+def test_commands_that_a_setup_py_computes_are_found_in_the_sandbox(make_repo, tmp_path, given):
+    files = {
+        "commands.txt": "cut2 sort2",
+        "demo_lib/__init__.py": "def cut2(): print('cut')\ndef sort2(): print('sort')",
+    }
+    root = make_repo(files | {"setup.py": SETUP_PY.format(outside=str(tmp_path / "ran"), given=given)})
+    assert shell(root, "cut2; sort2") == "cut\nsort"
+    assert not (tmp_path / "ran").exists()
+    with prepared(root, run=False) as (_, environment):
+        assert environment.commands == {}
+
+
+def test_a_setup_py_that_fails_is_named(make_repo, caplog):
+    root = make_repo({"demo_lib/__init__.py": "N = 1", "setup.py": "import builder\nbuilder.setup(entry_points=1)"})
+    assert value(root, "demo_lib.N") == "1"
+    assert "No module named 'builder'" in caplog.text
+
+
+def monorepo(make_repo, wanted, more=""):
+    core = '[project]\nname = "Demo.Core"\nversion = "2.0"\ndependencies = ["base"]\n'
+    files = {"libs/core/pyproject.toml": core, "libs/core/src/demo_core/__init__.py": "import base\nWHERE = 'checkout'"}
+    own = project(*wanted, code="import demo_core" if wanted else "", more=more)
+    return make_repo(files | {f"app/{name}": text for name, text in own.items()}) / "app"
+
+
+@pytest.mark.parametrize(("wanted", "where"), [("demo-core>=1", "checkout 2.0"), ("demo-core<2", "release 1.0")])
+def test_a_sibling_comes_from_the_checkout_if_readers_would_get_that_version(make_repo, registry, wanted, where):
+    wheel(registry, "base")
+    wheel(registry, "demo_core", code="WHERE = 'release'")
+    version = "__import__('importlib.metadata').metadata.version('demo-core')"
+    assert value(monorepo(make_repo, [wanted]), f"demo_lib.demo_core.WHERE, {version}") == where
+
+
+def test_a_sibling_that_an_extra_brings_comes_from_the_checkout(make_repo, registry):
+    wheel(registry, "base")
+    root = monorepo(make_repo, [], '[project.optional-dependencies]\ncore = ["demo-core"]')
+    with prepared(root) as (sandbox, plain):
+        code = "import demo_core; print(demo_core.WHERE)"
+        outputs = [
+            sandbox.run([each.python, "-c", code], cwd=sandbox.scratch()).output
+            for each in (with_packages(plain, ["demo-lib[core]"]), plain)
+        ]
+    assert outputs[0] == "checkout\n" and "No module named 'demo_core'" in outputs[1]
+
+
+def test_a_sibling_that_breaks_the_import_is_named(make_repo, registry):
+    wheel(registry, "base")
+    root = monorepo(make_repo, ["demo-core"])
+    assert value(root, "demo_lib.demo_core.WHERE") == "checkout"
+    write_files(root.parent, {"libs/core/src/demo_core/__init__.py": "\n1 / 0"})
+    assert "../libs/core/src/demo_core/__init__.py:2: ZeroDivisionError" in refusal(root, BrokenLibraryError)

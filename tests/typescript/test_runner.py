@@ -363,3 +363,10 @@ def test_npm_link_gives_the_reader_their_own_command(gate):
     manifest = saved("package.json", json.dumps({"name": "grams", "version": "1.0.0", "bin": {"grams": "cli.mjs"}}))
     program = saved("cli.mjs", f'#!/usr/bin/env node\n{USE}console.log(convert(1, "kg", "g"))')
     assert printed(gate, manifest, program, console("$ npm link --silent", "$ grams")) == ["1000\n"]
+
+
+@pytest.mark.parametrize("commands", [{"grams": "cli.mjs"}, "./cli.mjs"])
+def test_npx_finds_the_readers_own_command(gate, commands):
+    manifest = saved("package.json", json.dumps({"name": "@me/grams", "version": "1.0.0", "bin": commands}))
+    program = saved("cli.mjs", f'#!/usr/bin/env node\n{USE}console.log(convert(+process.argv[2], "kg", "g"))')
+    assert printed(gate, manifest, program, console("$ npx grams 1", "$ npx . 2")) == ["1000\n", "2000\n"]

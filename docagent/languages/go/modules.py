@@ -9,7 +9,6 @@ import logging
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 import time
 import zipfile
@@ -23,14 +22,15 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from docagent import cache
-from docagent.errors import MissingDependencyError
-from docagent.languages.compiled import run_outside
+from docagent.errors import InputError, MissingDependencyError
 from docagent.languages.go.api.manifest import MODULE_PATH, module_files
 from docagent.languages.go.names import is_standard
+from docagent.languages.outside import find_program, run_outside
 from docagent.repo import Repo
 
 _OLDEST = (1, 24)  # The first with GOCACHEPROG.
 _KEPT_SECONDS = 3600  # Another run may still be using the library as it was.
+_SETTINGS = {"GOTOOLCHAIN": "local", "GOWORK": "off", "GO111MODULE": "on", "GOFLAGS": "-modcacherw"}
 _FIT_FOR_A_MODULE = re.compile(r"[\w !#$%&()+,./=@\[\]^{}~-]*[^.]")
 
 
@@ -47,14 +47,13 @@ class Requirements(NamedTuple):
         return dict(re.findall(rf"(?m)^(?:require)?[ \t]+({MODULE_PATH}) (v\S+)", self.go_mod))
 
 
-def find_go() -> dict[str, str]:
+def find_go(root: Path) -> dict[str, str]:
     """The settings of the user's Go."""
     remedy = "Install Go 1.24 or newer from https://go.dev/dl, or use --no-run to check only the library's names."
-    if not (program := shutil.which("go")):
+    if not (program := find_program("go", root)):
         raise MissingDependencyError(f"Examples need Go, and there is no `go` on the PATH.\n{remedy}")
-    with tempfile.TemporaryDirectory() as folder:
-        names = ("GOROOT", "GOVERSION", "GOPROXY", "GONOSUMDB", "GOMODCACHE")
-        done = _run([program, "env", "-json", *names], Path(folder), {})
+    names = ("GOROOT", "GOVERSION", "GOPROXY", "GONOSUMDB", "GOMODCACHE")
+    done = run_outside([program, "env", "-json", *names], env=_SETTINGS)
     settings: dict[str, str] = {} if done.returncode else json.loads(done.stdout)
     if tuple(map(int, re.findall(r"\d+", settings.get("GOVERSION", ""))[:2])) < _OLDEST:
         raise MissingDependencyError(f"{program} is too old, or does not work. {done.stderr.strip()}\n{remedy}")
@@ -73,7 +72,7 @@ class Modules:
         self.library = self.folder / f"{escaped(path)}@{self.version}"
         # Without "direct", which would let the repository choose a server by naming a module on it.
         proxies = [each for each in re.split("[,|]", go["GOPROXY"]) if "/" in each and may_fetch]
-        self._env = {
+        self._env = _SETTINGS | {
             "GOPROXY": "|".join([*proxies, Path(go["GOMODCACHE"], "cache", "download").as_uri()]),
             "GONOSUMDB": f"{go['GONOSUMDB']},{path}" if may_fetch else "*",
             "GOMODCACHE": str(self.folder),
@@ -82,6 +81,7 @@ class Modules:
         self.remedy = (
             "Check the name, and that GOPROXY is a proxy that has it" if may_fetch else "Leave out --no-install"
         )
+        self.shortfalls: list[InputError] = []
         self.require = memoized(self._require)
         with self._lock():
             if cache.load(self._root, "go-module-files") != self._inventory():
@@ -98,17 +98,18 @@ class Modules:
             try:
                 self._publish()
                 with tempfile.TemporaryDirectory() as folder:
-                    found, is_complete = self._fetch(Path(folder), named, imports)
+                    found, complaints = self._fetch(Path(folder), named, imports)
             finally:
                 cache.store(self._root, "go-module-files", self._inventory())
-            if is_complete:
+            if complaints:
+                self.shortfalls.append(MissingDependencyError(complaints))
+            else:
                 cache.store(self._root, "go-requirements", known | {(named, imports): found}, key)
-            MissingDependencyError.was_met |= not is_complete
             return found
 
-    def _fetch(self, folder: Path, named: Collection[str], imports: Collection[str]) -> tuple[Requirements, bool]:
+    def _fetch(self, folder: Path, named: Collection[str], imports: Collection[str]) -> tuple[Requirements, str]:
         def go(*arguments: str) -> str:
-            done = _run([f"{self._go['GOROOT']}/bin/go", *arguments], folder, self._env)
+            done = run_outside([f"{self._go['GOROOT']}/bin/go", *arguments], folder, self._env)
             said = re.sub(r"(?m)^go: (?:downloading|finding|found|added|upgraded|warning).*\n", "", done.stderr).strip()
             if done.returncode or "requires go >=" in said:
                 said = " ".join(said.replace(f"@{self.version}", "").split())[:500]
@@ -126,7 +127,7 @@ class Modules:
         getting = [("get", *named)] if named else []  # Twice, since tidying drops a module whose root is no package.
         complaints = [go(*step) for step in (*getting, ("mod", "tidy", "-e"), *getting, ("mod", "download"))]
         texts = (file.read_text() if file.exists() else "" for file in (folder / "go.mod", folder / "go.sum"))
-        return Requirements(*texts), not any(complaints)
+        return Requirements(*texts), "".join(complaints)
 
     def _published(self, repo: Repo) -> list[str]:
         """A change to a page does not make a new version, unless the code may embed it."""
@@ -167,8 +168,3 @@ def escaped(path: str) -> str:
 
 def is_fetchable(package: str) -> bool:
     return bool(re.fullmatch(rf"{MODULE_PATH}(?:/\.\.\.)?(?:@[\w.+-]+)?", package)) and not is_standard(package)
-
-
-def _run(argv: list[str], folder: Path, env: dict[str, str]) -> subprocess.CompletedProcess[str]:
-    fixed = {"GOTOOLCHAIN": "local", "GOWORK": "off", "GO111MODULE": "on", "GOFLAGS": "-modcacherw"}
-    return run_outside(argv, folder, fixed | env)

@@ -56,8 +56,8 @@ class NamesOnly(Unbuilt):
     has_silent_faults = False
 
     def __init__(self, repo: Repo, library: Library, sandbox: Sandbox) -> None:
-        self.library: Path = sandbox.library
-        self._api, self._module = library, library.manifest.name
+        super().__init__(library, sandbox.library)
+        self._module = library.manifest.name
         self._nested = [f"{self._module}/{posixpath.dirname(file)}" for file in repo.files if file.endswith("/go.mod")]
         self._folders = {f"{self._module}/{posixpath.dirname(file)}".rstrip("/") for file in repo.files}
         self._blocks, self._reports = Blocks(library), Reports(library, self._is_own)
@@ -105,13 +105,13 @@ class GoToolchain(NamesOnly):
                 f"No other module can import {self._module}, since its path does not start with a host.\n"
                 "Give it a path such as github.com/you/name in go.mod, or use --no-run."
             )
-        go = find_go()
+        go = find_go(repo.root)
         self.runtime = ".".join(go["GOVERSION"].split(".")[:2])
         self._modules = Modules(repo, sandbox.library, self._module, go, may_fetch=options.install)
         self._compiler = Compiler(sandbox, self._modules, go)
         self._named: tuple[str, ...] = ()
         self._fetched_for_imports: set[str] = set()
-        self.library = self._modules.library
+        self.library, self.shortfalls = self._modules.library, self._modules.shortfalls
         self.stand_ins = {self._modules.folder: "/path/to/go/pkg/mod", self._compiler.root: "/usr/local/go"}
         self._public = (*import_paths(library.definitions).values(), *library.manifest.commands.values())
         self._launchers = self._write_launchers()
@@ -208,9 +208,11 @@ class GoToolchain(NamesOnly):
         }
         saved = [Requirements(each.text, "").versions for each in sources if each.filename.endswith("go.mod")]
         pinned = [f"{path}@{version}" for versions in saved for path, version in versions.items()]
-        with suppress(MissingDependencyError):  # The reader's own `go` will say what is wrong.
+        try:
             if (fuller := self.with_packages(pinned)) is not self:
                 return fuller._requirements([each for each in sources if each.statements])
+        except MissingDependencyError as error:  # The reader's own `go` will say what is wrong.
+            self.shortfalls.append(error)
         base = self._modules.require(self._named, self._public)
         declared = {*base.versions, *self._api.manifest.dependencies}
         others = {

@@ -11,10 +11,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from docagent.errors import InputError
 from docagent.languages.api import Library
 from docagent.languages.events import Diagnostic, Error, Frame, Trouble
 from docagent.languages.facts import Import, Source, Use
@@ -56,6 +58,8 @@ class PythonToolchain:
         self._text_of = cache(partial(text_of, repo))
         self._environment = environment.prepare(repo, library, options, sandbox)
         self.library = sandbox.library
+        self.manifest = replace(library.manifest, commands=self._environment.commands)
+        self.shortfalls: list[InputError] = []
         self.runtime = "python{}.{}".format(*self._environment.version)
         self._driver = sandbox.tools / "driver"
         shutil.copytree(Path(__file__).with_name("driver"), self._driver / "_docagent")

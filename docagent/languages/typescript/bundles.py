@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from docagent.errors import BrokenLibraryError
+from docagent.languages.siblings import from_root
 from docagent.languages.typescript.api.files import DECLARED, TYPED, Files, is_test, stem
 from docagent.languages.typescript.api.package import Package
 from docagent.sandbox import Sandbox
@@ -35,28 +36,32 @@ _AS_MODULES = ("--format=esm", "--splitting", "--out-extension:.js=.mjs", f"--ba
 _AS_COMMONJS = ("--format=cjs", "--out-extension:.js=.cjs", f"--footer:js={_LONE_DEFAULT}")
 
 
-def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path]:
-    """Bundles what Node cannot load as it stands, and points package.json there. Returns the package's commands."""
-    library, bundles = sandbox.library, _unbuilt(package)
-    if bundles:
-        points = [f"{name}={library / source}" for source, name in bundles.items()]
+def publish(package: Package, copy: Path, sandbox: Sandbox, esbuild: Path | None) -> dict[str, Path]:
+    """Bundles what Node cannot load as it stands, and points package.json there. Returns the package's commands.
+
+    Without `esbuild`, it only lets a type checker find the source.
+    """
+    bundles = _unbuilt(package) if esbuild else {}
+    if esbuild and bundles:
+        points = [f"{name}={copy / source}" for source, name in bundles.items()]
         constants = _BUILD_CONSTANTS | {"__VERSION__": str(package.fields.get("version", ""))}
         points += [f"--define:{name}={json.dumps(value)}" for name, value in constants.items()]
         with ThreadPoolExecutor(2) as pool:
             # Source with a top-level await has no CommonJS form, so only the first must succeed.
             failure, _ = pool.map(
-                lambda flags: _bundle(sandbox, [esbuild, *points, *flags]), (_AS_MODULES, _AS_COMMONJS)
+                lambda flags: _bundle(sandbox, copy, [esbuild, *points, *flags]), (_AS_MODULES, _AS_COMMONJS)
             )
         if failure:
             error = re.search(r"\[ERROR\] (.*)(?:\s+\S*?library/(\S+?):(\d+):)?", failure)
             what, file, line = error.groups("") if error else (failure.strip(), "", "")
+            file = from_root(file)
             where = f" in {file}:{line}" if file else ""
             message = f"{package.name} does not build: {what}{where}\nFix that, or pass --no-run."
             raise BrokenLibraryError(message, file, int(line or 0))
     if bundles and package.fields.get("type") == "module":
-        _spell_out_imports(package.files, library)
+        _spell_out_imports(package.files, copy)
     elif bundles:
-        for bundle in (library / _BUILT).glob("*.mjs"):
+        for bundle in (copy / _BUILT).glob("*.mjs"):
             _write(bundle, _NAMED_IMPORT.sub(_as_a_bundler_would, bundle.read_text(encoding="utf-8")))
     exports: dict[str, object] = {}
     for entry in package.entries:
@@ -68,9 +73,9 @@ def publish(package: Package, sandbox: Sandbox, esbuild: Path) -> dict[str, Path
     if not all(entry.published for entry in package.entries):
         deep = {"./package.json": "./package.json"} if "exports" in fields else {"./*": "./*"}
         fields = fields | {"exports": exports | deep}
-    _write(library / "package.json", json.dumps(fields))  # The copy lacks one that git's rules ignore.
+    _write(copy / "package.json", json.dumps(fields))  # The copy lacks one that git's rules ignore.
     return {
-        name: library / (f"{_BUILT}/{bundles[source]}.mjs" if source in bundles else source)
+        name: copy / (f"{_BUILT}/{bundles[source]}.mjs" if source in bundles else source)
         for name, source in package.commands.items()
     }
 
@@ -106,16 +111,16 @@ def _unbuilt(package: Package) -> dict[str, str]:
     return {source: f"entry{number}" for number, source in enumerate(sources) if not source.endswith(DECLARED)}
 
 
-def _bundle(sandbox: Sandbox, argv: list[str | Path]) -> str:
+def _bundle(sandbox: Sandbox, copy: Path, argv: list[str | Path]) -> str:
     """What went wrong, or ""."""
     out = sandbox.scratch()
     done = sandbox.run([*argv, *_FLAGS, f"--outdir={out}"], cwd=out)
-    way_back = Path(os.path.relpath(sandbox.library, out)).as_posix()
+    way_back = Path(os.path.relpath(copy, out)).as_posix()
     for file in out.glob("*.[cm]js*"):
         text = sandbox.read(file) or ""
         if file.suffix == ".mjs" and file.name.startswith("entry"):
             text += "".join(f"export * from {module};\n" for module in _HANDED_ON.findall(text))
-        _write(sandbox.library / _BUILT / file.name, text.replace(way_back, "..") if file.suffix == ".map" else text)
+        _write(copy / _BUILT / file.name, text.replace(way_back, "..") if file.suffix == ".map" else text)
     return (done.stopped or done.output or "esbuild failed") if done.exit_code else ""
 
 

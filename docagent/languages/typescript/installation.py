@@ -2,23 +2,29 @@
 
 import json
 import logging
+import os
 import re
 import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import Any
 
 from docagent import cache
-from docagent.errors import MissingDependencyError
-from docagent.languages.files import text_of
+from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
+from docagent.languages.compiled import write_program
+from docagent.languages.siblings import Siblings
+from docagent.languages.tables import table
 from docagent.languages.toolchain import PROJECT_FOLDER
-from docagent.languages.typescript import imports, npm
-from docagent.languages.typescript.api.files import package_of, table
+from docagent.languages.typescript import bundles, npm
+from docagent.languages.typescript.api.files import package_of
+from docagent.languages.typescript.api.library import Graph
 from docagent.languages.typescript.api.names import Names
+from docagent.languages.typescript.api.package import Package, package_at, read_package
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
@@ -26,7 +32,7 @@ from docagent.settings import Options
 log = logging.getLogger(__name__)
 
 _TOOLS = {"esbuild": "0.28.2", "typescript": "7.1.2", "@types/node": "^20.19", "tsx": "4.23.18"}
-_NPX = 'while [ "${1#-}" != "$1" ]; do shift; done; name=${1##*/}; shift; exec "${name%@*}" "$@"'
+_GROUPS = ("dependencies", "optionalDependencies", "devDependencies", "peerDependencies")
 
 
 class Installation:
@@ -37,11 +43,13 @@ class Installation:
         self._root, self._package, self._sandbox, self._may_install = root, names.package, sandbox, may_install
         self.node, self.node_version = npm.node(root)
         self.library, self.downloads = sandbox.library, cache.folder("npm")
-        self.declared = self._package.declared(
-            "dependencies", "optionalDependencies", "devDependencies", "peerDependencies"
-        )
+        self.declared = self._package.declared(*_GROUPS)  # It gains what the library's siblings declare.
+        self.shortfalls: list[InputError] = []
         self.runtime = Path(shutil.copytree(Path(__file__).parent / "runtime", sandbox.tools / "runtime"))
-        self.commands: dict[str, Path] = {}  # The library's own, once it is built.
+        self.commands: dict[str, Path] = {}  # Those of the checkout's packages, once they are built.
+        self._may_build = options.run and sandbox.can_run
+        self._siblings = Siblings(repo, self.library, ["package.json"])
+        self._repo, self._roots = repo, [root]  # The folders whose node_modules serve.
         self._lock = RLock()
         self._asked = {self._package.name, "@types/node"}
         self._linked: dict[str, Path] = {}  # What the library itself can import.
@@ -54,8 +62,10 @@ class Installation:
         shutil.rmtree(self.library / "node_modules", ignore_errors=True)
         link(self.library / "node_modules", sandbox.tools / "node_modules")
         self.is_trusted = self.tsc[-1].is_relative_to(self.downloads)  # The tools are not the repository's.
-        used = [name for file in names.library.sources for name in imports.specifiers(text_of(repo, file))]
-        self.missing = self.provide([*self._package.declared("dependencies"), *used])
+        self._install(repo, self._package, self.library)
+        if broken := [each for each in self.shortfalls if isinstance(each, BrokenLibraryError)]:
+            raise broken[0]
+        self.missing = str(self.shortfalls[0]) if self.shortfalls else ""
 
     @property
     def esbuild(self) -> Path:
@@ -77,26 +87,62 @@ class Installation:
             self.node: "node",
         }
 
-    def provide(self, specifiers: Iterable[str]) -> str:
-        """Installs those of the imported packages that package.json declares. Returns why it could not, or ""."""
+    def provide(self, specifiers: Iterable[str]) -> None:
+        """Installs those of the imported packages that package.json declares."""
         packages = {package_of(specifier) for specifier in specifiers} - {""}
         packages |= {"@types/" + name.lstrip("@").replace("/", "__") for name in packages}
         with self._lock:
-            wanted, failures = {}, []
-            for name in sorted(packages & self.declared.keys() - self._asked):
-                self._asked.add(name)
-                if own := self._own(name):
+            names, wanted = sorted(packages & self.declared.keys() - self._asked), {}
+            self._asked.update(names)
+            for name in names:
+                if sibling := self._sibling(name, self.declared[name]):
+                    with self._doing_without([name]):
+                        self._install_sibling(sibling)
+                elif own := self._own(name):
                     self._link({name: own})
                 elif (version := npm.registry_range(self.declared[name])) is not None:
                     wanted[name] = version
             needed = self._package.declared("dependencies").keys()
             for group in filter(None, (wanted.keys() & needed, wanted.keys() - needed)):
-                try:
+                with self._doing_without(group):
                     self._link(self._download({name: wanted[name] for name in group}))
-                except MissingDependencyError as error:
-                    log.warning("Examples that need %s are only partly checked", ", ".join(sorted(group)))
-                    failures.append(str(error))
-        return failures[0] if failures else ""
+
+    @contextmanager
+    def _doing_without(self, names: Iterable[str]) -> Iterator[None]:
+        try:
+            yield
+        except (MissingDependencyError, BrokenLibraryError) as error:
+            log.warning("Examples that need %s are only partly checked", ", ".join(sorted(names)))
+            self.shortfalls.append(error)
+
+    def _install(self, repo: Repo, package: Package, copy: Path) -> None:
+        """A package of the checkout, with what it needs."""
+        used = [name for module in Graph(repo, package).modules.values() for name in module.specifiers]
+        self.provide([*package.declared("dependencies"), *used])
+        self.commands |= bundles.publish(package, copy, self._sandbox, self.esbuild if self._may_build else None)
+
+    def _sibling(self, name: str, declared: str) -> Repo | None:
+        """One whose code only its own build makes is of no use, so its release serves."""
+        for repo in self._siblings.named(name):
+            package = read_package(repo)
+            if package and package.name == name and npm.admits(declared, str(package.fields.get("version", ""))):
+                return repo
+        return None
+
+    def _install_sibling(self, repo: Repo) -> None:
+        package, copy = package_at(repo), self._siblings.copied(repo)
+        self._roots.append((self._root / os.path.relpath(repo.root, self._repo.root)).resolve())
+        # It shares the library's packages, unless it needs another major version of one.
+        own = {
+            name: version
+            for name, version in package.declared("dependencies").items()
+            if npm.registry_range(version) and not npm.admits(version, self.declared.get(name, "").lstrip("^~="))
+        }
+        for name, folder in (self._download(own) if own else {}).items():
+            link(copy / "node_modules" / name, folder)
+        self.declared = package.declared(*_GROUPS) | self.declared
+        self._install(repo, package, copy)
+        self._link({package.name: copy})
 
     def fetch(self, packages: Sequence[str]) -> dict[str, Path]:
         """The folders of packages that a page installs. Without a version, one that the library needs will do."""
@@ -107,10 +153,11 @@ class Installation:
                 continue
             if package_of(name) != name or npm.registry_range(version) is None:
                 raise MissingDependencyError(f"docagent fetches packages only by name, not `{name or version}`.")
+            if self._sibling(name, version):
+                self.declared, version = {name: "workspace:*"} | self.declared, ""
             # A reader gets the latest release, not the one that the library's own tests use.
-            is_for_tests = name not in needed and npm.registry_range(self.declared.get(name, "")) is not None
-            if not version and is_for_tests and self._may_install and name not in self.tools:
-                version = "latest"
+            elif not version and name not in needed and self._may_install and name not in self.tools:
+                version = "" if npm.registry_range(self.declared.get(name, "")) is None else "latest"
             self.provide([] if version else [name])
             if at_hand := not version and (self.tools.get(name) or self._linked.get(name)):
                 found[name] = at_hand
@@ -135,7 +182,7 @@ class Installation:
             name: folder / file
             for package, folder in (self.tools | dict(packages)).items()
             for name, file in _commands_of(package, folder).items()
-            if package != self._package.name
+            if not folder.is_relative_to(self.library)
         }
         for name, file in self.commands.items():  # Programs take their name from the path that started them.
             programs[name] = modules.parent / "commands" / name
@@ -151,11 +198,10 @@ class Installation:
         if command_line := npm.command_line(self.node):
             self._sandbox.allow(command_line.parent.parent)
             argvs["npm"] = [self.node, command_line]
-        scripts = {name: f'exec {shlex.join(map(str, argv))} "$@"' for name, argv in argvs.items()} | {"npx": _NPX}
-        (modules / ".bin").mkdir()
+        scripts = {name: f'exec {shlex.join(map(str, argv))} "$@"' for name, argv in argvs.items()}
         for name, script in scripts.items():
-            (modules / ".bin" / name).write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8", newline="\n")
-            (modules / ".bin" / name).chmod(0o755)
+            write_program(modules / ".bin" / name, f"#!/bin/sh\n{script}\n".encode())
+        write_program(modules / ".bin" / "npx", (self.runtime / "npx").read_bytes())
 
     def _tools(self) -> dict[str, Path]:
         """Pinned tools give the same findings on every machine. The project's own serve where those cannot be had."""
@@ -169,7 +215,7 @@ class Installation:
         return {name: modules / name for name in _TOOLS}
 
     def _own(self, name: str) -> Path | None:
-        found = npm.in_project(self._root, name)
+        found = next(filter(None, (npm.in_project(root, name) for root in self._roots)), None)
         if found:
             self._sandbox.allow(found[1])
         return found and found[0]

@@ -3,21 +3,18 @@
 import json
 import logging
 import re
-import shutil
-import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from docagent import cache
 from docagent.errors import MissingDependencyError
+from docagent.languages.outside import find_program, run_outside
 from docagent.languages.typescript.api.files import package_of
 
 log = logging.getLogger(__name__)
 
 _VERSION_RANGE = re.compile(r"(?!\.)[\w\s.^~<>=|*+-]*(?<!\.tgz)(?<!\.tar)(?<!\.gz)")
 _OLDEST_NODE = (20, 6)  # The first with `module.register`.
-_TIME_LIMIT = 600
 _SAFE_FLAGS = (
     *("--ignore-scripts", "--no-bin-links", "--no-audit", "--no-fund", "--no-update-notifier", "--no-global"),
     # Packages come from the registry alone. An npm without the `allow` options is at least left without git.
@@ -27,23 +24,21 @@ _SAFE_FLAGS = (
 
 
 def program(name: str, root: Path) -> Path:
-    found = shutil.which(name)
-    if not found or Path(found).resolve().is_relative_to(root):
+    if not (found := find_program(name, root)):
         raise MissingDependencyError(
             f"This package needs `{name}`, which is not on PATH. Install Node.js 20.6 or newer, with npm."
         )
-    return Path(found)
+    return found
 
 
 def node(root: Path) -> tuple[Path, int]:
     """Node itself and its version, where PATH may hold only a shim. Asked away from the repository's settings."""
-    argv = [str(program("node", root)), "-p", "process.version + ' ' + process.execPath"]
-    with suppress(OSError, subprocess.SubprocessError):
-        answer = subprocess.check_output(argv, cwd=cache.folder("npm"), encoding="utf-8", timeout=60)
-        found = re.match(r"v(\d+)\.(\d+)\S* (.*)", answer)
-        if found and (int(found[1]), int(found[2])) >= _OLDEST_NODE:
-            return Path(found[3]), int(found[1])
-    raise MissingDependencyError(f"{argv[0]} is not a working Node.js 20.6 or newer. Put a newer one first on PATH.")
+    on_path = program("node", root)
+    answer = run_outside([on_path, "-p", "process.version + ' ' + process.execPath"]).stdout
+    found = re.match(r"v(\d+)\.(\d+)\S* (.*)", answer)
+    if found and (int(found[1]), int(found[2])) >= _OLDEST_NODE:
+        return Path(found[3]), int(found[1])
+    raise MissingDependencyError(f"{on_path} is not a working Node.js 20.6 or newer. Put a newer one first on PATH.")
 
 
 def command_line(node: Path) -> Path | None:
@@ -75,10 +70,16 @@ def in_project(root: Path, name: str) -> tuple[Path, Path] | None:
 
 
 def registry_range(declared: str) -> str | None:
-    """None for a git, file or URL dependency. A workspace sibling stands for its published release."""
+    """None for a git, file or URL dependency. A workspace's package that the checkout lacks is its release."""
     if declared.startswith(("workspace:", "catalog:")):
         return "*"
     return declared if _VERSION_RANGE.fullmatch(declared) else None
+
+
+def admits(declared: str, version: str) -> bool:
+    """False if the range keeps to another major version, whose release readers then get."""
+    major = re.fullmatch(r"[\^~=]?((?:0\.)?\d+)[\w.-]*", declared)
+    return not major or version in ("", "0.0.0") or version.startswith(f"{major[1]}.")
 
 
 def downloaded(wanted: Mapping[str, str], root: Path, *, may_install: bool) -> Path:
@@ -94,28 +95,12 @@ def downloaded(wanted: Mapping[str, str], root: Path, *, may_install: bool) -> P
             )
         log.warning("Downloading %s from your npm registry into docagent's cache", names)
         (project / "package.json").write_text(json.dumps({"private": True, "dependencies": wanted}), encoding="utf-8")
-        if failure := _install(program("npm", root), project):
+        done = run_outside([program("npm", root), "install", "--prefix", project, *_SAFE_FLAGS], project)
+        if done.returncode:
+            code = re.search(r"\bcode (\w+)", done.stderr)
+            failure = code[1] if code else f"exit status {done.returncode}"
             raise MissingDependencyError(
                 f"npm could not download {names}: {failure}\nRun `npm install` in the project, or pass --no-run."
             )
 
     return cache.fill(folder, write) / "node_modules"
-
-
-def _install(npm: Path, project: Path) -> str:
-    """What went wrong, or ""."""
-    argv = [str(npm), "install", "--prefix", str(project), *_SAFE_FLAGS]
-    try:
-        done = subprocess.run(
-            argv,
-            cwd=project,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_TIME_LIMIT,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return type(error).__name__
-    code = re.search(r"\bcode (\w+)", done.stderr)
-    return (code[1] if code else f"exit status {done.returncode}") if done.returncode else ""

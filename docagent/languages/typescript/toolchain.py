@@ -14,8 +14,9 @@ from docagent.languages import events
 from docagent.languages.api import Library
 from docagent.languages.events import Diagnostic, Error, Trouble
 from docagent.languages.facts import Import, Source, Use
+from docagent.languages.siblings import from_root
 from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Piece
-from docagent.languages.typescript import bundles, imports, npm
+from docagent.languages.typescript import imports, npm
 from docagent.languages.typescript.api.files import package_of
 from docagent.languages.typescript.api.names import BUILTINS, Names
 from docagent.languages.typescript.api.package import package_at
@@ -46,11 +47,10 @@ class NodeToolchain:
         self._installation = Installation(repo, self._names, sandbox, options)
         self._checker = TypeChecker(self._installation, self._names, sandbox)
         self._extra: dict[str, Path] = {}  # What the page installs.
-        self.library = sandbox.library
+        self.library, self.manifest, self.shortfalls = sandbox.library, library.manifest, self._installation.shortfalls
         self.stand_ins: Mapping[Path, str] = self._installation.stand_ins
         self.runtime = f"node{self._installation.node_version}"
         if options.run and sandbox.can_run:
-            self._installation.commands = bundles.publish(self._package, sandbox, self._installation.esbuild)
             key = surroundings(repo), self._installation.missing
             cache.remember(repo.root, "node-import", key, self._confirm_import)
 
@@ -167,6 +167,7 @@ class NodeToolchain:
             each for each in error.frames if Path(each.file).is_relative_to(library) and ".built" not in each.file
         ]
         file, line = (Path(frames[-1].file).relative_to(library).as_posix(), frames[-1].line) if frames else ("", 0)
+        file = from_root(file)
         what = error.text.strip().partition("\n")[0].replace(str(library), name)
         where = f" ({file}:{line})" if file else ""
         message = f"{name} cannot be imported in the sandbox: {what}{where}\nFix that, or pass --no-run."

@@ -9,7 +9,8 @@ from docagent.languages.api import Manifest
 from docagent.languages.files import manifest_text, text_of
 from docagent.languages.layout import folders_with, role_of
 from docagent.languages.python.api import metadata
-from docagent.languages.python.api.metadata import EXTRAS, Table, normalized, paths, strings, table
+from docagent.languages.python.api.metadata import EXTRAS, normalized, paths
+from docagent.languages.tables import Table, strings, table
 from docagent.repo import Repo
 
 _READERS = {

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import tomli
 
 from docagent.errors import InputError
+from docagent.languages.tables import Table, strings, table
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-Table = dict[str, Any]
 EXTRAS = "optional-dependencies"
 
 # Where, under `[tool]`, each build backend is told to find the code.
@@ -27,18 +27,6 @@ _MODULES = (
     *("maturin.python-packages", "uv.build-backend.module-name"),
 )
 _PACKAGE_PATHS = ("hatch.packages", "scikit-build.wheel.packages")  # Each gives a root and a module at once.
-
-
-def table(value: object, *keys: str) -> Table:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def strings(value: object) -> list[str]:
-    """A list of strings, or one string that holds an item on each line."""
-    items = value.splitlines() if isinstance(value, str) else value if isinstance(value, list | tuple) else ()
-    return [text for item in items if isinstance(item, str) and (text := re.sub(r"(^|\s)#.*", "", item).strip())]
 
 
 def normalized(name: str) -> str:
@@ -161,9 +149,9 @@ def from_setup_cfg(text: str) -> Table:
         | {
             "extras_require": {name: value for name, value in extras.items() if name not in in_files},
             "extra-files": {name: value.removeprefix("file:").split(",") for name, value in in_files.items()},
-            "package_dir": _pairs(given.get("package_dir")),
+            "package_dir": pairs(given.get("package_dir")),
             "where": sections.get("options.packages.find", {}).get("where"),
-            "project_urls": _pairs(given.get("project_urls")),
+            "project_urls": pairs(given.get("project_urls")),
             "entry_points": sections.get("options.entry_points"),
         }
     )
@@ -190,8 +178,8 @@ def _value(node: "Node | None", variables: Table) -> Any:
     from docagent.languages.python.api import syntax
 
     if node and node.type == "dictionary":
-        pairs = (pair for pair in node.named_children if pair.type == "pair")
-        keyed = ((syntax.literal(syntax.field(pair, "key")), pair.child_by_field_name("value")) for pair in pairs)
+        entries = (pair for pair in node.named_children if pair.type == "pair")
+        keyed = ((syntax.literal(syntax.field(pair, "key")), pair.child_by_field_name("value")) for pair in entries)
         return {key: _value(value, variables) for key, value in keyed if isinstance(key, str)}
     if node and node.type == "binary_operator":
         left, right = (_value(node.child_by_field_name(side), variables) for side in ("left", "right"))
@@ -211,7 +199,7 @@ def _from_setuptools(given: Table) -> Table:
         "dependencies": given.get("install_requires"),
         EXTRAS: given.get("extras_require"),
         "requires-python": given.get("python_requires"),
-        "scripts": _pairs(table(given, "entry_points").get("console_scripts")),
+        "scripts": pairs(table(given, "entry_points").get("console_scripts")),
         "urls": {"Homepage": given.get("url")} | table(given, "project_urls"),
         "roots": given.get("where"),
         "folders": table(given, "package_dir"),
@@ -219,5 +207,6 @@ def _from_setuptools(given: Table) -> Table:
     }
 
 
-def _pairs(value: object) -> dict[str, str]:
+def pairs(value: object) -> dict[str, str]:
+    """Of items such as `name = value`."""
     return {key.strip(): rest.strip() for key, _, rest in (item.partition("=") for item in strings(value))}

@@ -16,8 +16,10 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from docagent import cache
 from docagent.errors import InputError, MissingDependencyError
 from docagent.languages.api import Manifest
+from docagent.languages.outside import in_repository
 from docagent.languages.python.environment import interpreters, sites, wheels
 from docagent.languages.python.environment.interpreters import Interpreter
+from docagent.languages.python.environment.workspace import Workspace
 from docagent.repo.surroundings import python_environments
 from docagent.settings import Options
 
@@ -28,12 +30,13 @@ class Choice(NamedTuple):
     lacking: str = ""  # Why the declared dependencies are not all there.
 
 
-def choices(root: Path, manifest: Manifest, options: Options, *, may_run: bool, must_run: bool) -> Iterator[Choice]:
+def choices(workspace: Workspace, options: Options, *, may_run: bool, must_run: bool) -> Iterator[Choice]:
     """Best first, and at least one. Lazy: nothing is fetched while an environment that the user has will do.
 
     Unless the library `must_run`, a missing interpreter is no error. Unless it `may_run`, there is no
     sandbox to stop a type checker from following the links in a stranger's environment, so none in the root is used.
     """
+    root, manifest = options.installed_root, workspace.library.manifest
     if options.python:
         ready = [_named(options.python, root)]
         if must_run and not _fits(manifest, ready[0].interpreter):
@@ -43,12 +46,16 @@ def choices(root: Path, manifest: Manifest, options: Options, *, may_run: bool, 
             )
     else:
         ready = [each for each in _users_environments(root, may_run) if _fits(manifest, each.interpreter)]
-    complete = [each for each in ready if not sites.missing(manifest.dependencies, each.sites, each.interpreter)]
+    complete = [
+        each
+        for each in ready
+        if not sites.missing(workspace.needs(each.interpreter).outside, each.sites, each.interpreter)
+    ]
     yield from complete
     base = ready[0] if ready else Choice(_installed(root, manifest, must_run))
     # An environment that only lacks something keeps its optional packages; one that failed is left out.
     kept = () if base in complete else base.sites
-    wanted = sites.requirements(manifest.dependencies, base.interpreter)
+    wanted = workspace.needs(base.interpreter).outside
     try:
         for folders in supplies(wanted, base.interpreter, options):
             yield Choice(base.interpreter, (*folders, *kept))
@@ -79,7 +86,7 @@ def supplies(wanted: list[Requirement], interpreter: Interpreter, options: Optio
         return
     # A hook's `additional_dependencies` are installed beside docagent, whose own packages examples must not see.
     beside = sites.docagents() if interpreter == interpreters.own() else []
-    lacking = sites.missing(map(str, wanted), beside, interpreter)
+    lacking = sites.missing(wanted, beside, interpreter)
     if not lacking:
         copied = wheels.folder_for(interpreter, [*wanted, *sites.versions_in(beside).items()])
         yield [cache.fill(copied, partial(sites.copy_needed, wanted, beside, interpreter))]
@@ -92,7 +99,7 @@ def supplies(wanted: list[Requirement], interpreter: Interpreter, options: Optio
 
 def _users_environments(root: Path, may_run: bool) -> Iterator[Choice]:
     for prefix in python_environments(root):
-        if interpreters.in_repository(prefix, root):
+        if in_repository(prefix, root):
             found = _untrusted_environment(prefix, root) if may_run else None
         else:
             found = None if prefix.resolve() == Path(sys.prefix).resolve() else _trusted_environment(prefix)
@@ -142,7 +149,7 @@ def _named(name: str, root: Path) -> Choice:
         given = Path(shutil.which(name) or name).expanduser()
         path = Path(os.path.realpath(given)) if given.is_dir() else Path(os.path.realpath(given.parent), given.name)
         prefix = path if path.is_dir() else path.parent.parent
-        if not interpreters.in_repository(path, root):
+        if not in_repository(path, root):
             found = _trusted_environment(prefix, None if path.is_dir() else path)
         elif not (found := _untrusted_environment(prefix, root)):
             raise InputError(

@@ -42,20 +42,20 @@ def link_renamed_packages(manifest: Manifest, copy: Path) -> None:
             link.symlink_to(target, target_is_directory=True)
 
 
-def supply_version_files(repo: Repo, library: Library, copy: Path, version: str) -> None:
+def supply_version_files(repo: Repo, manifest: Manifest, copy: Path, version: str) -> None:
     """Writes them afresh: the ones on disk are ignored files, which examples may not read."""
     text = _VERSION_FILE.format(version=version, numbers=tuple(map(int, re.findall(r"\d+", version)[:3])))
-    for name in _version_files(repo, library):
+    for name in _version_files(repo, manifest):
         path = (copy / name).resolve()
         if path.is_relative_to(copy) and path.parent.is_dir() and not (path.exists() or path.with_suffix("").is_dir()):
             path.write_text(text, encoding="utf-8")
 
 
-def _version_files(repo: Repo, library: Library) -> Iterator[str]:
+def _version_files(repo: Repo, manifest: Manifest) -> Iterator[str]:
     for file in ("pyproject.toml", "setup.py"):
         yield from _CONFIGURED.findall(repo.manifest(file) or "")
-    for root in library.manifest.source_roots:
-        for module in library.manifest.modules:
+    for root in manifest.source_roots:
+        for module in manifest.modules:
             package = PurePosixPath(root, *module.split("."))
             opening = f"{package}/__init__.py"
             for origin, *names in _IMPORTED.findall(text_of(repo, opening) if repo.exists(opening) else ""):

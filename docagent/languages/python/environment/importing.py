@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from docagent import cache
 from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
 from docagent.languages.api import Library, Manifest
 from docagent.languages.python.environment.choice import Choice
+from docagent.languages.python.environment.workspace import Package
+from docagent.languages.siblings import from_root
 from docagent.repo import Repo
 from docagent.repo.surroundings import COMPILED_SOURCES, surroundings
 from docagent.sandbox import Sandbox
@@ -53,17 +56,19 @@ def attempt(repo: Repo, library: Library, choice: Choice, python: Path, sandbox:
     if result.stopped:
         return Failure(result.stopped)
     if result.exit_code:
-        return _failure_in(result.output.replace(f"{sandbox.library}{os.sep}", ""))
+        return _failure_in(from_root(result.output.replace(f"{sandbox.library}{os.sep}", "")))
     cache.store(repo.root, "python-imports", True, key)
     return None
 
 
-def explain(failure: Failure | None, repo: Repo, manifest: Manifest, lacking: str) -> InputError:
+def explain(failure: Failure | None, local: Sequence[Package], lacking: str) -> InputError:
     """`lacking` says why the declared dependencies were not all there, if they were not."""
+    repo, manifest = local[0].repo, local[0].manifest
     found = _NOT_FOUND.search(failure.message) if failure else None
     absent = found[1] if found else ""
     compiled = [file for file in repo.files if file.endswith(COMPILED_SOURCES)]
-    own = {module.partition(".")[0] for module in manifest.modules} | {PurePosixPath(file).stem for file in compiled}
+    own = {module.partition(".")[0] for package in local for module in package.manifest.modules}
+    own |= {PurePosixPath(file).stem for file in compiled}
     is_outside = bool(absent) and absent not in own and absent not in sys.stdlib_module_names
     if not failure or (lacking and (is_outside or "PackageNotFoundError" in failure.message)):
         remedy = "Install them in the project's .venv, or in an environment named by --python"

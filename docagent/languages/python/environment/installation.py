@@ -8,15 +8,19 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import tomli
 
 from docagent.languages.api import Manifest
-from docagent.languages.python.api.metadata import table
-from docagent.languages.python.environment import wheels
+from docagent.languages.python.environment import setup_script, wheels
 from docagent.languages.python.environment.choice import Choice
+from docagent.languages.python.environment.workspace import Package
+from docagent.languages.tables import table
 from docagent.repo import Repo
+from docagent.sandbox import Sandbox
 
+_COMMANDS = "console_scripts"
 _COMMAND = re.compile(r"(?!python[\d.]*$)\w[\w.+-]*")
 _ENTRY_POINT = re.compile(r"\s*([\w.]+)\s*:\s*([\w.]+)")
 _LAUNCHER = """#!/usr/bin/env python
@@ -28,16 +32,26 @@ if __name__ == "__main__":  # A worker process imports this file.
 """
 
 
-def install(repo: Repo, manifest: Manifest, version: str, choice: Choice, roots: list[Path], tools: Path) -> Path:
-    """Builds a new virtual environment under `tools`, and returns its interpreter."""
-    prefix = Path(tempfile.mkdtemp(prefix="python-", dir=tools))
+class Installed(NamedTuple):
+    python: Path
+    commands: dict[str, str]  # Those of the checkout's packages.
+
+
+def install(packages: Sequence[Package], choice: Choice, sandbox: Sandbox, *, may_run: bool) -> Installed:
+    """Builds a new virtual environment among the sandbox's tools. The library is the first of the packages."""
+    prefix = Path(tempfile.mkdtemp(prefix="python-", dir=sandbox.tools))
     shutil.copytree(wheels.bare_environment(choice.interpreter), prefix, symlinks=True, dirs_exist_ok=True)
     python = prefix / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     site = next(prefix.rglob("site-packages"))
-    _write_paths(site, roots, choice.sites)
-    _write_metadata(site, manifest, version, _plugins(repo))
-    _write_launchers(python.parent, _commands_in(choice.sites) | manifest.commands)
-    return python
+    _write_paths(site, [root for package in packages for root in package.roots], choice.sites)
+    commands: dict[str, str] = {}
+    for package in reversed(packages):
+        groups = _plugins(package.repo) | (setup_script.entry_points(package, python, sandbox) if may_run else {})
+        groups[_COMMANDS] = groups.get(_COMMANDS, {}) | package.manifest.commands
+        _write_metadata(site, package.manifest, package.version, groups)
+        commands |= groups[_COMMANDS]
+    _write_launchers(python.parent, _commands_in(choice.sites) | commands)
+    return Installed(python, commands)
 
 
 def _write_paths(site: Path, roots: Sequence[Path], dependencies: Sequence[Path]) -> None:
@@ -47,11 +61,10 @@ def _write_paths(site: Path, roots: Sequence[Path], dependencies: Sequence[Path]
     (site / "library.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def _write_metadata(site: Path, manifest: Manifest, version: str, plugins: Mapping[str, Mapping[str, str]]) -> None:
+def _write_metadata(site: Path, manifest: Manifest, version: str, groups: Mapping[str, Mapping[str, str]]) -> None:
     record = site / "{}-{}.dist-info".format(*(re.sub(r"\W+", "_", part)[:100] for part in (manifest.name, version)))
     fields = [("Metadata-Version", "2.1"), ("Name", manifest.name), ("Version", version)]
     fields += [("Summary", manifest.description), *(("Requires-Dist", each) for each in manifest.dependencies)]
-    groups = {**plugins, "console_scripts": manifest.commands}
     files = {
         "METADATA": [f"{name}: {' '.join(value.split())}" for name, value in fields],
         "top_level.txt": list(manifest.modules),
@@ -82,7 +95,7 @@ def _commands_in(folders: Sequence[Path]) -> dict[str, str]:
                 if file.is_file() and file.resolve().is_relative_to(folder.resolve()):
                     parser = configparser.RawConfigParser(delimiters="=")
                     parser.read(file, encoding="utf-8")
-                    commands.update(parser.items("console_scripts"))
+                    commands.update(parser.items(_COMMANDS))
     return commands
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import platformdirs
 
 from docagent import cache
-from docagent.repo.surroundings import checkout_folders
+from docagent.languages.outside import in_repository
 
 EXECUTABLE = "python.exe" if os.name == "nt" else "bin/python3"
 _OLDEST = (3, 8)
@@ -75,12 +75,6 @@ def installed(root: Path) -> Iterator[Interpreter]:
             seen.add(real)
             if interpreter := describe(real):
                 yield interpreter
-
-
-def in_repository(path: Path, root: Path) -> bool:
-    top = checkout_folders(root)[-1]
-    places = (path, os.path.realpath(path.parent), os.path.realpath(path))
-    return any(Path(place).is_relative_to(top) for place in places)
 
 
 def _on_path() -> Iterator[Path]:

@@ -32,11 +32,11 @@ def requirements(declared: Iterable[str], interpreter: Interpreter, extras: Iter
     return found
 
 
-def missing(declared: Iterable[str], sites: Sequence[Path], interpreter: Interpreter) -> list[str]:
+def missing(declared: Sequence[Requirement], sites: Sequence[Path], interpreter: Interpreter) -> list[str]:
     """The names of the packages that are absent or of another version, those that their extras bring included."""
     versions = versions_in(sites)
-    wanted = requirements(declared, interpreter)
-    for each in [each for each in wanted if each.extras]:
+    wanted = list(declared)
+    for each in (each for each in declared if each.extras):
         wanted += requirements(_declared_by(each.name, sites), interpreter, each.extras)
     return [each.name for each in wanted if each.name not in versions or not _accepts(each, versions[each.name])]
 
@@ -103,15 +103,10 @@ def copy_needed(wanted: Sequence[Requirement], sites: Sequence[Path], interprete
     """Copies these packages and what they need in turn, and none of their neighbours."""
     from importlib.metadata import distributions
 
-    queue, done = list(wanted), set()
-    for each in queue:
-        if (request := (each.name, frozenset(each.extras))) in done:
-            continue
-        done.add(request)
-        for package in list(distributions(name=each.name, path=list(map(str, sites))))[:1]:
-            queue += requirements(package.requires or (), interpreter, each.extras)
-            for file in package.files or ():
-                if ".." not in file.parts and not file.is_absolute():
-                    (target / file).parent.mkdir(parents=True, exist_ok=True)
-                    with suppress(FileNotFoundError):
-                        shutil.copy2(str(file.locate()), target / file)
+    for name in brought_by(wanted, sites, interpreter):
+        package = next(iter(distributions(name=name, path=list(map(str, sites)))), None)
+        for file in (package and package.files) or ():
+            if ".." not in file.parts and not file.is_absolute():
+                (target / file).parent.mkdir(parents=True, exist_ok=True)
+                with suppress(FileNotFoundError):
+                    shutil.copy2(str(file.locate()), target / file)

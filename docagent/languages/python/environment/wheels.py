@@ -3,8 +3,6 @@
 import logging
 import os
 import re
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,12 +11,12 @@ from packaging.requirements import Requirement
 
 from docagent import cache
 from docagent.errors import InputError
+from docagent.languages.outside import find_program, run_outside
 from docagent.languages.python.environment import registry
-from docagent.languages.python.environment.interpreters import Interpreter, in_repository, own
+from docagent.languages.python.environment.interpreters import Interpreter, own
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT = 900
 _UV = "uv>=0.14"
 
 
@@ -54,9 +52,8 @@ def download(wanted: Sequence[Requirement], interpreter: Interpreter, root: Path
 
 def _uv(root: Path) -> str:
     """The user's own, or else one fetched by pip. It is no dependency, since a hook has no use for its 40 MB."""
-    found = shutil.which("uv")
-    if found and Path(found).is_absolute() and not in_repository(Path(found), root):
-        return found
+    if found := find_program("uv", root):
+        return str(found)
 
     def write(target: Path) -> None:
         log.warning("Fetching uv into docagent's cache")
@@ -67,14 +64,9 @@ def _uv(root: Path) -> str:
 
 
 def _run(tool: str, argv: list[str], env: dict[str, str]) -> None:
-    try:
-        # uv reads settings from its working folder and those above it. The top folder is in no repository.
-        top = Path(sys.executable).anchor
-        done = subprocess.run(argv, cwd=top, env=env | os.environ, input=b"", capture_output=True, timeout=_TIMEOUT)
-    except subprocess.TimeoutExpired as error:
-        raise InputError(f"{tool} did not finish in {_TIMEOUT // 60} minutes") from error
+    done = run_outside(argv, env=env | os.environ)
     if done.returncode:
-        words = done.stderr.decode(errors="replace").partition("hint:")[0].split()
+        words = done.stderr.partition("hint:")[0].split()
         reason = " ".join(word for word in words if word.isascii())
         if unbuilt := re.search(r"(\S+) ha(?:s|ve) no usable wheels", reason):
             raise InputError(f"{unbuilt[1]} has no wheel for this Python, and docagent runs no build code")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tomli
 
@@ -14,10 +14,9 @@ from docagent.errors import InputError
 from docagent.languages.api import Manifest
 from docagent.languages.files import manifest_text
 from docagent.languages.layout import folders_with
+from docagent.languages.tables import Table, strings, table
 from docagent.repo import Repo
 from docagent.repo.git import work_tree
-
-Table = dict[str, Any]
 
 FILE = "Cargo.toml"
 CRATE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
@@ -84,17 +83,6 @@ class Crate:
     def sibling(self, dependency: Dependency) -> "Crate | None":
         """The crate of this workspace that a dependency's path leads to."""
         return _crate_in(self.workspace, dependency.fields["path"]) if "path" in dependency.fields else None
-
-
-def table(holder: Any, *keys: str) -> Table:
-    """Empty where the keys lead to nothing, or to something else."""
-    for key in keys:
-        holder = holder.get(key) if isinstance(holder, dict) else None
-    return holder if isinstance(holder, dict) else {}
-
-
-def strings(value: object) -> list[str]:
-    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
 
 def read_crate(repo: Repo) -> Crate | None:

@@ -52,6 +52,7 @@ class Cargo(NamesOnly):
         assert crate
         self._builder = builder = Builder(repo.root, crate, sandbox, may_install=options.install)
         super().__init__(repo, library, builder.places[crate.name])
+        self.shortfalls = builder.shortfalls
         self._blocks = Blocks(builder, sandbox)
         self._reader = Reader(library, [self.library, *builder.places.values()])
         self.stand_ins = {

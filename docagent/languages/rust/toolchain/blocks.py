@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from docagent.languages.compiled import PROGRAM, Compiled, Programs, compile_each, leaned_on
 from docagent.languages.facts import Source
 from docagent.languages.rust import rustdoc
-from docagent.languages.rust.api.manifest import FILE, FOR_BUILDING, strings, table
+from docagent.languages.rust.api.manifest import FILE, FOR_BUILDING
 from docagent.languages.rust.toolchain import manifests
 from docagent.languages.rust.toolchain.builds import Build, Builder
 from docagent.languages.rust.toolchain.manifests import Wanted
 from docagent.languages.rust.toolchain.reports import traits_to_import
+from docagent.languages.tables import strings, table
 from docagent.sandbox import Sandbox
 
 # Features that ask for another compiler or platform, or take something away.

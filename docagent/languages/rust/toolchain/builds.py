@@ -53,6 +53,7 @@ class Builder:
         self._root, self._sandbox, self._may_install = root, sandbox, may_install
         self._folder = cache.folder("cargo", "repos", cache.digest(str(root), self.compiler))
         self._known: dict[tuple[Wanted, ...], Build | InputError] = {}
+        self.shortfalls: list[InputError] = []
         self._lock = Lock()
         self.crates = self._folder / "crates"
         for name in ("crates", "copies", "builds"):
@@ -73,6 +74,8 @@ class Builder:
                     self._known[wanted] = self._kept_build(wanted)
                 except InputError as error:
                     self._known[wanted] = error
+                    if not isinstance(error, BrokenLibraryError | _RefusedError):  # Those would happen again.
+                        self.shortfalls.append(error)
         if isinstance(known := self._known[wanted], InputError):
             raise known
         return known

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from docagent.errors import MissingDependencyError
-from docagent.languages.compiled import C_FILES, run_outside
+from docagent.languages.compiled import C_FILES
+from docagent.languages.outside import find_program, run_outside
 
 _OLDEST, _FIRST_WITH_2024 = 75, 85
 
@@ -40,17 +40,11 @@ class Compiler(NamedTuple):
         }
 
 
-def outside(*argv: str | Path) -> subprocess.CompletedProcess[str]:
-    """Cargo and rustup take settings from the current folder and those above it, so this runs where there are none."""
-    env = {"CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback", "CARGO_TERM_COLOR": "never"}
-    return run_outside(argv, Path(Path.cwd().anchor), env)
-
-
 def find_compiler(repository: Path) -> Compiler:
-    rustc, cargo = (Path(found).absolute() if (found := shutil.which(name)) else None for name in ("rustc", "cargo"))
-    if rustc and cargo and not any(each.resolve().is_relative_to(repository) for each in (rustc, cargo)):
-        home = outside(rustc, "--print", "sysroot").stdout.strip()
-        version = re.match(r"rustc (1\.(\d+)\..*)", outside(rustc, "-V").stdout)
+    rustc, cargo = find_program("rustc", repository), find_program("cargo", repository)
+    if rustc and cargo:
+        home = run_outside([rustc, "--print", "sysroot"]).stdout.strip()
+        version = re.match(r"rustc (1\.(\d+)\..*)", run_outside([rustc, "-V"]).stdout)
         if version and int(version[2]) >= _OLDEST:
             own = shutil.which("cargo", path=Path(home, "bin"))  # PATH may hold only rustup's stand-in.
             return Compiler(Path(own or cargo), Path(home), version[1])

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from docagent import cache
 from docagent.errors import MissingDependencyError
+from docagent.languages.outside import run_outside
 from docagent.languages.rust.api.manifest import FILE, Crate
 from docagent.languages.rust.toolchain import manifests
-from docagent.languages.rust.toolchain.compiler import Compiler, outside
+from docagent.languages.rust.toolchain.compiler import Compiler
 from docagent.languages.rust.toolchain.manifests import Wanted
 from docagent.repo.secrets import mask
 
 _CHECKSUMS = ".cargo-checksum.json"
+_SETTINGS = {"CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback", "CARGO_TERM_COLOR": "never"}
 
 
 def store() -> Path:
@@ -68,7 +70,8 @@ def _vendor(compiler: Compiler, project: Path, names: str, may_install: bool) ->
     if names and may_install:
         logging.getLogger(__name__).warning("Downloading %s from your Cargo registry into docagent's cache", names)
     flags = ["--versioned-dirs", "--respect-source-config", *([] if may_install else ["--offline"])]
-    done = outside(compiler.cargo, "vendor", *flags, "--manifest-path", project / FILE, project / "vendor")
+    argv = [str(compiler.cargo), "vendor", *flags, "--manifest-path", str(project / FILE), str(project / "vendor")]
+    done = run_outside(argv, env=_SETTINGS)
     if done.returncode:
         # Its most exact line: an unknown feature, else the last cause.
         reasons = re.findall(r".* does not have (?:that|these) feature.*", done.stderr)

@@ -8,16 +8,8 @@ from typing import NamedTuple
 import tomli
 
 from docagent.errors import InputError, MissingDependencyError
-from docagent.languages.rust.api.manifest import (
-    CRATE_NAME,
-    FOR_TESTS,
-    Crate,
-    Dependency,
-    Table,
-    dependencies_in,
-    strings,
-    table,
-)
+from docagent.languages.rust.api.manifest import CRATE_NAME, FOR_TESTS, Crate, Dependency, dependencies_in
+from docagent.languages.tables import Table, strings, table
 
 APP = "docagent_app"
 _PACKAGE = re.compile(rf"(?P<name>{CRATE_NAME.pattern})(?:@(?P<version>[\w.*^~<>=, +-]+))?")

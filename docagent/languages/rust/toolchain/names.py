@@ -27,8 +27,8 @@ class NamesOnly(Unbuilt):
     has_silent_faults = True  # Cargo never looks at a saved file that no command builds.
 
     def __init__(self, repo: Repo, library: Library, copy: Path) -> None:
-        self._repo, self._api = repo, library
-        self.library = copy
+        super().__init__(library, copy)
+        self._repo = repo
         self.builtins = tree.PRELUDE | library.everyday
 
     def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from docagent.errors import RefusedError
 from docagent.languages.layout import role_of
+from docagent.languages.tables import table
 from docagent.repo import Repo
 
 TYPED = (".ts", ".tsx", ".mts", ".cts")
@@ -52,10 +53,6 @@ def targets(field: object) -> Iterator[str]:
     elif isinstance(field, dict):
         for condition in sorted(field, key=lambda name: name in ("browser", "react-native", "deno", "require")):
             yield from targets(field[condition])
-
-
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 class Files:

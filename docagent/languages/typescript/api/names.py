@@ -6,7 +6,8 @@ from fnmatch import fnmatch
 from functools import cached_property
 
 from docagent.languages.api import Library
-from docagent.languages.typescript.api.files import package_of, table
+from docagent.languages.tables import table
+from docagent.languages.typescript.api.files import package_of
 from docagent.languages.typescript.api.package import Package
 from docagent.languages.typescript.imports import WHOLE, Link
 

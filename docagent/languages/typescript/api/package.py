@@ -11,17 +11,8 @@ from docagent.errors import InputError
 from docagent.languages.api import Manifest
 from docagent.languages.files import manifest_text, text_of
 from docagent.languages.layout import role_of
-from docagent.languages.typescript.api.files import (
-    DECLARED,
-    SCRIPTS,
-    TYPED,
-    Files,
-    is_test,
-    package_of,
-    stem,
-    table,
-    targets,
-)
+from docagent.languages.tables import table
+from docagent.languages.typescript.api.files import DECLARED, SCRIPTS, TYPED, Files, is_test, package_of, stem, targets
 from docagent.repo import Repo
 
 OLDEST_NODE = 20
@@ -61,7 +52,7 @@ class Package:
         return not is_module and not entry.source.endswith(TYPED)
 
     def manifest(self) -> Manifest:
-        wanted = str(table(self.fields.get("engines")).get("node", ""))
+        wanted = str(table(self.fields, "engines").get("node", ""))
         oldest = max(OLDEST_NODE, min(map(int, re.findall(r"(?<![\d.])\d+", wanted)), default=0))
         # The registry may hold a stranger's package under a private project's name.
         source = f"./path/to/{self.name.split('/')[-1]}" if self.fields.get("private") else self.name
