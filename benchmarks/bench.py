@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from benchmarks import peers
 from benchmarks.libraries import HOME, Library
@@ -31,12 +32,12 @@ class Bench:
     def copy(self, name: str) -> Path:
         return Path(shutil.copytree(self.library.fetch(), self.scratch / name, symlinks=True))
 
-    def run(self, command: Command, root: Path | None = None, env: Mapping[str, str] | None = None) -> Timing:
-        return run(command, root or self.root, {**self._env, **(env or {})})
+    def run(self, command: Command, root: Path | None = None, env: Mapping[str, str] = {}, **how: Any) -> Timing:
+        return run(command, root or self.root, {**self._env, **env}, **how)
 
-    def warm(self, command: Command, root: Path | None = None) -> Timing:
-        self.run(command, root)
-        return median(lambda: self.run(command, root), self.repeats)
+    def warm(self, command: Command, root: Path | None = None, **how: Any) -> Timing:
+        self.run(command, root, **how)
+        return median(lambda: self.run(command, root, **how), self.repeats)
 
     def cold_and_warm(self, command: Command, root: Path | None = None, *, slow: bool = False) -> tuple[Timing, Timing]:
         """Cold is with empty cache and temporary folders. The system's own file cache is always warm."""

@@ -27,6 +27,8 @@ class Library:
     """Globs for the authors' own tutorial, relative to `folder`."""
     registry: Literal["pypi", "npm"] = "pypi"
     large: bool = False
+    doctests: tuple[str, ...] = ()
+    """The arguments with which pytest runs the examples of its README, docs and docstrings."""
 
     @property
     def folder(self) -> Path:
@@ -67,6 +69,8 @@ def commit_all(repo: Path) -> None:
 
 
 _CLICK_GUIDES = tuple(f"docs/{page}.md" for page in ("quickstart", "options", "arguments", "prompts", "testing"))
+# Its examples take their names from the tests' conftest.py.
+_SEMVER_DOCTESTS = ("README.rst", "docs", "src", "-o", "pythonpath=src tests docs/advanced", "-p", "conftest")
 
 LIBRARIES = {
     library.name: library
@@ -80,6 +84,11 @@ LIBRARIES = {
         Library("attrs", "26.2.0", "src/attr", ("docs/examples.md",)),
         Library("tablib", "3.10.0", "src/tablib", ("docs/tutorial.rst",)),
         Library("werkzeug", "3.1.3", "src/werkzeug", ("docs/quickstart.rst", "docs/tutorial.rst")),
+        Library("toolz", "1.2.0", "toolz", doctests=("README.rst", "toolz", "--ignore-glob=*/tests")),
+        Library("semver", "3.2.2", "src/semver", doctests=_SEMVER_DOCTESTS),
+        Library("more-itertools", "11.2.1", "more_itertools", doctests=("README.rst", "docs", "more_itertools")),
+        Library("natsort", "8.4.0", "natsort", doctests=("README.rst", "docs", "natsort")),
+        Library("boltons", "26.2.0", "boltons", doctests=("boltons",)),
         Library("immer", "11.2.26", "src", registry="npm"),
         Library("true-myth", "9.4.0", "src", registry="npm"),
         Library("rxjs", "7.8.2", "src", registry="npm", large=True),

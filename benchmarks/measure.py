@@ -10,6 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
+from docagent.sandbox import processes
+
 Command = Sequence[str | Path]
 
 _RSS_PER_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
@@ -37,10 +41,14 @@ class Row(NamedTuple):
     met: bool | None = None
 
 
-def run(command: Command, cwd: Path, env: Mapping[str, str], *, statuses: Sequence[int] = (0,)) -> Timing:
+def run(
+    command: Command, cwd: Path, env: Mapping[str, str], *, statuses: Sequence[int] = (0,), whole_tree: bool = False
+) -> Timing:
+    """With `whole_tree`, memory is that of all its processes together. Watching them slows the run."""
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+        together = _peak_of_tree(psutil.Process(process.pid)) if whole_tree else 0
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -50,7 +58,16 @@ def run(command: Command, cwd: Path, env: Mapping[str, str], *, statuses: Sequen
     if process.returncode not in statuses:
         said = " | ".join((errors + output).strip().splitlines()[-2:])
         raise CommandError(f"{' '.join(Path(word).name for word in command)} exited {process.returncode}: {said}")
-    return Timing(seconds, usage.ru_maxrss / _RSS_PER_MEGABYTE, output)
+    return Timing(seconds, max(together, usage.ru_maxrss / _RSS_PER_MEGABYTE), output)
+
+
+def _peak_of_tree(top: psutil.Process) -> float:
+    """In megabytes. Pages that processes share count for each of them."""
+    peak = 0
+    while top.status() != psutil.STATUS_ZOMBIE:
+        peak = max(peak, sum(processes.memory(each.pid) for each in (top, *top.children(recursive=True))))
+        time.sleep(0.02)
+    return peak / 2**20
 
 
 def median(once: Callable[[], Timing], repeats: int) -> Timing:

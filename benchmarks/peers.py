@@ -13,7 +13,7 @@ from benchmarks.measure import Command
 from docagent.model.tokens import VOCABULARY
 from tests.support import PROJECT
 
-VERSIONS = {"repomix": "1.19.0", "gitingest": "0.3.1", "aider-chat": "0.86.2", "cogapp": "3.6.1"}
+VERSIONS = {"repomix": "1.19.0", "gitingest": "0.3.1", "aider-chat": "0.86.2", "cogapp": "3.6.1", "pytest": "9.2.0"}
 READING_BUDGET = 8000
 
 # Never requested: tiktoken names a cached vocabulary after the address that it came from.
@@ -36,6 +36,12 @@ def repomix(*options: str) -> Command:
 
 def cog(*arguments: str) -> Command:
     return [_installed("cogapp") / "bin/cog", *arguments]
+
+
+def doctests(import_from: Path, *arguments: str) -> Command:
+    """With no plugin, and none of the project's own options, which add coverage and the like."""
+    quiet = ("-q", "--tb=no", "-o", "addopts=", "-o", f"pythonpath={import_from}")
+    return [_installed("pytest") / "bin/pytest", *quiet, "--doctest-modules", "--doctest-glob=*.rst", *arguments]
 
 
 def readers() -> dict[str, Command]:

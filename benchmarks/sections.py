@@ -1,6 +1,7 @@
 """What is measured. Each section takes one library's bench and yields rows."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -11,8 +12,9 @@ from typing import Any
 import yaml
 
 from benchmarks.bench import DOCAGENT, Bench
+from benchmarks.docs import doctests, pages, rich
 from benchmarks.libraries import commit_all
-from benchmarks.measure import Row, faster, memory, slower
+from benchmarks.measure import Row, Timing, faster, median, memory, slower
 from benchmarks.peers import READING_BUDGET
 from benchmarks.reading import score, taught_names
 from tests.scripted import ScriptedModel, call
@@ -75,8 +77,36 @@ def tutorial(bench: Bench) -> Iterator[Row]:
 def check(bench: Bench) -> Iterator[Row]:
     root = bench.copy("checked")
     (root / "guide.md").write_text(bench.page, encoding="utf-8")
-    yield Row("check, a tutorial", str(bench.warm([DOCAGENT, "check", "guide.md"], root)))
+    command = [DOCAGENT, "check", "guide.md"]
+
+    def after_a_change() -> Timing:
+        next((root / bench.library.source).glob("*.[pt][ys]")).touch()
+        return bench.run(command, root)
+
+    yield Row("check, a tutorial, unchanged", str(bench.warm(command, root)))
+    yield Row("check, after a change", str(median(after_a_change, bench.repeats)))
     yield Row("init", str(bench.run([DOCAGENT, "init"], root)))
+
+
+def fix(bench: Bench) -> Iterator[Row]:
+    """A commit renames the most used name that a tutorial calls, and `fix` follows it with no model."""
+    root = bench.copy("fixed")
+    taught = json.loads(bench.run([DOCAGENT, "plan", "--json"], root).output)["taught"]
+    names = [name for each in taught if f"{(name := each['path'].rpartition('.')[2])}(" in bench.page]
+    (root / "guide.md").write_text(bench.page, encoding="utf-8")
+    commit_all(root)
+    for file in (root / bench.library.source).rglob("*.[pt][ys]") if names else ():
+        file.write_text(
+            re.sub(rf"\b{names[0]}(?=[(<]| as |,?$)", "renamed", file.read_text("utf-8"), flags=re.M), "utf-8"
+        )
+    commit_all(root)
+
+    def once() -> Timing:
+        (root / "guide.md").write_text(bench.page, encoding="utf-8")
+        return bench.run([DOCAGENT, "fix", "--offline", "guide.md"], root, statuses=(0, 1))
+
+    timing = median(once, bench.repeats)
+    yield Row("fix, a rename", f"{timing}; {timing.output.strip().splitlines()[-1]}")
 
 
 def mcp(bench: Bench) -> Iterator[Row]:
@@ -114,6 +144,9 @@ def scale(bench: Bench) -> Iterator[Row]:
     yield memory(f"plan, {count:,} files, memory", ours[0], 1000)
 
 
-SECTIONS = {each.__name__: each for each in (start, plan, refresh, tutorial, check, mcp, reading, scale)}
-ONCE = ("start", "scale")
+SECTIONS = {
+    each.__name__: each
+    for each in (start, plan, refresh, tutorial, check, fix, mcp, doctests, pages, rich, reading, scale)
+}
+ONCE = ("start", "rich", "scale")
 """These run on one of the chosen libraries only: the first large one, if there is any."""
