@@ -18,9 +18,10 @@ def skipped_without_a_sandbox(monkeypatch):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def isolated_user(tmp_path_factory):
-    """No test sees the developer's key, git settings or cache."""
+def isolated_user(tmp_path_factory, worker_id):
+    """No test sees the developer's key, git settings or cache. Workers share one cache, as a user's runs do."""
     home = tmp_path_factory.mktemp("user")
+    this_run = home.parent if worker_id == "master" else home.parent.parent
     (home / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
@@ -28,7 +29,8 @@ def isolated_user(tmp_path_factory):
             if inherited and not name.startswith(("GIT_SSL", "DOCAGENT_TEST_")):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
-        patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+        patch.setenv("XDG_CACHE_HOME", str(this_run / "cache"))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each command would compile docagent again.
         yield
 
 

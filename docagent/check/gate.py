@@ -42,6 +42,7 @@ class Review:
     judgements: list[Judgement]  # One for each block that was checked.
     mentions: int  # Names and links in its prose.
     left_out: list[tuple[range, str]]  # The lines of each example that is "unread" or "skipped".
+    is_settled: bool = True  # No example failed. One that did may pass the next time, so it is always run again.
 
 
 class Gate:
@@ -154,9 +155,11 @@ class Gate:
         mentions = len(document.names) + sum("://" not in link.text for link in document.links)
         left_out = [(range(each.line, each.line + 1), "unread") for each in document.unread]
         left_out += [(block.span, "skipped") for block in skipped]
-        if not findings and used.keys() != remembered.keys():
+        is_settled = all(each in found.in_prose for each in findings)
+        if is_settled and used.keys() != remembered.keys():
             self._memory.keep(path, used)
-        return Review(document, _in_order(findings, path), _in_order(unchecked, path), judgements, mentions, left_out)
+        findings, unchecked = _in_order(findings, path), _in_order(unchecked, path)
+        return Review(document, findings, unchecked, judgements, mentions, left_out, is_settled)
 
     def _inspect(
         self, steps: Sequence[Step], page: str, ours: set[int], used: dict[Job, Run], twice: bool = False

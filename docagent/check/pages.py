@@ -25,7 +25,7 @@ from docagent.wording import counted
 
 log = logging.getLogger(__name__)
 
-_MOST_AT_ONCE = 16
+_MOST_AT_ONCE = 16  # The sandbox runs fewer, but pages that wait together share a type check.
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,11 @@ class PackagePages:
             log.info("Checking %s (%d of %d)", path, next(started), len(texts))
             return gate.examine(path, texts[path])
 
-        pool = ThreadPoolExecutor(min(_MOST_AT_ONCE, os.cpu_count() or 1))
+        pool = ThreadPoolExecutor(_MOST_AT_ONCE)
         try:
-            return dict(zip(texts, pool.map(examine, texts), strict=True))
+            longest_first = sorted(texts, key=lambda path: -len(texts[path]))
+            begun = {path: pool.submit(examine, path) for path in longest_first}
+            return {path: begun[path].result() for path in texts}
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the other pages.
 
@@ -79,11 +81,11 @@ def pages_by_package(options: Options, files: Sequence[Path] = ()) -> list[Packa
 
 
 def check_packages(packages: Sequence[PackagePages]) -> tuple[Report, bool]:
-    """With whether some package could not be had."""
-    report, reasons, fell_short = Report(), Counter[Reason](), False
+    """With whether another try would give the same report."""
+    report, reasons, is_settled = Report(), Counter[Reason](), True
     for package in packages:
         reviews, lacked_something = _review(package, report)
-        fell_short |= lacked_something
+        is_settled &= not lacked_something and all(each.is_settled for each in reviews.values())
         for page, review in reviews.items():
             report.findings += [replace(each, file=package.name_of(each.file)) for each in review.findings]
             report.unchecked += [replace(each, file=package.name_of(each.file)) for each in review.unchecked]
@@ -98,7 +100,7 @@ def check_packages(packages: Sequence[PackagePages]) -> tuple[Report, bool]:
         report.skipped.append(f"{counted(number, 'example')} {what} ({reason}).")
     stopped = [each for each in report.unchecked if each.message.startswith("the example was stopped")]
     report.skipped += [f"{each}." for each in stopped]  # A person's example may loop for ever on purpose.
-    return report, fell_short
+    return report, is_settled and not (report.stopped or reasons[Reason.NO_SANDBOX])
 
 
 def _review(package: PackagePages, report: Report) -> tuple[dict[str, Review], bool]:

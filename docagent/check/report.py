@@ -1,4 +1,4 @@
-"""What `docagent check` found. With nothing changed, the last pass is given again, so this imports little."""
+"""What `docagent check` found. With nothing changed, the last report is given again, so this imports little."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -47,6 +47,10 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
             if _all_that_counts(roots, pages, options) == seen:
                 return report  # type: ignore[no-any-return]
 
+    from docagent import sandbox
+
+    sandbox.start()
+
     from docagent.check.pages import check_packages, pages_by_package
 
     packages = pages_by_package(options, files)
@@ -57,8 +61,8 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     ]
     pages = [page for package in packages for page in package.pages]
     seen = _all_that_counts(roots, pages, options)  # Taken first, since a file may be saved during the run.
-    report, fell_short = check_packages(packages)
-    if not (report.findings or report.stopped or fell_short):
+    report, is_settled = check_packages(packages)
+    if is_settled:
         cache.store(options.root, memo, (roots, pages, seen, report), key)
     return report
 

@@ -55,4 +55,6 @@ def _encoding() -> "Encoding":
     # A token's rank is its line number, and this is several times as quick as tiktoken's own loader.
     tokens = VOCABULARY.read_bytes().split()[::2]
     ranks = dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True))
-    return Encoding("o200k_base", pat_str=PIECE, mergeable_ranks=ranks, special_tokens={})
+    encoding = Encoding("o200k_base", pat_str=PIECE, mergeable_ranks=ranks, special_tokens={})
+    vars(encoding)["itself"] = encoding  # A cycle is not freed at exit, which would take a tenth of a cold `plan`.
+    return encoding

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from docagent.cache import Stamp, digest, stamp_of
@@ -16,6 +16,10 @@ COMPILED_SOURCES = (".pyx", ".c", ".cc", ".cpp", ".rs", ".f90", ".zig")
 
 _PROJECT_ENVIRONMENTS = (".venv", "venv", "env", ".env")
 _PROGRAMS = ("python3", "python", "node", "go", "cargo")
+_SYSTEM = ("/usr/bin", "/etc/ld.so.cache")  # They change when a command or a C library is installed.
+# A version manager's command stays the same file when it is told to start another version.
+_VERSION_FILES = ("~/.rustup/settings.toml", "~/.rustup/toolchains", "~/.tool-versions", "~/.config/mise/config.toml")
+_VERSION_VARIABLES = ("RUSTUP_TOOLCHAIN", "ASDF_NODEJS_VERSION", "ASDF_GOLANG_VERSION", "NODENV_VERSION")
 _PACKAGE_FOLDERS = ("lib*/python3*/*-packages", "Lib/site-packages")
 
 
@@ -25,7 +29,8 @@ def surroundings(repo: Repo, python: str | None = None, *, but: Collection[str] 
     `python` is what --python names. A package counts as changed when it is installed, removed or replaced.
     """
     installed = [(path, _stamp(path)) for path in _places(repo, python)]
-    return digest(repo.state(but), _rest_of_checkout(repo), python, date.today(), installed)
+    days = date.today(), datetime.now(UTC).date()  # The user's, and the sandbox's.
+    return digest(repo.state(but), _rest_of_checkout(repo), python, days, installed, _chosen_versions())
 
 
 def checkout_folders(root: Path) -> list[Path]:
@@ -53,7 +58,14 @@ def _rest_of_checkout(repo: Repo) -> str:
     return digest([(file, checkout.stamp(file)) for file in others])
 
 
+def _chosen_versions() -> object:
+    files = [Path(name).expanduser() for name in _VERSION_FILES]
+    stamps = [_stamp(path) for file in files for path in _entries(file) or [str(file)]]
+    return stamps, [os.environ.get(name) for name in _VERSION_VARIABLES]
+
+
 def _places(repo: Repo, python: str | None) -> Iterator[str]:
+    yield from _SYSTEM
     yield from filter(None, map(shutil.which, _PROGRAMS))
     prefixes = python_environments(repo.root)
     if python:

@@ -37,7 +37,7 @@ class Record:
 
 
 def install_reader(sandbox: Sandbox) -> None:
-    shutil.copytree(Path(__file__).with_name("reader"), sandbox.tools / "reader" / "_reader")
+    sandbox.add_package(Path(__file__).with_name("reader"), "reader/_reader")
 
 
 def follow(

@@ -1,12 +1,15 @@
 """One repository's sandbox: its folders, what programs may read, and the way to run them."""
 
+import compileall
 import io
+import os
+import shutil
 import socket
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from threading import Condition
+from threading import Condition, Semaphore
 from typing import Self
 
 from docagent.errors import RefusedError
@@ -16,10 +19,11 @@ from docagent.sandbox.cleanup import remove
 from docagent.sandbox.jobs import Job, Limits, Result
 
 _DEFAULT_LIMITS = Limits()
+_AT_ONCE = (os.cpu_count() or 1) + 2  # Some only wait, as for a server or in a `sleep`.
 
 
 class Sandbox:
-    """A context manager. Several threads may run programs in it at once.
+    """A context manager. Any number of threads may run programs in it, and they take turns at the cores.
 
     `library` is a copy of the visible files, and `tools` is for docagent to fill; programs can only read the two.
     `unsandboxed` lets programs run with the user's own rights, and only where there is no sandbox.
@@ -40,6 +44,7 @@ class Sandbox:
         self._readable = [*system.system_paths(self._private), str(self.library), str(self.tools)]
         self._running: set[socket.socket] = set()
         self._changed = Condition()
+        self._turns = Semaphore(_AT_ONCE)
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -62,6 +67,11 @@ class Sandbox:
 
     def scratch(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="", dir=self._scratches))
+
+    def add_package(self, source: Path, name: str) -> None:
+        """Copies a Python package of docagent's into `tools`, compiled: there, every launch would compile it anew."""
+        compileall.compile_dir(source, quiet=2)
+        shutil.copytree(source, self.tools / name)
 
     def allow(self, *paths: Path) -> None:
         """Lets programs read and execute these files and folders. Links are followed: vouch for where they lead."""
@@ -124,7 +134,7 @@ class Sandbox:
         words, caps = list(map(str, argv)), limits or self._limits
         job = Job(words, str(cwd), variables, stdin, timeout, caps, str(home), self._readable[:], interactive)
         channel, theirs = socket.socketpair()
-        with channel, theirs:
+        with channel, theirs, self._turns:
             with self._changed:
                 if self._closed:
                     return Result(1, "", "it was cancelled")

@@ -6,6 +6,7 @@ import pytest
 
 from docagent.check import runner
 from docagent.check.report import check_pages
+from docagent.sandbox import client
 from docagent.settings import load_options
 from tests.check.pages import block
 from tests.support import commit_all, write_files
@@ -52,6 +53,34 @@ def test_only_what_a_change_can_affect_runs_again(root, check, caplog):
     assert check() == (["README.md:7"], 0)
     edit(root / "jars/__init__.py", "2", "5")
     assert {"README.md:4", "docs/more.md:6"} <= set(check()[0])
+
+
+def test_a_fault_in_prose_is_remembered_and_a_failing_example_is_always_run_again(root, check):
+    edit(root / "README.md", "#sums", "#gone")
+    assert [check(), check()] == [(["README.md:7"], 0)] * 2
+    edit(root / "docs/more.md", "+ 1\n3", "+ 1\n4")
+    first, second = check(), check()
+    assert first == second and "docs/more.md:6" in first[0] and first[1] > 0
+
+
+def test_another_version_behind_the_same_command_runs_everything_again(check, monkeypatch):
+    monkeypatch.setenv("RUSTUP_TOOLCHAIN", "nightly")
+    assert check() == ([], 2)
+
+
+def test_what_could_not_run_for_lack_of_a_sandbox_runs_once_there_is_one(root, check, monkeypatch):
+    edit(root / "jars/__init__.py", "2", "5")
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "available", lambda: False)
+        assert check() == ([], 0)
+    assert "README.md:4" in check()[0]
+
+
+def test_pages_that_are_type_checked_together_keep_their_own_findings(root):
+    calls = {f"docs/{number}.md": f"jars.count({number})" if number % 2 else "jars.count()" for number in range(12)}
+    write_files(root, {page: block(f"import jars\ndef later():\n    {call}") for page, call in calls.items()})
+    found = {each.file for each in check_pages(load_options(root)).findings}
+    assert found == {f"docs/{number}.md" for number in range(1, 12, 2)}
 
 
 def test_a_page_that_the_library_reads_counts_as_its_source(root, check):

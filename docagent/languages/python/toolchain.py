@@ -4,11 +4,9 @@ import builtins
 import json
 import keyword
 import re
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -18,12 +16,13 @@ from typing import Any
 
 from docagent.errors import InputError
 from docagent.languages.api import Library
+from docagent.languages.batches import Batches
 from docagent.languages.events import Diagnostic, Error, Frame, Trouble
 from docagent.languages.facts import Import, Source, Use
 from docagent.languages.files import text_of
 from docagent.languages.python import environment
 from docagent.languages.python.diagnosis import Answer, Diagnosis
-from docagent.languages.python.typecheck import type_check
+from docagent.languages.python.typecheck import Complaint, type_check
 from docagent.languages.python.usual_imports import UsualImports
 from docagent.languages.toolchain import Launch, Piece
 from docagent.repo import Repo
@@ -60,9 +59,10 @@ class PythonToolchain:
         self.library = sandbox.library
         self.manifest = replace(library.manifest, commands=self._environment.commands)
         self.shortfalls: list[InputError] = []
+        self._type_checks: dict[Path, Batches[Sequence[Source], list[Complaint]]] = {}  # By the interpreter.
         self.runtime = "python{}.{}".format(*self._environment.version)
         self._driver = sandbox.tools / "driver"
-        shutil.copytree(Path(__file__).with_name("driver"), self._driver / "_docagent")
+        sandbox.add_package(Path(__file__).with_name("driver"), "driver/_docagent")
         (self._driver / "sitecustomize.py").write_text("from _docagent.startup import prepare\n\nprepare()\n")
 
     @property
@@ -109,13 +109,14 @@ class PythonToolchain:
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         diagnosis = Diagnosis(sources, self._api, self._text_of)
         lookups = list(dict.fromkeys(reference.lookup for reference in diagnosis.references))
-        with ThreadPoolExecutor(1) as pool:
-            checking = pool.submit(type_check, sources, self._sandbox, self._environment)
-            answers = {}
-            with suppress(TypeError):
-                answers = {
-                    lookup: Answer(*each) for lookup, each in zip(lookups, self._ask("look_up", lookups), strict=False)
-                }
+        batches = Batches(partial(type_check, sandbox=self._sandbox, environment=self._environment))
+        if not any(source.filename for source in sources):
+            batches = self._type_checks.setdefault(self._environment.python, batches)
+        checking, answers = batches.ask(sources), {}
+        with suppress(TypeError):
+            answers = {
+                lookup: Answer(*each) for lookup, each in zip(lookups, self._ask("look_up", lookups), strict=False)
+            }
         return list(diagnosis.diagnostics(checking.result(), answers, has_packages=self._environment.runs))
 
     def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:

@@ -13,6 +13,7 @@ from docagent.languages.python.statements import tree_of
 from docagent.sandbox import Sandbox
 
 _REPORT = re.compile(r"(?m)^(.+?):(\d+):(\d+): (?:error|warning)\[([\w-]+)\] (.*)$")
+_PAGE_NUMBER = re.compile(r"(?<=\d)_of_\d+\b")  # In a module's name. It depends on which pages were ready together.
 # ty says nothing about code after a statement that never returns, so such statements are made conditional.
 _MAYBE = "if input(): "
 _MAY_END = (ast.Expr, ast.Raise, ast.Assert, ast.Return)
@@ -34,12 +35,14 @@ class _Line(NamedTuple):
     indent: int = 0  # How many characters were put before it.
 
 
-def type_check(sources: Sequence[Source], sandbox: Sandbox, environment: Environment) -> list[Complaint]:
+def type_check(pages: Sequence[Sequence[Source]], sandbox: Sandbox, environment: Environment) -> list[list[Complaint]]:
+    """For each page. One that saves files must come alone, since the others could import them."""
     from ty import find_ty_bin
 
-    modules = _modules(sources)
+    by_page = [_modules(sources, number) for number, sources in enumerate(pages)]
+    modules = {name: lines for each in by_page for name, lines in each.items()}
     if not modules:
-        return []
+        return [[] for _ in pages]
     folder = sandbox.scratch()
     for name, lines in modules.items():
         sandbox.write(folder / name, "".join(f"{line.text}\n" for line in lines))
@@ -49,21 +52,25 @@ def type_check(sources: Sequence[Source], sandbox: Sandbox, environment: Environ
     result = sandbox.run([find_ty_bin(), "check", *options, "--", *modules], cwd=folder, timeout=120, static=True)
     if result.stopped or result.exit_code not in (0, 1):
         raise InputError(f"The type checker failed: {result.stopped or result.output.strip()[-300:]}")
-    found = []
-    for file, number, column, rule, message in _REPORT.findall(result.output):
+    reports = _REPORT.findall(result.output)
+    return [list(_complaints(reports, each)) for each in by_page]
+
+
+def _complaints(reports: Sequence[tuple[str, ...]], modules: dict[str, list[_Line]]) -> Iterator[Complaint]:
+    for file, number, column, rule, message in reports:
         lines = modules.get(file.replace("\\", "/")) or [_Line("")]
         line = lines[min(int(number), len(lines)) - 1]
         if line.source:
-            found.append(Complaint(line.source, line.number, int(column) - 1 - line.indent, rule, message))
-    return found
+            message = _PAGE_NUMBER.sub("", message)
+            yield Complaint(line.source, line.number, int(column) - 1 - line.indent, rule, message)
 
 
-def _modules(sources: Sequence[Source]) -> dict[str, list[_Line]]:
+def _modules(sources: Sequence[Source], page: int) -> dict[str, list[_Line]]:
     """A module for each program, and one for each version of a file. The last version has the true name."""
     modules: dict[str, list[_Line]] = {}
     for source in sources:
         if source.program is not None:
-            modules.setdefault(f"page_{source.program}.py", []).extend(_lines(source))
+            modules.setdefault(f"page_{source.program}_of_{page}.py", []).extend(_lines(source))
         else:
             path = PurePosixPath(source.filename)
             if earlier := modules.pop(str(path), None):
