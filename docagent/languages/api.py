@@ -54,6 +54,10 @@ class Definition(NamedTuple):
     returns: str = ""  # The class that it gives, where the signature does not say; "Self" for its receiver.
     deprecated: bool = False  # By a decorator. Its doc may say so too.
 
+    def placed(self, module: str, file: str) -> "Definition":
+        """For one that was read from a file's text alone, so that its paths lack their first part."""
+        return self._replace(path=f"{module}.{self.path}", owner=self.owner and f"{module}.{self.owner}", file=file)
+
 
 def excerpt_start(comment: int, declaration: int) -> int:
     """Of these two lines. A long comment would crowd the declaration itself out of an excerpt."""

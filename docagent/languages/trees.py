@@ -23,6 +23,10 @@ def field(node: Node | None, name: str) -> Node | None:
     return node.child_by_field_name(name) if node else None
 
 
+def field_text(node: Node | None, name: str) -> str:
+    return text(field(node, name))
+
+
 def parts(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if not child.type.endswith("comment")] if node else []
 

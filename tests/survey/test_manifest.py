@@ -143,11 +143,6 @@ def test_every_way_of_declaring_an_extra(surveyed, file, text):
     assert manifest.extras == {"web-ui": ("flask>=3",)}
 
 
-def test_an_extra_that_names_others_holds_what_they_hold(surveyed):
-    extras = '[project.optional-dependencies]\nweb = ["flask", "shop[all]"]\nall = ["Shop[web]", "rich"]'
-    assert surveyed(CODE | {"pyproject.toml": PROJECT + extras}).library.manifest.extras["all"] == ("flask", "rich")
-
-
 HATCH = "[tool.hatch.build.targets.wheel]\n"
 
 

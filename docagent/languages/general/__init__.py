@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from docagent.languages.api import Definition, Library, Manifest
 from docagent.languages.files import per_file
-from docagent.languages.general.declarations import Declaration, declarations, last_row
+from docagent.languages.general.declarations import declarations, last_row
 from docagent.languages.general.ecosystems import ECOSYSTEMS
 from docagent.languages.general.manifests import manifest_file, read_manifest
 from docagent.languages.layout import folders_with, with_role
@@ -70,7 +69,7 @@ class General:
         found = per_file(repo, f"{self.name}-declarations", public, self._declarations)
         definitions: dict[str, Definition] = {}
         for file in sorted(found, key=lambda file: (file.count("/"), not file.endswith(".h"))):
-            for definition in self._definitions(manifest.modules[0], file, found[file]):
+            for definition in (each.placed(manifest.modules[0], file) for each in found[file]):
                 earlier = definitions.setdefault(definition.path, definition)
                 if definition.doc and not earlier.doc:
                     definitions[definition.path] = definition
@@ -110,12 +109,5 @@ class General:
     def _code(self, repo: Repo) -> list[str]:
         return [file for file in repo.files if file.endswith(self._ecosystem.suffixes)]
 
-    def _declarations(self, file: str, text: str) -> list[Declaration]:
+    def _declarations(self, file: str, text: str) -> list[Definition]:
         return list(declarations(text, self._ecosystem))
-
-    def _definitions(self, module: str, file: str, found: list[Declaration]) -> Iterator[Definition]:
-        for name, kind, owner, start, end, signature, doc in found:
-            holder = f"{module}.{owner}" if owner else module
-            yield Definition(
-                name, f"{holder}.{name}", kind, file, start, end, signature, doc, holder if kind == "method" else ""
-            )

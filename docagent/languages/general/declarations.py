@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from docagent.languages.api import Kind, excerpt_start
+from docagent.languages.api import Definition, Kind, excerpt_start
 from docagent.languages.general.ecosystems import Ecosystem
 
 _COMMENT = re.compile(r"\s*(?://+|/\*+|\*/|\*(?= |$)|#(?![\[a-z])|--+)\s?")
@@ -14,22 +14,13 @@ _CLOSES = re.compile(r"\}|end\b")
 _LONGEST_LINE = 400
 
 
-class Declaration(NamedTuple):
-    name: str
-    kind: Kind
-    owner: str
-    start: int
-    end: int
-    signature: str
-    doc: str
-
-
 class _Scope(NamedTuple):
     name: str
     end: int
 
 
-def declarations(text: str, ecosystem: Ecosystem) -> Iterator[Declaration]:
+def declarations(text: str, ecosystem: Ecosystem) -> Iterator[Definition]:
+    """Their paths lack the library's name, and they have no file yet."""
     lines = text.split("\n")
     types, functions, opens = map(re.compile, (ecosystem.type, ecosystem.function, ecosystem.scope or "(?!)"))
     scopes: list[_Scope] = []
@@ -75,7 +66,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _declaration(lines: list[str], row: int, last: int, name: str, kind: Kind, owner: str) -> Declaration:
+def _declaration(lines: list[str], row: int, last: int, name: str, kind: Kind, owner: str) -> Definition:
     first = row
     while first and (_COMMENT.match(lines[first - 1]) or _ATTRIBUTE.match(lines[first - 1])):
         first -= 1
@@ -87,4 +78,5 @@ def _declaration(lines: list[str], row: int, last: int, name: str, kind: Kind, o
         if header.count("(") <= header.count(")"):
             break
     signature = re.sub(r"(?<=\() |,? (?=\))", "", re.split(r" \{(?: |$|\})|;$", header.strip())[0])
-    return Declaration(name, kind, owner, excerpt_start(first, row) + 1, last + 1, signature, doc)
+    path, start = f"{owner}.{name}".lstrip("."), excerpt_start(first, row) + 1
+    return Definition(name, path, kind, "", start, last + 1, signature, doc, owner if kind == "method" else "")

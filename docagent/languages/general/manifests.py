@@ -34,7 +34,7 @@ def read_manifest(repo: Repo, ecosystem: Ecosystem) -> Manifest:
         version=usable.get("version", ""),
         description=" ".join(facts.get("description", "").split()),
         install=re.sub(r":[^:]*SNAPSHOT$", ":RELEASE", ecosystem.install.format(**usable)) if complete else "",
-        runtime=f"{ecosystem.title} {usable['runtime']} or newer" if "runtime" in usable else ecosystem.title,
+        runtime=ecosystem.title,
         source_roots=("",),
         modules=(re.sub(r"\W", "_", name.rpartition("/")[2]),),
     )

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -24,7 +23,7 @@ from docagent.languages.typescript import bundles, npm
 from docagent.languages.typescript.api.files import package_of
 from docagent.languages.typescript.api.library import Graph
 from docagent.languages.typescript.api.names import Names
-from docagent.languages.typescript.api.package import Package, package_at, read_package
+from docagent.languages.typescript.api.package import Package, commands_in, package_at, read_package
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
@@ -181,7 +180,7 @@ class Installation:
         programs = {
             name: folder / file
             for package, folder in (self.tools | dict(packages)).items()
-            for name, file in _commands_of(package, folder).items()
+            for name, file in commands_in(package, fields_of(folder)).items()
             if not folder.is_relative_to(self.library)
         }
         for name, file in self.commands.items():  # Programs take their name from the path that started them.
@@ -252,12 +251,6 @@ def required_peers(packages: Iterable[Path]) -> set[str]:
         for name in table(fields.get("peerDependencies"))
         if not table(table(fields.get("peerDependenciesMeta")).get(name)).get("optional")
     }
-
-
-def _commands_of(name: str, package: Path) -> dict[str, str]:
-    field = fields_of(package).get("bin")
-    named = {name.split("/")[-1]: field} if isinstance(field, str) else table(field)
-    return {command: str(file) for command, file in named.items() if re.fullmatch(r"\w[\w.-]*", command)}
 
 
 def link(path: Path, target: Path) -> None:

@@ -30,7 +30,7 @@ def read_file(file: str, code: str) -> GoFile:
     clause = next((node for node in parts(root) if node.type == "package_clause"), None)
     if not clause or _LEFT_OUT_OF_BUILDS.search(code):
         return GoFile()
-    found = [each._replace(file=file) for node in parts(root) for each in _declared(node)]
+    found = [each for node in parts(root) for each in _declared(node)]
     kept = tuple(each for each in found if each.name[:1].isupper() or each.kind in ("class", "type"))
     # The grammar lags behind the language, so only an error that can swallow declarations counts.
     damaged = (node for node in parts(root) if node.is_error or (node.has_error and _is_unclosed(node)))

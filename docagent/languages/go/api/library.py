@@ -121,12 +121,8 @@ class _Module:
             holder = self._by_import.get(imported.get(package, "")) if package else prefix
             return f"{holder}.{name}" if holder else name
 
-        return definition._replace(
-            path=f"{prefix}.{definition.path}",
-            owner=f"{prefix}.{definition.owner}" if definition.owner else "",
-            bases=tuple(map(path_of, definition.bases)),
-            exported=not definition.owner and not _folder(file),
-        )
+        exported = not definition.owner and not _folder(file)
+        return definition.placed(prefix, file)._replace(bases=tuple(map(path_of, definition.bases)), exported=exported)
 
     def _package(self, folder: str) -> Definition:
         file = max((file for file in self._files if _folder(file) == folder), key=lambda f: len(self._files[f].doc))

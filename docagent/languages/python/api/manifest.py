@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from docagent.languages.api import Manifest
@@ -61,7 +60,7 @@ def read_manifest(repo: Repo) -> Manifest | None:
         runtime=f"Python {oldest[1]} or newer" if oldest else "Python 3",
         runtime_range=runtime,
         dependencies=tuple(strings(project.get("dependencies")) or _requirements_in(repo, requirements)),
-        extras=_extras(repo, declared, project),
+        extras=_extras(repo, project),
         commands={name: entry for name, entry in table(project, "scripts").items() if isinstance(entry, str)},
         links={name: url for name, url in table(project, "urls").items() if isinstance(url, str)},
         source_roots=tuple(dict.fromkeys(layout.values())),
@@ -78,27 +77,14 @@ def _text(project: Table, key: str) -> str:
     return " ".join(value.split()) if isinstance(value := project.get(key), str) else ""
 
 
-def _extras(repo: Repo, name: str, project: Table) -> dict[str, tuple[str, ...]]:
-    """An extra that asks for others, as in `all = ["shop[web]"]`, gets what they hold, not the published package."""
+def _extras(repo: Repo, project: Table) -> dict[str, tuple[str, ...]]:
     declared: dict[str, list[str]] = defaultdict(list)
     for key, wanted in table(project, EXTRAS).items():
         extra, _, marker = key.partition(":")  # The older spelling of a condition in setuptools.
         declared[normalized(extra)] += [f"{each}; {marker}" if marker else each for each in strings(wanted)]
     for extra, files in table(project, "extra-files").items():
         declared[normalized(extra)] += _requirements_in(repo, strings(files))
-
-    def expanded(extra: str, seen: set[str]) -> Iterator[str]:
-        seen.add(extra)
-        for requirement in declared.get(extra, ()):
-            own = re.match(r"([\w.-]+) *\[(.*?)\]", requirement)
-            if not own or normalized(own[1]) != normalized(name):
-                yield requirement
-                continue
-            for other in map(normalized, re.findall(r"[\w.-]+", own[2])):
-                if other not in seen:
-                    yield from expanded(other, seen)
-
-    return {extra: tuple(dict.fromkeys(expanded(extra, set()))) for extra in declared if extra}
+    return {extra: tuple(requirements) for extra, requirements in declared.items() if extra}
 
 
 def _requirements_in(repo: Repo, files: list[str]) -> list[str]:

@@ -3,16 +3,12 @@
 import configparser
 import posixpath
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tomli
 
 from docagent.errors import InputError
 from docagent.languages.tables import Table, strings, table
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 EXTRAS = "optional-dependencies"
 
@@ -158,40 +154,9 @@ def from_setup_cfg(text: str) -> Table:
 
 
 def from_setup_py(text: str) -> Table:
-    """The literal arguments of `setup()`, and those held in a variable. The file is never run."""
-    from docagent.languages.python.api import syntax
+    from docagent.languages.python.api.setup_py import arguments_in
 
-    values, given = Table(), Table()
-    for node in _descendants(syntax.parse(text)):
-        if node.type == "assignment":
-            values[syntax.field(node, "left")] = _value(node.child_by_field_name("right"), values)
-        elif node.type == "call" and syntax.field(node, "function").endswith(("setup", "dict", "_packages")):
-            for argument in node.named_children[-1].named_children:
-                given[syntax.field(argument, "name")] = _value(argument.child_by_field_name("value"), values)
-    if "install_requires" in given and given["install_requires"] is None:
-        given["requirements"] = re.findall(r"[\w/]*requirements\.txt", text)[:1]
-    return _from_setuptools(given)
-
-
-def _value(node: "Node | None", variables: Table) -> Any:
-    """A literal, a variable, a sum of lists, or a dictionary of those. None for anything else."""
-    from docagent.languages.python.api import syntax
-
-    if node and node.type == "dictionary":
-        entries = (pair for pair in node.named_children if pair.type == "pair")
-        keyed = ((syntax.literal(syntax.field(pair, "key")), pair.child_by_field_name("value")) for pair in entries)
-        return {key: _value(value, variables) for key, value in keyed if isinstance(key, str)}
-    if node and node.type == "binary_operator":
-        left, right = (_value(node.child_by_field_name(side), variables) for side in ("left", "right"))
-        return left + right if isinstance(left, list) and isinstance(right, list) else None
-    return variables.get(syntax.source(node)) or syntax.literal(syntax.source(node))
-
-
-def _descendants(root: "Node") -> Iterator["Node"]:
-    pending = [root]
-    while pending:
-        yield (node := pending.pop())
-        pending += node.named_children[::-1]
+    return _from_setuptools(arguments_in(text))
 
 
 def _from_setuptools(given: Table) -> Table:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from docagent.languages import trees
 from docagent.languages.api import Kind
 from docagent.languages.python.api import syntax
+from docagent.languages.trees import field_text, first_line, last_line
 
 _COMPOUND = {
     *("if_statement", "elif_clause", "else_clause", "with_statement", "block", "ERROR"),
@@ -80,7 +82,7 @@ def outline(file: str, text: str) -> Outline:
             _add_listed(found, node)
     found.entries = _entries(statements, lines, in_class=False)
     if "__getattr__" in found.entries or "_LazyModule" in text:
-        tables = (syntax.source(node) for node in statements if node.type == "expression_statement")
+        tables = (trees.text(node) for node in statements if node.type == "expression_statement")
         found.offered += [name for table in tables if table[0] not in "\"'" for name in _QUOTED_NAME.findall(table)]
     return found
 
@@ -92,7 +94,7 @@ def _statements(scope: Node) -> Iterator[Node]:
         node = pending.pop()
         if node.type not in _COMPOUND:
             yield node
-        elif not _NOT_FOR_IMPORTERS.search(syntax.field(node, "condition")):
+        elif not _NOT_FOR_IMPORTERS.search(field_text(node, "condition")):
             pending += node.named_children[::-1]
 
 
@@ -104,12 +106,12 @@ def _first_child(body: Node | None) -> Node | None:
 
 
 def _add_import(found: Outline, node: Node) -> None:
-    module = syntax.field(node, "module_name")
+    module = field_text(node, "module_name")
     names = node.children_by_field_name("name")
     if not names:
         found.stars.append(module)
     for imported in names:
-        name, alias = syntax.field(imported, "name") or syntax.source(imported), syntax.field(imported, "alias")
+        name, alias = field_text(imported, "name") or trees.text(imported), field_text(imported, "alias")
         if alias == name:
             found.offered.append(name)
         if module:
@@ -123,7 +125,7 @@ def _add_import(found: Outline, node: Node) -> None:
 
 
 def _add_listed(found: Outline, node: Node) -> None:
-    statement = re.sub(r"#.*", "", syntax.source(node))
+    statement = re.sub(r"#.*", "", trees.text(node))
     names = _QUOTED_NAME.findall(statement)
     if statement.startswith("__all__.remove"):
         found.listed = [name for name in found.listed or () if name not in names]
@@ -140,9 +142,9 @@ def _entries(statements: list[Node], lines: list[str], *, in_class: bool) -> dic
             for entry in _assigned(node, lines, in_class):
                 entries.setdefault(entry.name, entry)
         elif node.type == "type_alias_statement":
-            name = syntax.field(node, "left").partition("[")[0]
-            signature = f"type {name} = {syntax.expression(syntax.field(node, 'right'))}"
-            entries[name] = Entry(name, "type", node.start_point[0] + 1, node.end_point[0] + 1, signature)
+            name = field_text(node, "left").partition("[")[0]
+            signature = f"type {name} = {syntax.expression(field_text(node, 'right'))}"
+            entries[name] = Entry(name, "type", first_line(node), last_line(node), signature)
         elif node.type.endswith("_definition") and (defined := _defined(node, lines, in_class)):
             earlier = entries.get(defined.name)
             if earlier is None or earlier.kind == "constant" or (earlier.overload and not defined.overload):
@@ -152,22 +154,22 @@ def _entries(statements: list[Node], lines: list[str], *, in_class: bool) -> dic
 
 def _defined(whole: Node, lines: list[str], in_class: bool) -> Entry | None:
     node = whole.child_by_field_name("definition") or whole
-    name = syntax.field(node, "name")
+    name = field_text(node, "name")
     if not name or (in_class and name[0] == "_" and name not in ("__init__", "__new__")):
         return None
-    start, end = whole.start_point[0] + 1, whole.end_point[0] + 1
+    start, end = first_line(whole), last_line(whole)
     decorators = "\n".join(lines[start - 1 : node.start_point[0]])
     deprecated = bool(decorators and _DEPRECATED.search(decorators))
     body = node.child_by_field_name("body")
     first = _first_child(body)
     doc = syntax.docstring(first)
     opening = "" if doc or first is None else _opening(first, lines)
-    generics = syntax.normalized(syntax.field(node, "type_parameters"))
+    generics = syntax.normalized(field_text(node, "type_parameters"))
     if node.type == "class_definition":
         entry = Entry(name, "class", start, end, f"class {name}{generics}", doc, opening, deprecated=deprecated)
         return _with_body(entry, node, decorators, lines)
-    parameters = syntax.normalized(syntax.field(node, "parameters"))
-    returns = syntax.expression(syntax.field(node, "return_type"))
+    parameters = syntax.normalized(field_text(node, "parameters"))
+    returns = syntax.expression(field_text(node, "return_type"))
     keyword = "async def" if lines[node.start_point[0]].lstrip().startswith("async") else "def"
     signature = f"{keyword} {name}{generics}{parameters}" + (f" -> {returns}" if returns else "")
     kind: Kind = "function" if not in_class else "property" if _PROPERTY.search(decorators) else "method"
@@ -189,11 +191,11 @@ def _opening(statement: Node, lines: list[str]) -> str:
 
 def _with_body(entry: Entry, node: Node, decorators: str, lines: list[str]) -> Entry:
     body, arguments = node.child_by_field_name("body"), node.child_by_field_name("superclasses")
-    written = [syntax.source(base) for base in arguments.named_children] if arguments else []
+    written = [trees.text(base) for base in arguments.named_children] if arguments else []
     bases = tuple(name for base in written if _DOTTED.fullmatch(name := base.partition("[")[0]))
     statements = list(_statements(body)) if body else []
     members = _entries(statements, lines, in_class=True)
-    methods = {syntax.field(each, "name") for each in statements if each.type == "function_definition"}
+    methods = {field_text(each, "name") for each in statements if each.type == "function_definition"}
     operators = tuple(symbol for name, symbol in _OPERATORS.items() if name in methods)
     parameters, doc = "", entry.doc
     if constructor := members.get("__init__") or members.get("__new__"):
@@ -214,49 +216,38 @@ def _assigned(statement: Node, lines: list[str], in_class: bool) -> Iterator[Ent
     node: Node | None = statement.child(0)
     if node is None or node.type != "assignment":
         return
-    annotation = syntax.expression(syntax.field(node, "type"))
+    annotation = syntax.expression(field_text(node, "type"))
     targets = []
     while node and node.type == "assignment":
-        targets.append(syntax.field(node, "left").strip("() \n"))
+        targets.append(field_text(node, "left").strip("() \n"))
         node = node.child_by_field_name("right")
     while node and node.type == "parenthesized_expression":
         node = _first_child(node)
     if in_class and not any(name.isidentifier() and name[0] != "_" for name in targets):
         return
     value = _short_value(node)
-    called = syntax.field(node, "function") if node and node.type == "call" else ""
+    called = field_text(node, "function") if node and node.type == "call" else ""
     types = tuple(name for text in (annotation.strip('"'), called) if _DOTTED.fullmatch(name := text.split("[")[0]))
     same_as = value if node and node.type in ("identifier", "attribute") and _DOTTED.fullmatch(value) else ""
-    start, end = statement.start_point[0] + 1, statement.end_point[0] + 1
+    start, end = first_line(statement), last_line(statement)
     doc = syntax.docstring(statement.next_named_sibling) or _comment_above(lines, start - 1)
     kind: Kind = "function" if called in ("partial", "functools.partial") and not in_class else "constant"
     for name in filter(str.isidentifier, targets):
         signature = name + (f": {annotation}" if annotation else "") + (f" = {value}" if value else "")
         as_field = signature if in_class and annotation else ""
-        yield Entry(
-            name,
-            kind,
-            start,
-            end,
-            signature,
-            doc,
-            "",
-            types,
-            same_as,
-            as_field,
-            returns=called.rpartition(".")[2],
-        )
+        entry = Entry(name, kind, start, end, signature, doc, bases=types, same_as=same_as, parameters=as_field)
+        yield entry._replace(returns=called.rpartition(".")[2])
 
 
 def _short_value(node: Node | None) -> str:
     """Lengths are compared after normalizing, so that wrapping a value cannot change what is shown."""
     if node is None:
         return ""
-    text = f"({syntax.source(node)})" if node.type == "expression_list" else syntax.source(node)
+    text = f"({trees.text(node)})" if node.type == "expression_list" else trees.text(node)
     may_fit = len("".join(text.split())) < 1.5 * _LONGEST_VALUE
     if may_fit and len(value := syntax.expression(text)) <= _LONGEST_VALUE:
         return value
-    called = syntax.field(node, "function")
+    called = field_text(node, "function")
     return f"{called}(...)" if _DOTTED.fullmatch(called) else "..."
 
 

@@ -9,9 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-_GRAMMAR = Language(tree_sitter_python.language())
+from docagent.languages import trees
+
 _PLAIN = re.compile(r"\((?:\*{0,2}\w+(?:=\w+)?(?:, (?=[\w*]))?)*+\)|[A-Za-z_][\w.]*|\d*")
 _TOKEN = re.compile(
     r"""\#.*|[A-Za-z]{0,2}(?:"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
@@ -28,7 +29,7 @@ _UNARY = ("*", "**", "-", "+", "~")
 
 
 def parse(text: str) -> Node:
-    return Parser(_GRAMMAR).parse(text.encode(errors="replace")).root_node
+    return trees.parse_with(tree_sitter_python.language, text)
 
 
 def damage(root: Node, text: str) -> str:
@@ -46,14 +47,6 @@ def damage(root: Node, text: str) -> str:
     return ""
 
 
-def source(node: Node | None) -> str:
-    return node.text.decode() if node and node.text else ""
-
-
-def field(node: Node, name: str) -> str:
-    return source(node.child_by_field_name(name))
-
-
 def literal(text: str) -> Any:
     """The value of a literal, or None for any other expression."""
     with warnings.catch_warnings(action="ignore"):  # Other people's invalid escapes are not our user's concern.
@@ -67,7 +60,7 @@ def docstring(statement: Node | None) -> str:
     string = statement.child(0) if statement and statement.type == "expression_statement" else None
     if string is None or string.type not in ("string", "concatenated_string"):
         return ""
-    text = source(string)
+    text = trees.text(string)
     value = text[3:-3] if text.startswith('"""') and "\\" not in text else literal(text)
     if not isinstance(value, str):
         return ""

@@ -5,13 +5,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from docagent.errors import InputError
 from docagent.languages.api import Manifest
 from docagent.languages.files import manifest_text, text_of
 from docagent.languages.layout import role_of
-from docagent.languages.tables import table
+from docagent.languages.tables import Table, table
 from docagent.languages.typescript.api.files import DECLARED, SCRIPTS, TYPED, Files, is_test, package_of, stem, targets
 from docagent.repo import Repo
 
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 
 class Package:
-    def __init__(self, repo: Repo, fields: dict[str, Any]) -> None:
+    def __init__(self, repo: Repo, fields: Table) -> None:
         self._repo, self.fields = repo, fields
         self.files = Files(repo, table(fields.get("imports")))
         name = self._text("name")
@@ -75,14 +75,11 @@ class Package:
     @cached_property
     def commands(self) -> dict[str, str]:
         """Command names and the source files behind them."""
-        field = self.fields.get("bin")
-        named = {self.name.split("/")[-1]: field} if isinstance(field, str) else table(field)
         return {
             name: source
-            for name, value in named.items()
+            for name, value in commands_in(self.name, self.fields).items()
             for target in targets(value)
-            if re.fullmatch(r"\w[\w.-]*", name)
-            and (source := self.files.source_of(target) or (target in self.files.visible and target))
+            if (source := self.files.source_of(target) or (target in self.files.visible and target))
         }
 
     @cached_property
@@ -143,6 +140,13 @@ class Package:
         return value.strip() if isinstance(value, str) else ""
 
 
+def commands_in(name: str, fields: Table) -> dict[str, str]:
+    """The `bin` of a package.json, as a table."""
+    field = fields.get("bin")
+    named = {name.split("/")[-1]: field} if isinstance(field, str) else table(field)
+    return {command: str(file) for command, file in named.items() if re.fullmatch(r"\w[\w.-]*", command)}
+
+
 def package_at(repo: Repo) -> Package:
     return Package(repo, _fields(repo))
 
@@ -189,7 +193,7 @@ def _workspace_patterns(repo: Repo) -> list[str]:
     return [pattern for pattern in listed if isinstance(pattern, str)] if isinstance(listed, list) else []
 
 
-def _fields(repo: Repo) -> dict[str, Any]:
+def _fields(repo: Repo) -> Table:
     try:
         fields = json.loads(repo.manifest("package.json") or "{}")
     except (ValueError, RecursionError) as error:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from docagent.languages.chains import CHAIN, chains, first_values, flattened
-from docagent.languages.trees import field, first_line, last_line, parts, walk
+from docagent.languages.trees import last_line, lines_of, parts, walk
 from docagent.languages.typescript import syntax
 from docagent.languages.typescript.api.files import package_of
 from docagent.languages.typescript.api.names import GLOBALS
@@ -54,31 +54,23 @@ def _imported(clause: str, specifier: str) -> Iterator[tuple[str, str]]:
 
 def usages(text: str) -> list[range]:
     root = syntax.parse(text)
-    cases = [_lines(call) for call, _ in test_cases(root)]
+    cases = list(map(lines_of, _test_cases(root)))
     if cases or last_line(root) <= _LONGEST_USE:
-        return cases or [_lines(root)]
+        return cases or [lines_of(root)]
     groups: list[range] = []
-    for lines in map(_lines, parts(root)):
+    for lines in map(lines_of, parts(root)):
         if groups and lines.stop - groups[-1].start <= _LONGEST_USE // 2:
             lines = range(groups.pop().start, lines.stop)
         groups.append(lines)
     return groups
 
 
-def test_cases(root: Node) -> list[tuple[Node, Node]]:
-    """Each innermost `it(title, function)` or `test(title, function)` call, with the function's body."""
-    cases: list[tuple[Node, Node]] = []
-    for node in walk(root):
-        if _TEST.fullmatch(callee(node)) and (body := callback_body(node)):
-            if cases and cases[-1][0].end_byte >= node.end_byte:
+def _test_cases(root: Node) -> list[Node]:
+    """Each innermost `it(title, function)` or `test(title, function)` call."""
+    cases: list[Node] = []
+    for call in walk(root, "call_expression"):
+        if _TEST.fullmatch(callee(call)) and any(each.type in FUNCTIONS for each in arguments(call)):
+            if cases and cases[-1].end_byte >= call.end_byte:
                 cases.pop()
-            cases.append((node, body))
+            cases.append(call)
     return cases
-
-
-def callback_body(call: Node) -> Node | None:
-    return next((field(argument, "body") for argument in arguments(call) if argument.type in FUNCTIONS), None)
-
-
-def _lines(node: Node) -> range:
-    return range(first_line(node), last_line(node) + 1)
