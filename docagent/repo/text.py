@@ -38,9 +38,10 @@ def read_bytes(path: Path | str, name: str) -> bytes:
 
 
 def decode(data: bytes, name: str) -> Decoded:
-    encoding = _declared_encoding(data, name) if name.lower().endswith((".py", ".pyi")) else _detected_encoding(data)
+    is_python = name.lower().endswith((".py", ".pyi")) and b"\0" not in data  # Python takes no file with a NUL.
+    encoding = _declared_encoding(data, name) if is_python else _detected_encoding(data)
     if not encoding or "\0" in (text := data.decode(encoding, "replace")):
-        raise RefusedError(f"{name} is binary, not text. If it is meant to be text, save it as UTF-8.")
+        raise RefusedError(f"{name} is binary, not text. If it is text, save it as UTF-8 with no control characters.")
     return Decoded(text, encoding)
 
 
