@@ -170,6 +170,22 @@ def test_a_name_is_followed_through_commits_and_through_its_deprecation(history)
     assert (root / "README.md").read_bytes() == page.format("third").encode("cp1252")
 
 
+def test_a_method_that_is_now_inherited_keeps_its_path(history):
+    source = """\
+class «Cart|Base»:
+    def size(self):
+        return len([self])
+«|class Cart(Base):
+    pass
+»def «total|add_up»(prices):
+    return sum(prices) * 2
+"""
+    page = "See `shop.Cart.size`.\n\n```python\nimport shop\nprint(shop.«total|add_up»([1]), shop.Cart.size)\n```\n"
+    root, _, pages = renamed(history, PYPROJECT | {"shop.py": source}, {"README.md": page})
+    assert not fix(root)["findings"]
+    assert saved(root, pages) == pages
+
+
 def test_what_only_looks_like_a_rename_is_left(history):
     source = """\
 «def parse_date(text):\n    return text.split("-")|def parse_dates(texts):\n    return list(texts)»

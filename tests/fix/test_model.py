@@ -41,6 +41,40 @@ def test_a_model_changes_only_the_faulty_lines_and_cannot_hide_the_fault(make_re
     assert (root / "README.md").read_text() == expected
 
 
+def test_a_request_holds_what_its_own_fault_needs_and_nothing_stale(make_repo):
+    page = """\
+`price()` converts.
+
+It takes
+the *in_cents* argument.
+
+```pycon
+>>> import shop
+>>> shop.price(in_cents=200)
+2.0
+```
+
+```pycon
+>>> shop.price(in_cents=300)
+3.0
+```
+"""
+    with ScriptedModel(lambda _: "It cannot be done.") as model:
+        result = fix(make_repo(LIBRARY | {"README.md": page}), env=model.env)
+    assert "README.md:8: the model left it: It cannot be done." in result["notes"]
+    first, second = map(text_of, model.requests)
+    shown, _, offered = first.partition("The lines that you may change")
+    assert re.findall(r"(?m)^\d\| (.*)", offered) == [
+        "import shop",
+        "shop.price(in_cents=200)",
+        "the *in_cents* argument.",
+    ]
+    assert "At README.md:4\n3|" in offered
+    assert "<prose>\nIt takes\nthe *in_cents*" in shown
+    assert "in_cents" not in shown.partition("<example>")[0]
+    assert "| shop.price(in_cents=300)" in second
+
+
 def test_what_may_be_the_librarys_bug_goes_to_no_model(make_repo):
     page = "```pycon\n>>> import shop\n>>> shop.price(100)\n2.0\n```\n\n```python\nshop.crash()\n```\n"
     with ScriptedModel() as model:

@@ -105,7 +105,8 @@ def _report(repair: Repair, package: PackagePages, summary: FixSummary, outputs:
         made.setdefault((edit.place.file, edit.what), edit.place.line.number)
     summary.repairs += [Finding(line, what, package.name_of(file)) for (file, what), line in made.items()]
     summary.findings += [replace(each, file=package.name_of(each.file)) for each in state.review.findings]
-    summary.notes += [str(replace(each, file=package.name_of(each.file))) for each in prose.left(repair)]
+    notes = [*repair.notes, *prose.left(repair)]
+    summary.notes += [str(replace(each, file=package.name_of(each.file))) for each in notes]
     if not outputs and any(state.reported(each.wrong_output) for each in state.judgements):
         summary.notes.append("Changed output may be a bug in the library. If it is right, `--outputs` writes it.")
     if any(each.file == state.page and each.line in state.kept_lines for each in state.review.findings):

@@ -4,10 +4,13 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from textwrap import shorten
 
 from docagent.check import Finding
 from docagent.check.trial import Judgement
+from docagent.languages.api import Definition
 from docagent.model.protocol import Message
 from docagent.repo.secrets import mask
 from docagent.run.outcomes import Cause
@@ -26,6 +29,7 @@ BRIEFING_TOKENS = 300
 MOST_BRIEFINGS = 5
 MOST_NEIGHBOURS = 25
 MOST_EARLIER_LINES = 60
+_LONGEST_REASON = 300
 _WHAT = "repaired by the model"
 _ANSWER = re.compile(r"(?m)^ *(\d+)\|(?: |$)(.*)")
 _DELETE = "DELETE"
@@ -70,7 +74,9 @@ class _Conversation:
         self._lines = [line for each in fault.findings for line in state.lines_at(each.file, each.line)]
         written = words_in(" ".join(line.text for line in self._lines)).union(*(_words(code) for code in self._faulty))
         said = words_in(" ".join(each.message for each in fault.findings))
-        self._suspects = (written & said) - set(self._survey.library.manifest.modules)
+        blamed = (written & said) - set(self._survey.library.manifest.modules)
+        self._gone = {word for word in blamed if not self._survey.resolve(word)}
+        self._suspects = self._gone or blamed  # A finding about a keyword also names its function, which is right.
         self._named = [
             each
             for word in sorted(written, key=lambda word: word not in said)
@@ -87,7 +93,9 @@ class _Conversation:
             reply = meter.ask(messages)
             edits = [] if reply.cut_off else list(self._edits(reply.message.text))
             if not (edits or reply.cut_off or _ANSWER.search(reply.message.text)):
-                return  # It was told to give no lines if the page cannot be mended.
+                reason = shorten(mask(reply.message.text), _LONGEST_REASON)  # It was told to give one, and no lines.
+                repair.notes.append(replace(self._fault.findings[0], message=f"the model left it: {reason}", detail=""))
+                return
             if edits and repair.attempt(edits, also=self._is_honest):
                 return
             after = repair.refused.review.findings if edits and repair.refused else []
@@ -98,29 +106,26 @@ class _Conversation:
     def _editable(self) -> Iterator[Place]:
         """The faulty statements, and the code and prose that name what the findings name."""
         state = self._repair.state
-        for code in self._codes:
-            is_import = code.judgement is self._judgement and any(
-                is_librarys(one, self._survey) for one in code.statement.imports
-            )
-            if code in self._faulty or is_import or not self._suspects.isdisjoint(_words(code)):
-                yield from filter(None, code.places)
+        yield from (place for code in self._codes if self._is_editable(code) for place in code.places if place)
         if self._judgement and not self._faulty:  # A command, say.
             block = self._judgement.block
             lines = dict(enumerate(block.code.split("\n"), block.line))
             yield from filter(
                 None, (state.place(block.file, each.line, lines.get(each.line, "")) for each in self._fault.findings)
             )
-        lines_of_prose = [
-            place.line for place in prose.mentions(state) if not self._suspects.isdisjoint(words_in(place.text))
-        ]
-        for line in [*lines_of_prose, *([] if self._judgement else self._lines)]:
+        for line in [*prose.naming(state, self._suspects), *([] if self._judgement else self._lines)]:
             yield Place(state.page, line, 0, len(line.text))
+
+    def _is_editable(self, code: Code) -> bool:
+        if code.judgement is self._judgement:
+            is_import = any(is_librarys(one, self._survey) for one in code.statement.imports)
+            return code.is_faulty or is_import or bool(self._suspects & _words(code))
+        # Another example that fails has a turn of its own, in which it is shown whole. Only a variable cannot wait.
+        return bool(self._suspects & (code.statement.uses if code.judgement.faults else _words(code)))
 
     def _task(self) -> str:
         context, survey = self._repair.context, self._survey
-        near = [
-            each for word in sorted(self._suspects) if not survey.resolve(word) for each in survey.nearest(word)[:2]
-        ]
+        near = [each for word in sorted(self._gone) for each in survey.nearest(word)[:2]]
         briefed = [each for each in dict.fromkeys([*near, *self._named]) if each.kind != "module"][:MOST_BRIEFINGS]
         holders = {each.path for each in self._named} | {each.path.rpartition(".")[0] for each in self._named}
         neighbours = [each for each in survey.ranked if each.path.rpartition(".")[0] in holders] or survey.ranked
@@ -132,14 +137,28 @@ class _Conversation:
             "fix/task",
             library=survey.library.manifest.name,
             page=self._repair.page,
-            briefings=[context.brief(each, BRIEFING_TOKENS) for each in briefed],
+            briefings=list(map(self._briefing, briefed)),
             signatures=context.read_budget.take(mask(signatures)),
             earlier=context.read_budget.take(mask("\n".join(earlier[-MOST_EARLIER_LINES:]))).strip(),
             example=mask(block.code).rstrip() if block else "",
             shown=mask(block.shown.text).rstrip() if block and block.shown else "",
             findings=[mask(str(each)) for each in self._fault.findings],
-            lines=[place.text for place in self._offered],
+            prose=context.read_budget.take(mask("\n\n".join(self._paragraphs()))),
+            places=self._offered,
         )
+
+    def _briefing(self, definition: Definition) -> str:
+        """Its example of use may come from a page that is as stale as this one."""
+        text = self._repair.context.brief(definition, BRIEFING_TOKENS)
+        is_stale = self._gone & words_in(text)
+        return self._repair.context.brief(definition, BRIEFING_TOKENS, with_use=False) if is_stale else text
+
+    def _paragraphs(self) -> Iterator[str]:
+        """Those of the offered prose, since a line alone is often half a sentence."""
+        offered = {place.line for place in self._offered}
+        for _, group in groupby(prose.lines(self._repair.state), key=lambda line: bool(line.text.strip())):
+            if offered.intersection(paragraph := list(group)):
+                yield "\n".join(line.text for line in paragraph)
 
     def _edits(self, reply: str) -> Iterator[Edit]:
         answers: dict[int, list[str]] = defaultdict(list)

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from docagent.check.departed import library_in, source_patterns
 from docagent.errors import InputError
-from docagent.languages.api import Library
+from docagent.languages.api import Definition, Library
 from docagent.languages.files import text_of
 from docagent.repo import Repo
 from docagent.repo.clones import checked_out, switch_to
@@ -122,7 +122,8 @@ class History(ExitStack):
         changes, found = self._in_order(), Renames()
         for at, change in enumerate(changes):
             for old, new in change.moved.items():
-                if old not in self.today.by_path and (path := _followed(new, changes[at + 1 :])) in self.today.by_path:
+                path = _followed(new, changes[at + 1 :])
+                if path in self.today.by_path and not self._still_reaches(old, self.today.by_path[path]):
                     found.paths[old] = path
             for path, old, new in change.keywords:
                 for later in changes[at + 1 :]:
@@ -133,6 +134,10 @@ class History(ExitStack):
                 if not path or (new in names and old not in names):
                     found.keywords.append(Keyword(path, old, new))
         return found
+
+    def _still_reaches(self, old: str, definition: Definition) -> bool:
+        """A method that moved to a base class is inherited under its old path."""
+        return old in self.today.by_path or (bool(definition.owner) and definition in self._survey.resolve(old))
 
     def _leads(self, word: str) -> Iterator[str]:
         """Where the trail of a word breaks off, the words that may take it further."""

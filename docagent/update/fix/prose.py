@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from docagent.check import Finding
 from docagent.languages.files import text_of
+from docagent.page.edits import Line
 from docagent.repo.names import PAGES
 from docagent.update.fix.code import Code, Word, words_of
 from docagent.update.fix.edits import Edit, Place, is_now
@@ -44,13 +45,29 @@ def mentions(state: State) -> Iterator[Place]:
                     yield Place(state.page, line, *found.span(group))
 
 
+def lines(state: State) -> list[Line]:
+    """Those of a page that may be edited and are in no block. A source file has none."""
+    document = state.review.document
+    is_page = state.page.lower().endswith((*PAGES, ".rest"))
+    in_blocks = {line for block in document.blocks for each in (block, block.shown) if each for line in each.span}
+    numbers = set(range(1, document.text.count("\n") + 2)) - in_blocks - state.closed_lines
+    return [line for at in sorted(numbers) if is_page for line in state.lines_at(state.page, at)]
+
+
+def naming(state: State, words: set[str]) -> list[Line]:
+    """The lines that have one of the words in code font, or in any font if it is no plain word."""
+    in_code_font = {place.line for place in mentions(state) if words & words_in(place.text)}
+    telling = set(filter(_NO_PLAIN_WORD.search, words))
+    return [line for line in lines(state) if line in in_code_font or telling & words_in(line.text)]
+
+
 def edits(
     repair: Repair, codes: Sequence[Code], in_code: Sequence[Edit], renames: Renames, history: History
 ) -> Iterator[Edit]:
     """Those that go with some edits to the code."""
-    naming, state = _Naming(repair, codes, in_code, renames, history), repair.state
+    names, state = _Naming(repair, codes, in_code, renames, history), repair.state
     for place in _names(state):
-        found = [edit for word in words_of(place.text, "#") for edit in naming.edits(word, place)]
+        found = [edit for word in words_of(place.text, "#") for edit in names.edits(word, place)]
         is_heading = any(heading.line == place.line.number for heading in state.review.document.headings)
         yield from _in_heading(found, repair) if is_heading and found else found
 
@@ -75,7 +92,7 @@ class _Naming:
         self, repair: Repair, codes: Sequence[Code], in_code: Sequence[Edit], renames: Renames, history: History
     ) -> None:
         self._renames, self._today = renames, history.today
-        self._plain_text = _CODE_SPAN.sub("", _without_code(repair.state))
+        self._plain_text = _CODE_SPAN.sub("", "\n".join(line.text for line in lines(repair.state)))
         self._headings = [heading.line for heading in repair.state.review.document.headings]
         self._made = [edit for edit in (*repair.made, *in_code) if edit.place.file == repair.page]
         self._followed = {edit.what for edit in (*repair.made, *in_code)}
@@ -142,12 +159,6 @@ class _Naming:
 
     def _section(self, line: int) -> int:
         return sum(start <= line for start in self._headings)
-
-
-def _without_code(state: State) -> str:
-    document = state.review.document
-    code = {line for block in document.blocks for each in (block, block.shown) if each for line in each.span}
-    return "\n".join(line for number, line in enumerate(document.text.split("\n"), 1) if number not in code)
 
 
 def _in_heading(found: list[Edit], repair: Repair) -> Iterator[Edit]:

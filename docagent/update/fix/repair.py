@@ -104,6 +104,7 @@ class Repair:
         self._seen = files.unsaved
         self.state = self._state(review, self._seen)
         self.made: list[Edit] = []
+        self.notes: list[Finding] = []  # For the maintainer.
         self.refused: State | None = None  # What the last edits that the gate saw and refused would have led to.
         self._tried: set[int] = set()
         self._failures = 0
