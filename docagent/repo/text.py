@@ -3,6 +3,8 @@
 import os
 import stat
 import tokenize
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,28 +40,22 @@ def read_bytes(path: Path | str, name: str) -> bytes:
 
 
 def decode(data: bytes, name: str) -> Decoded:
-    is_python = name.lower().endswith((".py", ".pyi")) and b"\0" not in data  # Python takes no file with a NUL.
-    encoding = _declared_encoding(data, name) if is_python else _detected_encoding(data)
+    if name.lower().endswith((".py", ".pyi")) and (source := _python_source(data)):
+        return source
+    from chardet import EncodingEra, detect
+
+    encoding = detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES, compat_names=False)["encoding"]
     if not encoding or "\0" in (text := data.decode(encoding, "replace")):
         raise RefusedError(f"{name} is binary, not text. If it is text, save it as UTF-8 with no control characters.")
     return Decoded(text, encoding)
 
 
-def _detected_encoding(data: bytes) -> str | None:
-    from chardet import EncodingEra, detect
-
-    return detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES, compat_names=False)["encoding"]
-
-
-def _declared_encoding(source: bytes, name: str) -> str:
-    """Python's own rule. `tokenize` rejects a stray byte in a first comment, which `import` may let pass."""
-    first_lines = source[:1000].decode(errors="replace").encode().splitlines()
-    try:
-        encoding, _ = tokenize.detect_encoding(iter(first_lines).__next__)
-        b" ".decode(encoding, "replace")  # Some codecs, such as `hex`, are not for text.
-    except (SyntaxError, LookupError, UnicodeError) as error:
-        raise RefusedError(f"{name} declares an encoding that Python cannot read it in: {error}.") from error
-    return encoding
+def _python_source(data: bytes) -> Decoded | None:
+    """By Python's own rule. What Python would not accept is no more than a text file."""
+    with suppress(SyntaxError, LookupError, UnicodeError):
+        encoding, _ = tokenize.detect_encoding(BytesIO(data).readline)
+        return None if b"\0" in data else Decoded(data.decode(encoding), encoding)
+    return None
 
 
 def decode_remembered(data: bytes, name: str) -> Decoded:

@@ -9,7 +9,7 @@ from docagent.errors import RefusedError
 from docagent.repo import Repo
 from docagent.repo.saved import SavedText
 from docagent.repo.text import decode
-from tests.support import PROJECT, write_files
+from tests.support import PROJECT
 
 SOURCE = (PROJECT / "examples/splitbill/splitbill/money.py").read_text(encoding="utf-8")
 WESTERN = ["café", "© 2024 José", "it’s €5", "São Paulo, ação", "élève", "It takes 5 µs ± 1", "It costs £5"]
@@ -97,12 +97,7 @@ def test_python_source_is_read_in_the_encoding_that_it_declares(tmp_path, encodi
     assert Repo(tmp_path).read("a.py") == text
 
 
-def test_python_source_is_never_guessed(tmp_path):
-    write_files(tmp_path, {"a.py": b"# Jos\xe9\nA = 1\n", "b.py": "# coding: klingon\n", "c.py": "# coding: hex\n"})
-    assert Repo(tmp_path).read("a.py") == "# Jos\ufffd\nA = 1\n"
-    for name in ("b.py", "c.py"):
-        with pytest.raises(RefusedError, match="declares an encoding"):
-            Repo(tmp_path).read(name)
+def test_python_source_is_written_in_the_encoding_that_it_declares():
     source = "# coding: cp852\nA = 'Počet'\n".encode("cp852")
     assert SavedText(source, "a.py").with_text("# coding: cp852\nB = 'Počet'\n") == source.replace(b"A", b"B")
 
