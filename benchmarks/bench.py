@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +67,13 @@ class Bench:
 
     @cached_property
     def page(self) -> str:
-        """A tutorial that passes the gate, for a model to send: the offline writer's, without its markers."""
+        """A tutorial that passes the gate, for a model to send: the offline writer's steps, repeated to six."""
         self.run([DOCAGENT, "tutorial", "--offline"])
         text = (self.root / "tutorial.md").read_text(encoding="utf-8")
         (self.root / "tutorial.md").unlink()
-        return re.sub(r"(?m)^<!-- docagent:(?:begin|stamp|end).*\n", "", text)
+        opening, *steps, close = re.split(r"(?m)^## ", re.sub(r"(?m)^<!-- docagent:(?:intro|step|end).*\n", "", text))
+        six = (step.replace("\n", f", part {at}\n", 1) for at, step in zip(range(1, 7), cycle(steps)))
+        return "## ".join([opening, *six, close])
 
     @cached_property
     def readers(self) -> dict[str, tuple[Timing, Timing]]:

@@ -62,7 +62,10 @@ def refresh(bench: Bench) -> Iterator[Row]:
 def tutorial(bench: Bench) -> Iterator[Row]:
     page = bench.page
     offline = bench.first_tutorial(lambda: bench.run([DOCAGENT, "tutorial", "--offline"]))
-    yield slower("tutorial, offline", offline, "repomix", bench.pack, None if bench.library.large else 8)
+    steps = re.search(r"Steps +(\d+)", offline.output)[1]
+    yield slower(
+        f"tutorial, offline, {steps} steps", offline, "repomix", bench.pack, None if bench.library.large else 8
+    )
 
     def reply(request: dict[str, Any]) -> object:
         has_written = any(message["role"] == "assistant" for message in request["messages"])
