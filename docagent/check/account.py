@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from docagent.check import claims
-from docagent.check.blame import Blame, is_example
+from docagent.check.blame import Blame, doubted, is_example
 from docagent.check.claims import Claim
 from docagent.check.excuses import LEANS, excuse
 from docagent.check.troubles import command_problem, hidden_problems, obstacle
@@ -25,7 +25,7 @@ from docagent.run.session import Record
 
 _FAILED = "failed"
 _NAMES_FILE = re.compile(r"""["'][\w/-]+\.\w{2,7}["']""")
-_SKETCH = "this result was not compared: it may be a sketch"
+_SKETCH = "it may be a sketch"
 
 
 class Account:
@@ -39,7 +39,6 @@ class Account:
         self._touched_by_failure: set[str] = set()
         self._random: set[str] = set()  # Names whose values were drawn by lot.
         self._drawn: set[str] = set()  # Names that may hold what the library drew.
-        self._meanings = Counter[str]()  # How many blocks so far define each name.
         self._files: dict[str, set[str]] = {}  # What each saved file defines.
         self._rewritten: set[str] = set()  # Files of which a later block, with no name, seems a new version.
         self._habits = Counter[object]()  # How many unquoted comments of each kind have been true results.
@@ -52,7 +51,6 @@ class Account:
     def outcome(self, part: Part, records: Sequence[Record]) -> Outcome:
         if Mark.FRESH in part.block.marks:
             self._spoiled, self._touched_by_failure, self._random, self._is_seeded = {}, set(), set(), False
-            self._meanings.clear()
         self._follow_names(part)
         outcome = Outcome(Status.RAN if records else Status.IGNORED)
         used = {name for each in part.statements for name in each.uses}
@@ -72,7 +70,6 @@ class Account:
 
     def _follow_names(self, part: Part) -> None:
         defined = {name for each in part.statements if not each.imports for name in each.defines}
-        self._meanings.update(defined)
         if part.kind is Kind.FILE:
             self._files[part.filename] = defined
             self._rewritten.discard(part.filename)
@@ -107,8 +104,7 @@ class Account:
             self._note(statements, reason)
             outcome.reason, self._something_not_run = outcome.reason or reason, True
             return exchange
-        leans = doubt or (_FAILED if problem and self._lacks_context(part, problem, outcome, task.lines) else "")
-        problems = list(self._problems(part, record, comments, error, problem, leans))
+        problems = list(self._problems(part, record, comments, error, problem, doubt))
         problems += hidden_problems(part, record, self._blame, lambda error: _line_of(error, part, task.lines.start))
         outcome.problems += problems
         outcome.output += reply.output
@@ -127,27 +123,15 @@ class Account:
             is_partial = isinstance(task.action, Code) and error and error.trouble is not Trouble.SYNTAX
             reached = problem.line if is_partial and problem else 0
             self._note([each for each in statements if each.lines[-1] >= reached], _FAILED)
-        is_doubtful = bool(doubt) and part.is_persons
-        outcome.is_doubtful |= is_doubtful
+        leans = LEANS if doubt and part.is_persons else ""
+        outcome.doubt = outcome.doubt or leans
         if not (problems or error):
-            claimed = self._compared_claims(part, record, statements, outcome, is_doubtful)
-            outcome.claims += [each._replace(is_doubtful=is_doubtful) for each in claimed]
+            claimed = self._compared_claims(part, record, statements, outcome, bool(leans))
+            outcome.claims += [each._replace(doubt=leans or each.doubt) for each in claimed]
         goes_on = reply.ending in (actions.SERVING, actions.AT_PROMPT)
         lifelong = (reply.text or reply.output) if goes_on else None
         outcome.lifelong = lifelong and outcome.output.removesuffix(reply.output) + lifelong
-        return exchange._replace(printed=reply.output, lifelong=lifelong, is_doubtful=is_doubtful)
-
-    def _lacks_context(self, part: Part, problem: Problem, outcome: Outcome, lines: range) -> bool:
-        """For an error that is not about the API, in a person's block that is neither a session nor a cell."""
-        if not part.is_persons or part.entries or "cell" in part.block.options or problem.cause is not Cause.ERROR:
-            return False
-        so_far = [each for each in part.statements if each.line < lines.stop]
-        # Code that is left out, or did not do its work, may have been meant to change things that it does not name.
-        if outcome.reason or outcome.problems or any(each.is_elided and each.is_expression for each in so_far):
-            return True
-        # A page that gives one name many meanings does not say which this block takes.
-        used = {name for each in so_far for name in each.uses}.difference(*(each.defines for each in so_far))
-        return any(self._meanings[name] > 1 for name in used)
+        return exchange._replace(printed=reply.output, lifelong=lifelong, doubt=leans)
 
     def _problems(
         self,
@@ -170,10 +154,8 @@ class Account:
             if error.trouble is Trouble.EXIT:  # What it printed is the only explanation.
                 problem = replace(problem, traceback=reply.output)
             why = LEANS if doubt and problem.cause is not Cause.LIBRARY else ""
-            if part.is_persons and (
-                why := why or excuse(part, comments, task.lines, error, problem, blame=self._blame, gaps=self._has_gaps)
-            ):
-                yield replace(problem, cause=Cause.INCOMPLETE, message=f"{why} ({problem.message})")
+            if part.is_persons and (why := why or excuse(part, comments, task.lines, error, problem, self._blame)):
+                yield doubted(problem, why)
             else:
                 yield replace(problem, message=f"{problem.message} ({why})") if why else problem
         elif reply.status and isinstance(task.action, Command):
@@ -245,8 +227,10 @@ class Account:
                 yield exchange
             elif claim.habit and actual and is_exact and not is_doubtful:
                 self._unsure.append((claim, Exchange(claim.line, "", claim.text, actual)))
+            elif not claim.may_be_a_remark and actual:
+                yield Exchange(claim.line, "", claim.text, actual, doubt=_SKETCH)
             elif not claim.may_be_a_remark:
-                outcome.skips.append(Skip(claim.line, _SKETCH))
+                outcome.skips.append(Skip(claim.line, f"this result was not compared: {_SKETCH}"))
 
     def _settle_unsure(self, outcome: Outcome) -> None:
         """An unquoted comment is a result where several others that are written like it are."""
@@ -254,7 +238,7 @@ class Account:
             if self._habits[claim.habit] > 1 and "://" not in claim.text:
                 outcome.claims.append(exchange)
             elif not claim.may_be_a_remark:
-                outcome.skips.append(Skip(claim.line, _SKETCH))
+                outcome.claims.append(exchange._replace(doubt=_SKETCH))
         self._unsure.clear()
 
     def _finish(self, part: Part, printed: dict[int, Exchange], outcome: Outcome) -> None:

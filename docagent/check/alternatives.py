@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from docagent.check import output
-from docagent.check.excuses import LEANS, MAY_LEAN
+from docagent.check.excuses import LEANS
 from docagent.check.trial import Judgement, Trial
 from docagent.page.document import Block, Mark
 from docagent.run.outcomes import CERTAIN, Status
@@ -33,9 +33,9 @@ def without_false_alarms(
             if (
                 affected and _is_incomplete(results[index - 1]) and not results[index - 1].faults
             ):  # It shows the effect of code that cannot run here.
-                again = replace(again, wrong_output=[])
-            cleared[index] = min(again, cleared[index], key=lambda result: len(result.faults + result.wrong_output))
-            if not (affected and again.wrong_output):
+                again = replace(again, wrong_output=[], suspicions=[])
+            cleared[index] = min(again, cleared[index], key=_troubles)
+            if not (affected and _troubles(again)):
                 suspects.remove(index)
     return cleared
 
@@ -43,12 +43,17 @@ def without_false_alarms(
 def _may_be_a_victim(result: Judgement) -> bool:
     # A library that makes its attributes as it goes raises on purpose for a missing one.
     certain = any(problem.cause in CERTAIN and not problem.by_design for problem in result.outcome.problems)
-    is_excused = any(each.message.startswith((LEANS, MAY_LEAN)) for each in result.outcome.problems)
+    is_excused = any(each.doubt.why == LEANS for each in result.suspicions)
     return (_has_findings(result) or is_excused) and not certain
 
 
 def _has_findings(result: Judgement) -> bool:
-    return bool(result.faults or result.wrong_output)
+    is_likely = any(not each.doubt.is_grave for each in result.suspicions)
+    return bool(result.faults or result.wrong_output or is_likely)
+
+
+def _troubles(result: Judgement) -> int:
+    return len(result.faults) + len(result.wrong_output) + len(result.suspicions)
 
 
 def _program(results: Sequence[Judgement], start: int, end: int) -> list[Block]:

@@ -39,6 +39,11 @@ def library_frames(error: Error) -> list[Frame]:
     return [frame for frame in error.frames[last + 1 :] if frame.file.startswith("library/")]
 
 
+def doubted(problem: Problem, why: str) -> Problem:
+    """A problem that is no fault of a person's page, unless the page's past shows otherwise."""
+    return replace(problem, cause=Cause.INCOMPLETE, doubt=why)
+
+
 class Blame:
     """For one page."""
 
@@ -67,8 +72,7 @@ class Blame:
         if not (part.is_persons and problem.cause is Cause.API):
             return problem
         if problem.raised and {each.kind for each in self._survey.resolve(problem.name)} == {"type"}:
-            message = f"it takes a type for a value, as TypeScript in a `js` fence does ({problem.message})"
-            return replace(problem, cause=Cause.INCOMPLETE, message=message)
+            return doubted(problem, "it takes a type for a value, as TypeScript in a `js` fence does")
         namesakes = self._survey.resolve(problem.name.rpartition(".")[2])
         is_in_variant = self._has_variants and any(not each.owner for each in namesakes)
         # Or the import that it leaves out is of a module further in.
@@ -82,8 +86,7 @@ class Blame:
         used = {name for each in part.statements if problem.line in each.lines for name in each.uses}
         guessed = sorted(used.intersection(doubtful).difference(*(each.defines for each in part.statements)))
         if guessed := (guessed if namesakes else []) or sorted(used & alike):
-            message = f"it may mean another `{guessed[0]}` than the last one ({problem.message})"
-            return replace(problem, cause=Cause.INCOMPLETE, message=message)
+            return doubted(problem, f"it may mean another `{guessed[0]}` than the last one")
         return problem
 
     def is_in_code(self, word: str) -> bool:
@@ -107,7 +110,8 @@ class Blame:
         is_slip = cause is Cause.INCOMPLETE and error.trouble in (Trouble.UNDEFINED, Trouble.SYNTAX, Trouble.NO_MODULE)
         name = error.name if cause in (Cause.API, Cause.ARGUMENT) or error.trouble is Trouble.UNDEFINED else ""
         detail = "" if error.traceback + error.text == message else error.traceback + error.text
-        return Problem(line, message, cause, name, detail, not is_slip, error.deliberate)
+        trouble = error.trouble if inside else None
+        return Problem(line, message, cause, name, detail, not is_slip, error.deliberate, trouble_inside=trouble)
 
     def _cause(self, error: Error) -> Cause:
         if self._is_library_broken(error):

@@ -30,7 +30,7 @@ def may_vary(words: str) -> bool:
 
 def fits(shown: str, printed: str, words: str) -> bool:
     """For output that a person typed."""
-    if output.fits(shown, printed, loose=True):
+    if output.fits(shown, printed, loose=True) or (shown.strip() == "None" and not printed.strip()):
         return True
     if NO_DETAIL in words and "Traceback" in shown and "Traceback" in printed:
         return _ERROR_NAME.findall(output.squeezed(shown))[:1] == _ERROR_NAME.findall(output.squeezed(printed))[:1]

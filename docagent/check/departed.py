@@ -10,6 +10,7 @@ from docagent.check.blame import is_within
 from docagent.check.findings import Finding
 from docagent.check.runner import Run
 from docagent.check.trial import Judgement
+from docagent.check.words import LibraryWords
 from docagent.errors import InputError
 from docagent.languages.api import Library
 from docagent.languages.facts import Use
@@ -92,12 +93,10 @@ def _unknown_names(
 
 
 def _is_known(name: str, use: Use, survey: Survey) -> bool:
-    """The survey leaves out what the library hands on from another package, but `__all__` names it."""
-    listed = re.compile(rf"""__all__[^\])]*["']{re.escape(name)}["']""")
-    texts = map(survey.text, survey.library.sources)
+    """The survey leaves out what the library hands on or makes as it runs, but a string names that."""
     is_called = use.called and name == use.parts[-1]
     is_defined = any(not (is_called and each.kind == "module") for each in survey.resolve(name))
-    return is_defined or any(name in text and listed.search(text) for text in texts)
+    return is_defined or LibraryWords(survey).is_set_from_outside(name)
 
 
 def _departed(names: Collection[str], file: str, repo: Repo, survey: Survey) -> Iterator[str]:

@@ -1,7 +1,6 @@
-"""When a failure in a person's example says nothing against the page. Each excuse is listed as something unchecked."""
+"""What a page says, or an error does, that makes the error likely to be meant or the reader's to avoid."""
 
 import re
-from collections.abc import Collection
 
 from docagent.check.blame import Blame, is_example, library_frames
 from docagent.languages.events import Error
@@ -10,7 +9,6 @@ from docagent.run.outcomes import Cause, Problem
 from docagent.run.parts import Part
 
 LEANS = "it builds on code that failed or is not shown"
-MAY_LEAN = "it may need what an incomplete example before it would have made"
 
 # How libraries say that the application around an example has not been set up.
 _NEEDS_SETUP = re.compile(
@@ -22,11 +20,9 @@ _LACKS_VALUE = re.compile(r"(?i)missing|required|not set|no default")
 _NAMES_VARIABLE = re.compile(r"(?i:environment variable|\.env\b)|\bexport [A-Za-z_]+=")
 _LACKS_FILE = re.compile(r"(?i)(?:directory|folder|file|path)\b.*(?:does not exist|not found)")
 _DECLARES_ERRORS = re.compile(r" *@(?:errors:|noErrors)")  # Twoslash
-# One thing defined in several ways, a look-up that finds none of the reader's data, or another package's version.
-_MIXED_UP = re.compile(r"\b(?:already|existing|duplicate)\b|'NoneType' object|of undefined|no such table|DoesNotExist")
 _SAYS_WRONG = re.compile(
     r"(?i)(?:n't|not) (?:work|do this|compile)|\b(?:wrong|bad|incorrect|removed|no longer)\b"
-    r"|(?:Attribute|Import|Type) ?Error|❌"
+    r"|(?:Attribute|Import|Type(?:Script)?|Compile\w*) ?Error|❌"
     r"|\[!code (?:--|error)\]|@ts-expect-error"
 )
 _SAYS_ERROR = re.compile(
@@ -42,17 +38,8 @@ def is_counterexample(comments: list[Comment], line: int) -> bool:
     return any(_SAYS_WRONG.search(each.text) for each in near)
 
 
-def excuse(
-    part: Part,
-    comments: list[Comment],
-    lines: range,
-    error: Error,
-    problem: Problem,
-    *,
-    blame: Blame,
-    gaps: bool,
-) -> str:
-    """`lines` are those of the code that failed. `gaps` says that earlier code on the page could not be completed."""
+def excuse(part: Part, comments: list[Comment], lines: range, error: Error, problem: Problem, blame: Blame) -> str:
+    """`lines` are those of the code that failed."""
     if problem.cause is Cause.LIBRARY:
         return ""
     if any(_DECLARES_ERRORS.match(each.text) for each in comments):
@@ -67,19 +54,7 @@ def excuse(
         return ""
     if _is_announced(part, comments, lines, error):
         return "the page announces an error here"
-    if lacking := _what_it_lacks(part, error, blame):
-        return lacking
-    if {"AssertionError", "LookupError"}.intersection(error.kinds) and _only_looks(part, problem.line, blame.modules):
-        return "it reads what code that is not shown would have left"
-    is_librarys_slip = library_frames(error) and not error.deliberate and error.frames[-1].file.startswith("library/")
-    return MAY_LEAN if gaps and _MIXED_UP.search(error.text) and not (is_librarys_slip and _stands_alone(part)) else ""
-
-
-def _stands_alone(part: Part) -> bool:
-    """It takes nothing but imports from the rest of its page."""
-    own = {name for each in part.statements for name in each.defines}
-    own.update(one.name for one in (part.source.supplied if part.source else ()))
-    return all(each.uses <= own for each in part.statements)
+    return _what_it_lacks(part, error, blame)
 
 
 def _is_refused_on_purpose(comments: list[Comment], line: int) -> bool:
@@ -103,14 +78,6 @@ def _what_it_lacks(part: Part, error: Error, blame: Blame) -> str:
     if is_outside and re.search(r"site-packages|node_modules", error.traceback):
         return "another package fails here, in a call that does not reach the library"
     return ""
-
-
-def _only_looks(part: Part, line: int, modules: Collection[str]) -> bool:
-    """A fragment that gives the library nothing, and reads from deep inside it, as `assert mock.calls.called` does."""
-    statements = [each for each in part.statements if each.line <= line]
-    is_idle = not any(each.imports or re.search(r"\((?!\))", each.source) for each in statements)
-    uses = (use for each in statements for use in each.mentions if use.line == line and use.parts[0] in modules)
-    return is_idle and any(len(use.parts) - use.called > 1 for use in uses)
 
 
 def _needs_variable(part: Part, error: Error) -> bool:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 from docagent.check import output
@@ -16,6 +17,7 @@ from docagent.check.findings import Finding, Verdict
 from docagent.check.inspection import Findings, Inspection
 from docagent.check.memory import Job, Memory
 from docagent.check.old_code import old_lines
+from docagent.check.past import Judge, Past
 from docagent.check.reading import PageReader
 from docagent.check.rewrite import rewritten
 from docagent.check.runner import Run, Runner
@@ -25,11 +27,12 @@ from docagent.languages.toolchain import ReadsBuiltModules
 from docagent.page import parse, sections
 from docagent.page.document import Author, Block, Document, Mark
 from docagent.repo import Repo
+from docagent.repo.userfile import UserFile
 from docagent.run.outcomes import CERTAIN, Cause, Outcome, Reason, Status
 from docagent.run.plan import Address
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
-from docagent.survey import Survey
+from docagent.survey import Survey, survey
 
 _CONFLICT = re.compile(r"(?ms)^<{7}(?: [^\n]*)?$.*?^>{7}(?: |$)")
 
@@ -69,6 +72,7 @@ class Gate:
             self._memory = Memory(self._repo, self._survey, options, self._runner)
             self.runtime = toolchain.runtime if toolchain and not self._runner.why_not_run else ""
             self._stack = stack.pop_all()
+        self._past = Past(options, self.runtime, self._stack, _earlier_judge)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -137,8 +141,9 @@ class Gate:
         remembered, used = self._memory.runs_of(path), dict[Job, Run]()
         self._runs.update(remembered)
         inspection = self._inspect([step], path, ours, used)
-        judgements = [inspection.trial.judgement(index) for index in range(len(step.blocks))]
-        judgements = without_false_alarms(judgements, inspection.persons, partial(self._trial_of_fragments, used))
+        judgements = self._judgements(step, inspection, used)
+        for judgement in judgements:
+            judgement.settle(partial(self._past.passed, path, is_edited=bool(unsaved)))
         add_departed(judgements, path, inspection.trial.run, self._repo, self._survey)
         [found] = inspection.findings(judgements)
         not_run = {each for one in judgements if one.outcome.reason for each in one.wrong_output}
@@ -161,6 +166,18 @@ class Gate:
         findings, unchecked = _in_order(findings, path), _in_order(unchecked, path)
         return Review(document, findings, unchecked, judgements, mentions, left_out, is_settled)
 
+    def unsettled(self, path: str) -> list[Judgement]:
+        """Of a page or source file on disk, with no regard to its past."""
+        root = self._repo.root
+        file = Path(os.path.normpath(root / path))
+        text = UserFile(file, Path(os.path.commonpath([file, root]))).text
+        step = Step(self.reader.document(path, text, {}), Author.PERSON)
+        return self._judgements(step, self._inspect([step], path, set(), {}), {})
+
+    def _judgements(self, step: Step, inspection: Inspection, used: dict[Job, Run]) -> list[Judgement]:
+        judgements = [inspection.trial.judgement(index) for index in range(len(step.blocks))]
+        return without_false_alarms(judgements, inspection.persons, partial(self._trial_of_fragments, used))
+
     def _inspect(
         self, steps: Sequence[Step], page: str, ours: set[int], used: dict[Job, Run], twice: bool = False
     ) -> Inspection:
@@ -172,6 +189,8 @@ class Gate:
         inspection = self._inspect(steps, page, set(), {}, twice=not (once or self._runner.why_not_run))
         count = sum(len(step.blocks) for step in steps)
         judgements = [inspection.trial.judgement(index, find_varying=not once) for index in range(count)]
+        for judgement in judgements:
+            judgement.settle()
         labels_said: set[str] = set()
         for step, found in zip(steps, inspection.findings(judgements), strict=True):
             faults = found.in_code + (found.in_prose if step.author is Author.DOCAGENT else [])
@@ -234,6 +253,11 @@ class Gate:
                 self._runner.run(bare, persons, addresses, seed=seed, inspect=inspect) if bare else Run([])
             )
         return used.setdefault(job, self._runs[job])
+
+
+def _earlier_judge(options: Options, stack: ExitStack) -> Judge:
+    repo = options.open_repo()
+    return stack.enter_context(Gate(repo, survey(repo, options), options)).unsettled
 
 
 def _without_place(block: Block) -> Block:

@@ -83,7 +83,7 @@ class Inspection:
         texts = [text for each in judgements for text in (each.block.filename or "", each.outcome.output)]
         own_words = words_of([*texts, *(_without(code, comments) for code in codes)])
         is_known = cache(lambda name: toolchain is not None and not toolchain.unheard_of([name], run.modules))
-        names = NameCheck(self._survey, self._runner.words, toolchain.builtins if toolchain else (), is_known)
+        names = NameCheck(self._survey, self._runner.words, toolchain, is_known)
         anchors = {anchor for step in self._steps for anchor in step.document.anchors}
         for at, step in enumerate(self._steps):
             own = list(judgements[self._starts[at] : self._starts[at + 1]])
@@ -99,7 +99,7 @@ class Inspection:
             links = [link for link in step.links if link not in placed]
             found.in_links, unchecked = self._links.check(links, anchors, is_persons)
             found.in_prose += found.in_links
-            found.unchecked += unchecked
+            found.unchecked += [*unchecked, *names.unconfirmed]
             self._check_addresses(at, step, found)
             yield found
 

@@ -8,6 +8,8 @@ from docagent.check.advice import nearest_to, signature_of
 from docagent.check.findings import Finding
 from docagent.check.words import LibraryWords, words_of
 from docagent.languages.api import Definition
+from docagent.languages.facts import Source, Use
+from docagent.languages.toolchain import Toolchain
 from docagent.page.document import Mention
 from docagent.survey import Survey
 
@@ -36,18 +38,25 @@ def _with_imported(mention: Mention) -> list[Mention]:
 
 class NameCheck:
     def __init__(
-        self, survey: Survey, words: LibraryWords, builtins: Collection[str], is_known_elsewhere: Callable[[str], bool]
+        self,
+        survey: Survey,
+        words: LibraryWords,
+        toolchain: Toolchain | None,
+        is_known_elsewhere: Callable[[str], bool],
     ) -> None:
         """`is_known_elsewhere` asks the library's dependencies, and whatever the page imports."""
+        self.unconfirmed: list[Finding] = []
+        self._toolchain = toolchain
+        self._accepted: dict[str, bool] = {}
         self._survey = survey
         self._words = words
-        self._builtins = builtins
+        self._builtins = toolchain.builtins if toolchain else ()
         self._is_known_elsewhere = is_known_elsewhere
 
     def findings(self, mentions: Iterable[Mention], own_words: Collection[str], is_persons: bool) -> Iterator[Finding]:
         """`own_words` are those of the page's code and output. People are held only to names with a library prefix."""
         for mention in dict.fromkeys(mentions if is_persons else chain.from_iterable(map(_with_imported, mentions))):
-            match = _NAME.fullmatch(mention.text.strip().replace("::", "."))
+            match = _NAME.fullmatch(mention.text.strip().replace("::", ".").replace(".prototype.", "."))
             if not match or (_FILE_OR_HOST.search(match["path"]) and not match["call"]):
                 continue
             path = match["path"]
@@ -59,12 +68,28 @@ class NameCheck:
             if missing:
                 written = missing.replace(".", "::") if "::" in mention.text else missing
                 message = f"`{written}` is not in the public API of {self._survey.library.manifest.name}"
-                yield Finding(mention.line, message, detail=nearest_to(self._survey, missing))
+                if is_persons and self._is_accepted(missing):
+                    why = "only the source lacks it: the imported library or its types may have it"
+                    self.unconfirmed.append(Finding(mention.line, f"{why} ({message})"))
+                else:
+                    yield Finding(mention.line, message, detail=nearest_to(self._survey, missing))
             elif match["call"] and not is_persons:
                 for keyword in self._unknown_keywords(path, match["call"], own_words):
                     yield Finding(
                         mention.line, f"`{path}()` takes no `{keyword}`", detail=signature_of(self._survey, path)
                     )
+
+    def _is_accepted(self, path: str) -> bool:
+        """As a line of code, in a language where a name alone is one. The survey reads source, and can miss names."""
+        syntax, parts = self._survey.language.syntax, tuple(path.split("."))
+        if not (self._toolchain and syntax and syntax.prompts):
+            return False
+        if path not in self._accepted:
+            found = self._toolchain.import_for(parts[0], [Use(1, 0, parts)])
+            tag, statements = self._survey.language.tags[0], syntax.statements(path)
+            source = Source(0, path, tag, statements, program=0, supplied=[found] if found else [], is_persons=True)
+            self._accepted[path] = bool(found) and not self._toolchain.diagnose([source])
+        return self._accepted[path]
 
     def _unknown_keywords(self, path: str, arguments: str, own_words: Collection[str]) -> list[str]:
         if path.partition(".")[0] in self._builtins or arguments.count("(") > 1:

@@ -46,6 +46,8 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
     if has_other_strings(shown, printed):
         return False
     shown = _WARNING.sub(r"\1", f"{shown}\n")
+    for name in re.findall(r"__main__\.(\w+)", printed):  # A docstring's own classes belong to its module.
+        shown = re.sub(rf"[\w.]+\.(?={name}\b)", "", shown)
     if _BOX.search(shown) and _BOX.search(printed):  # Its cells wrap at the terminal's width.
         words = [Counter(_BOX.sub(" ", text).split()) for text in (printed, *readings(shown))]
         if words[0] in words[1:] and _widths(shown) != _widths(printed):
@@ -89,19 +91,19 @@ def _lines(text: str) -> list[str]:
 
 
 def readings(shown: str) -> list[str]:
-    """People put remarks after output: past a blank line, or in a comment."""
+    """People put remarks after output: past a blank line, in a comment, or in a docstring's fields."""
     shown = _ERROR_GROUP.sub(r"Traceback (most recent call last):\n\1", _EARLIER_ERRORS.sub("", shown)).strip()
-    return [shown, shown.partition("\n\n")[0], re.sub(r"(?m)(?:^|\s)#(?: .*|$)|^// .*", "", shown)]
+    return [shown, shown.partition("\n\n")[0], re.sub(r"(?m)(?:^|\s)#(?: .*|$)|^// .*|^:\w[\w ]*:(?s:.*)", "", shown)]
 
 
-def squeezed(text: str) -> str:
+def squeezed(text: str, spaces: str = "") -> str:
     """Without what people change as they copy output: its layout, its quotes, and a traceback's details."""
     text = re.sub(r"\. Did you mean: .*|__main__\.|\ufe0f", "", _TRACEBACK.sub("", text))
     text = re.sub(r"<class '([\w.]+)'>| object(?= at 0x)", r"\1", text)  # As IPython spells them.
     text = ADDRESS.sub(
         "0x", text.replace("<BLANKLINE>", "").replace("…", GAP).replace("UTF-8", "utf-8").replace('"', "'")
     )
-    return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", "", text))
+    return re.sub(r",(?=[\])}])", "", re.sub(r"\s+|\bu(?=')", spaces, text))
 
 
 def has_other_strings(shown: str, printed: str) -> bool:

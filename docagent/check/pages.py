@@ -93,6 +93,7 @@ def check_packages(packages: Sequence[PackagePages]) -> tuple[Report, bool]:
     states = Counter(each.state for each in report.examples)
     report.ran, report.fragments, report.not_run = states["ran"], states["incomplete"], states["not run"]
     report.stopped, report.unread, report.marked_skip = states["stopped"], states["unread"], states["skipped"]
+    report.in_doubt = states["in doubt"]
     # Several pages may include one file.
     report.findings, report.unchecked = list(dict.fromkeys(report.findings)), list(dict.fromkeys(report.unchecked))
     for reason, number in reasons.most_common():
@@ -151,6 +152,8 @@ def _state(judgement: Judgement) -> str:
         return "not run"
     if Cause.INCOMPLETE in causes and not judgement.faults:
         return "incomplete"
+    if judgement.is_in_doubt and not (judgement.faults or judgement.wrong_output):
+        return "in doubt"
     if outcome.status is Status.IGNORED:
         return "skipped" if outcome.skips else ""
     return "ran"

@@ -19,7 +19,7 @@ class Example:
     file: str
     line: int
     last_line: int
-    state: str  # "ran", "incomplete", "not run", "stopped", "skipped" or "unread".
+    state: str  # "ran", "in doubt", "incomplete", "not run", "stopped", "skipped" or "unread".
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Report:
     pages: int = 0
     checked: int = 0  # Examples, links and names that anything looked at.
     ran: int = 0  # Examples that ran to their end, or to an error.
+    in_doubt: int = 0  # Examples that failed in a way which proves too little.
     fragments: int = 0  # Examples that lean on code, files or packages that their page does not give.
     not_run: int = 0
     stopped: int = 0  # Examples that met a limit of the sandbox.

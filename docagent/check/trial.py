@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from docagent.check import conventions, output, varying
 from docagent.check.advice import nearest_to, signature_of
-from docagent.check.excuses import LEANS
+from docagent.check.evidence import Doubt, Evidence
 from docagent.check.findings import Finding
 from docagent.check.runner import Run
 from docagent.page import console
@@ -40,6 +40,14 @@ class ChangedOutput(NamedTuple):
     is_at_prompt: bool
 
 
+class Suspicion(NamedTuple):
+    """What would be a finding on a person's page, but for a doubt."""
+
+    finding: Finding
+    doubt: Doubt
+    changed: ChangedOutput | None = None
+
+
 @dataclass
 class Judgement:
     block: Block
@@ -51,6 +59,29 @@ class Judgement:
     changed_output: list[ChangedOutput] = field(default_factory=list)
     omitted: list[str] = field(default_factory=list)
     varies: bool = False
+    suspicions: list[Suspicion] = field(default_factory=list)  # Until they are settled.
+    is_in_doubt: bool = False  # One was settled as no finding.
+
+    def suspect(self, finding: Finding, doubt: Doubt | None, changed: ChangedOutput | None = None) -> None:
+        if doubt:
+            self.suspicions.append(Suspicion(finding, doubt, changed))
+        elif changed:
+            self.wrong_output.append(finding)
+            self.changed_output.append(changed)
+        else:
+            self.faults.append(finding)
+
+    def settle(self, passed: Callable[[Block, int], bool | None] = lambda *_: None) -> None:
+        """Makes each suspicion a finding, or lists it. `passed` says what a line used to do, if that is known."""
+        suspicions, self.suspicions = self.suspicions, []
+        for finding, doubt, changed in suspicions:
+            before = passed(self.block, finding.line)
+            if before or (before is None and not doubt.is_grave):
+                self.suspect(finding, None, changed)
+            else:
+                why = doubt.why if doubt.is_grave else f"it has long been so, and {doubt.why}"
+                self.unchecked.append(replace(finding, message=f"{why} ({finding.message})"))
+                self.is_in_doubt = True
 
 
 class _Slot(NamedTuple):
@@ -69,6 +100,7 @@ class Trial:
         """`run` follows the page with a seed. `persons` holds the positions of people's blocks."""
         self._repo, self._survey, self._blocks, self._persons, self._run = repo, survey, blocks, persons, run
         self.run = run(0)
+        self._evidence = Evidence(survey, self.run)
 
     def judgement(self, index: int, *, find_varying: bool = False) -> Judgement:
         """Unless it is to `find_varying`, output that is as shown is not run again."""
@@ -77,7 +109,7 @@ class Trial:
         judgement.unchecked += [self._at(block, skip.line, skip.reason) for skip in outcome.skips]
         if outcome.reason:
             judgement.unchecked.append(self._at(block, 1, f"not run: {outcome.reason}"))
-        self._sort_problems(judgement, is_persons)
+        self._sort_problems(judgement, index, is_persons)
         if not is_persons and (
             files := secrets_in(self._repo, outcome.output, "\n".join(b.code for b in self._blocks))
         ):
@@ -101,7 +133,7 @@ class Trial:
     def _at(self, block: Block, line: int, message: str, detail: str = "") -> Finding:
         return Finding(block.line + line - 1, " ".join(mask(message).split())[:400], block.file or "", mask(detail))
 
-    def _sort_problems(self, judgement: Judgement, is_persons: bool) -> None:
+    def _sort_problems(self, judgement: Judgement, index: int, is_persons: bool) -> None:
         block, outcome = judgement.block, judgement.outcome
         on_purpose = Mark.RAISES in block.marks
         for problem in outcome.problems:
@@ -110,10 +142,11 @@ class Trial:
             never = {Cause.LIBRARY} if is_persons or problem.by_design else _NEVER_ON_PURPOSE
             if on_purpose and is_shown and problem.cause not in never:
                 continue
-            if is_persons and problem.cause not in _IN_PEOPLES_TEXT:
+            if is_persons and problem.cause not in _IN_PEOPLES_TEXT and not problem.doubt:
                 judgement.unchecked.append(self._at(block, problem.line, problem.message))
             else:
-                judgement.faults.append(self._at(block, problem.line, problem.message, self._detail(problem)))
+                doubt = self._evidence.against_problem(index, problem) if is_persons else None
+                judgement.suspect(self._at(block, problem.line, problem.message, self._detail(problem)), doubt)
         if on_purpose and outcome.status is Status.RAN and not (outcome.problems or outcome.exchanges):
             judgement.faults.append(self._at(block, 1, "this block is marked `raises`, but it ran without an error"))
 
@@ -136,18 +169,21 @@ class Trial:
         if printed is not None and any(conventions.fits(each, printed, words) for each in {shown, tidied}):
             return
         if printed is None:
-            why = "" if judgement.faults or judgement.unchecked else "the example did not run to its end"
+            is_explained = judgement.faults or judgement.suspicions or judgement.unchecked
+            why = "" if is_explained else "the example did not run to its end"
         elif not (why := _why_it_may_differ(block, slot.exchange, words)):
-            if self._fits_what_is_steady(index, slot, loose=True):
+            doubt = Doubt(slot.exchange.doubt, is_grave=True) if slot.exchange.doubt else None
+            if not doubt and self._fits_what_is_steady(index, slot, loose=True):
                 return
-            if judgement.outcome.shows_chance or (slot.is_comment and self._varies(index, slot)):
+            if judgement.outcome.shows_chance or (slot.is_comment and not doubt and self._varies(index, slot)):
                 why = "it changes from run to run"
             elif slot.exchange.lifelong is not None:
                 why = "what a server says as it starts depends on versions and settings"
             else:
-                judgement.wrong_output.append(wrong := self._wrong(block, slot, true := output.present(printed)))
+                wrong = self._wrong(block, slot, true := output.present(printed))
                 changed = ChangedOutput(wrong.line, shown, true, slot.is_comment, bool(slot.exchange.source))
-                judgement.changed_output.append(changed)
+                line = slot.exchange.line
+                judgement.suspect(wrong, doubt or self._evidence.against_output(index, line, shown, true), changed)
         if why:
             judgement.unchecked.append(self._at(block, slot.line, f"the output was not compared: {why}"))
 
@@ -225,7 +261,7 @@ def _why_it_may_differ(block: Block, exchange: Exchange, words: str) -> str:
         return "a comment introduces it, and the example prints nothing"
     if exchange.is_command and _ABOUT_THE_MACHINE.match(exchange.source.partition("$ ")[2] or block.code):
         return "it depends on the reader's machine"
-    return LEANS if exchange.is_doubtful else ""
+    return ""
 
 
 def _slots(block: Block, outcome: Outcome, is_persons: bool) -> Iterator[_Slot]:
@@ -243,7 +279,7 @@ def _slots(block: Block, outcome: Outcome, is_persons: bool) -> Iterator[_Slot]:
         is_file = is_persons and block.filename and not outcome.output
         printed = outcome.output if has_run and not is_file else None
         shown, line = (block.shown.text, block.shown.line - block.line + 1) if block.shown else ("", 1)
-        whole = Exchange(line, "", shown, printed, console.is_console(block), outcome.lifelong, outcome.is_doubtful)
+        whole = Exchange(line, "", shown, printed, console.is_console(block), outcome.lifelong, outcome.doubt)
         yield _Slot(WHOLE_BLOCK, line, whole)
 
 

@@ -56,6 +56,7 @@ def _summary(report: "Report", is_listed: bool) -> str:
     else:
         headline = "No findings" if report.checked else "Nothing was checked"
     others = {
+        "in doubt": report.in_doubt,
         "incomplete": report.fragments,
         "not run": report.not_run,
         "stopped": report.stopped,

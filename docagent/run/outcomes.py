@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from docagent.languages.events import Trouble
+
 
 class Status(StrEnum):
     RAN = "ran"
@@ -49,6 +51,8 @@ class Problem:
     traceback: str = ""
     raised: bool = False  # The run met this error, so a block marked `raises` may be showing it on purpose.
     by_design: bool = False  # A statement raised it, as an open-ended object does for a member that was never set.
+    doubt: str = ""  # Why a person may have meant it, or left it to the reader.
+    trouble_inside: Trouble | None = None  # Of an error that arose in the library's code.
 
 
 class Exchange(NamedTuple):
@@ -60,7 +64,7 @@ class Exchange(NamedTuple):
     printed: str | None  # None when it did not run, or cannot be compared.
     is_command: bool = False
     lifelong: str | None = None  # For a program that goes on running: all that it printed, of which a page shows some.
-    is_doubtful: bool = False  # It builds on code that failed or is not shown, so other output proves nothing.
+    doubt: str = ""  # Why other output would prove nothing against a person's page.
 
 
 class Skip(NamedTuple):
@@ -84,5 +88,5 @@ class Outcome:
     pictures: Sequence[tuple[str, bytes]] = ()
     drew_lots: bool = False  # Something used random numbers.
     shows_chance: bool = False  # Its own code draws them, and prints what depends on that.
-    is_doubtful: bool = False  # As for an exchange.
+    doubt: str = ""  # As for an exchange.
     leans_on_failure: bool = False  # An earlier block failed, and this one uses what that one touched.

@@ -1,0 +1,205 @@
+"""How much a failure in a person's example proves.
+
+People's examples are often fragments, alternatives or sketches, so a failure alone proves little. It is direct evidence
+if the block gives all that the failing statement needs, and the page says what should have happened. Any other is in
+doubt, and the page's past decides: see `past`.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from docagent.check import output
+from docagent.check.excuses import LEANS
+from docagent.check.runner import Run
+from docagent.check.words import LibraryWords
+from docagent.languages.events import Trouble
+from docagent.languages.facts import NO_VALUE, Statement
+from docagent.run.outcomes import Cause, Outcome, Problem
+from docagent.run.parts import Kind, Part
+from docagent.survey import Survey
+
+_READS_OUTSIDE = re.compile(
+    r"""["'][\w./~-]+\.(?:[ct]sv|jsonl?|ya?ml|toml|ini|cfg|conf|txt|xml|html?|db|sqlite3?|py|[jt]s|log|md)["']"""
+    r"""|["']\.\.?/|\b(?:__file__|__name__|environ|getenv|argv|process\.env)\b"""
+)
+# The language objects to how a value is used. An empty one is often what the reader's own data would have been.
+_MISUSE = re.compile(r"(?:Type|Attribute)Error: (?!.*\b(?:NoneType|undefined|null)\b)")
+_QUOTED_NAME = re.compile(r"[`']([\w$]+)[`']")
+_ONLY_TYPES = "only the type checker objects, and the call may be a sketch"
+_ONLY_LAYOUT = "the two differ only in order or layout, or in what one leaves out"
+_LEAST_LIKENESS = 0.5
+_LONGEST_COMPARED = 2000
+
+
+class Doubt(NamedTuple):
+    why: str
+    is_grave: bool = False  # Then the failure is more likely meant, or the reader's to avoid, than a fault.
+
+
+class Evidence:
+    """For one run of a page. Each answer is None if there is no doubt."""
+
+    def __init__(self, survey: Survey, run: Run) -> None:
+        self._survey, self._parts, self._outcomes = survey, run.parts, run.outcomes
+        self._words = LibraryWords(survey)
+
+    def against_problem(self, index: int, problem: Problem) -> Doubt | None:
+        if problem.doubt:
+            return Doubt(problem.doubt, is_grave=True)
+        if problem.trouble_inside in (Trouble.NO_MEMBER, Trouble.NO_MODULE, Trouble.NO_FILE):
+            return Doubt("the library may need a build, or a newer runtime")
+        if problem.cause is Cause.LIBRARY or not self._parts:
+            return None
+        part, doubt = self._parts[index], self._against_footing(index, problem.line)
+        if problem.cause is not Cause.ERROR:
+            return self._against_name(part, problem, doubt)
+        if doubt:  # A session or a notebook was at least typed in this order once.
+            return doubt._replace(is_grave=doubt.is_grave and not _was_recorded(part))
+        is_misuse = _MISUSE.match(problem.message) and not problem.by_design
+        if not (is_misuse or _promises_more(part, self._outcomes[index], problem)):
+            return Doubt("the page shows no result for it, so the error may be meant")
+        return None
+
+    def against_output(self, index: int, line: int, shown: str, printed: str) -> Doubt | None:
+        doubt = self._against_footing(index, line) if self._parts else None
+        why = doubt.why if doubt else self._against_form(shown.strip(), printed.strip())
+        return Doubt(why) if why else None
+
+    def _against_name(self, part: Part, problem: Problem, footing: Doubt | None) -> Doubt | None:
+        """The library has no such name, or takes no such argument."""
+        owner, _, name = problem.name.rpartition(".")
+        statements = [each for one in self._parts for each in one.statements]
+        in_line = [use for each in part.statements for use in each.mentions if use.line == problem.line]
+        if footing and any(use.parts[0] in _variables(statements) for use in in_line):
+            return Doubt(footing.why)
+        if problem.cause is Cause.ARGUMENT:
+            return None if problem.raised or self._names_a_wrong_keyword(part, problem) else Doubt(_ONLY_TYPES)
+        if not owner:
+            return None
+        if any(name in each.words for each in statements if not each.imports):
+            return Doubt(f"the page may add `{name}` as it runs")
+        is_module = any(each.kind == "module" for each in self._survey.resolve(owner))
+        is_there = self._survey.resolve(problem.name) or self._words.is_set_from_outside(name)
+        if is_there or (not is_module and self._words.has(name, self._survey.library.sources)):
+            return Doubt(f"the library's source has `{name}`, and may provide it in another setting")
+        return None
+
+    def _names_a_wrong_keyword(self, part: Part, problem: Problem) -> bool:
+        """Python refuses any that a function lacks. A key in a record is wrong if the library nowhere has the word."""
+        return any(
+            re.search(rf"[(,]\s*{re.escape(word)}=", part.block.code)
+            or (word in part.block.code and not self._words.has(word, self._survey.library.sources))
+            for word in _QUOTED_NAME.findall(problem.message)
+        )
+
+    def _against_footing(self, index: int, line: int) -> Doubt | None:
+        """Whether the statement at this line had all that its author gave it, and nothing else."""
+        part, outcome = self._parts[index], self._outcomes[index]
+        so_far = [each for each in part.statements if each.line <= line]
+        # Code that is left out, or did not do its work, may have been meant to change things that it does not name.
+        is_sketch = any(not each.is_readable or (each.is_elided and each.is_expression) for each in so_far)
+        start = so_far[-1].line if so_far else line
+        if outcome.reason or is_sketch or any(each.raised and each.line < start for each in outcome.problems):
+            return Doubt(LEANS, is_grave=True)
+        if so_far and so_far[-1].declares:  # The run came here from a later statement.
+            so_far = list(part.statements)
+        return self._against_sources(part, so_far)
+
+    def _against_sources(self, part: Part, so_far: Sequence[Statement]) -> Doubt | None:
+        """Where the last of these statements gets its values from."""
+        program = [each for each in self._parts[: part.index] if _share_names(each, part)]
+        meanings = Counter(name for each in program for name in _variables(each.statements))
+        outcomes = enumerate(self._outcomes[: part.index])
+        failed = {index for index, each in outcomes if each.problems or each.reason}
+        needed = list(_needed(part, so_far, program, failed))
+        is_idle = not any(map(_gives_input, so_far)) and all(each.is_import for _, each, _ in needed[1:])
+        if program and so_far and is_idle:
+            return Doubt("it only reads what earlier code may have left")
+        for other, statement, names in needed:
+            if _READS_OUTSIDE.search(statement.source):
+                return Doubt("it may read a file or a setting that the reader supplies")
+            if other is part or statement.is_import:
+                continue
+            if other.index in failed:
+                return Doubt(LEANS, is_grave=True)
+            if "cell" in part.block.options:
+                continue
+            if unclear := sorted(name for name in names if meanings[name] > 1):
+                return Doubt(f"the page defines `{unclear[0]}` in several ways", is_grave=True)
+            if shared := sorted(names - _variables(other.statements)):
+                return Doubt(f"other blocks also work on `{shared[0]}`, and may be alternatives to this one")
+        return None
+
+    def _against_form(self, shown: str, printed: str) -> str:
+        """A result that was copied from a run has the form of the real one. People also write results from memory."""
+        syntax = self._survey.language.syntax
+        said, real = (syntax.value(text) if syntax else NO_VALUE for text in (shown, printed))
+        if said is not NO_VALUE and real is not NO_VALUE:
+            if type(said) is not type(real) and not {type(said), type(real)} <= {int, float}:
+                return "the page shows another kind of value, and may be describing it"
+            return _ONLY_LAYOUT if _has_same_items(said, real) else ""
+        if "Traceback" in shown:
+            kinds = {output.squeezed(text).partition(":")[0] for text in (shown, printed)}
+            return "only the error's wording differs" if len(kinds) == 1 else ""
+        ours, theirs = (Counter(re.findall(r"\w+", output.squeezed(text, spaces=" "))) for text in (shown, printed))
+        if ours <= theirs or theirs <= ours:
+            return _ONLY_LAYOUT
+        texts = (output.squeezed(text)[:_LONGEST_COMPARED] for text in (shown, printed))
+        is_alike = SequenceMatcher(None, *texts, autojunk=False).ratio() >= _LEAST_LIKENESS
+        return "" if is_alike else "the page shows something unlike it, and may be describing it"
+
+
+def _has_same_items(said: object, real: object) -> bool:
+    """Whether two collections differ only in order, or in what the page leaves out."""
+    if isinstance(said, dict) and isinstance(real, dict):
+        return all(key in real and (said[key] == real[key] or _has_same_items(said[key], real[key])) for key in said)
+    if isinstance(said, list | tuple) and isinstance(real, list | tuple):
+        pairs = zip(said, real, strict=True) if len(said) == len(real) else None
+        is_reordered = sorted(map(repr, said)) == sorted(map(repr, real))
+        return is_reordered or (pairs is not None and all(a == b or _has_same_items(a, b) for a, b in pairs))
+    return False
+
+
+def _gives_input(statement: Statement) -> bool:
+    return bool(re.search(r"\((?!\))|\bnew ", re.sub(r"\b(?:print|console\.log)\(", "", statement.source)))
+
+
+def _needed(
+    part: Part, so_far: Sequence[Statement], program: Sequence[Part], failed: Collection[int]
+) -> Iterator[tuple[Part, Statement, set[str]]]:
+    """The last statement, then those that made or changed what it uses, latest first, each with the names at stake.
+
+    A block that `failed` may have been meant to change anything that it names.
+    """
+    earlier = [(each, statement) for each in program for statement in each.statements]
+    statements = [*earlier, *((part, each) for each in so_far)]
+    variables = _variables([each for _, each in statements])
+    wanted: set[str] = set()
+    for at, (owner, statement) in enumerate(reversed(statements) if so_far else ()):
+        touched = statement.uses if owner.index in failed else statement.changes
+        if (names := wanted & (statement.defines | (touched & variables))) or not at:
+            yield owner, statement, names
+            wanted = (wanted - statement.defines) | statement.uses
+
+
+def _variables(statements: Sequence[Statement]) -> set[str]:
+    return {name for each in statements if not each.imports for name in each.defines}
+
+
+def _share_names(one: Part, other: Part) -> bool:
+    return bool(one.source and other.source and one.source.program == other.source.program is not None)
+
+
+def _was_recorded(part: Part) -> bool:
+    return part.kind is Kind.TYPED or "cell" in part.block.options
+
+
+def _promises_more(part: Part, outcome: Outcome, problem: Problem) -> bool:
+    """Whether the page says that the code gets past this line: by an assertion, or by what it shows from there on."""
+    if "AssertionError" in problem.message or part.block.shown or part.block.value or not part.source:
+        return True
+    shown = (each for each in outcome.exchanges if each.line + each.source.count("\n") >= problem.line)
+    return any(each.shown.strip() for each in shown) or any(line >= problem.line for line in part.source.watched)
