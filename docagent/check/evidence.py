@@ -102,7 +102,8 @@ class Evidence:
         # Code that is left out, or did not do its work, may have been meant to change things that it does not name.
         is_sketch = any(not each.is_readable or (each.is_elided and each.is_expression) for each in so_far)
         start = so_far[-1].line if so_far else line
-        if outcome.reason or is_sketch or any(each.raised and each.line < start for each in outcome.problems):
+        failures = (each for each in outcome.problems if each.raised or each.cause is Cause.INCOMPLETE)
+        if outcome.reason or is_sketch or any(each.line < start for each in failures):
             return Doubt(LEANS, is_grave=True)
         if so_far and so_far[-1].declares:  # The run came here from a later statement.
             so_far = list(part.statements)
