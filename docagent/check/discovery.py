@@ -42,6 +42,13 @@ def find_pages(options: Options, named: Sequence[Path]) -> list[Path]:
     return [page for page in dict.fromkeys(pages) if page in kept.values()]
 
 
+def pages_of_other_versions(options: Options, named: Sequence[Path]) -> list[Path]:
+    """Those that `find_pages` leaves out, unless they are named themselves."""
+    folders = [each.resolve() for each in named if each.is_dir()] if named else [options.root]
+    pages = (page for each in folders for page in _pages_in(each, everything=bool(named), current=False))
+    return [page for page in pages if not (is_excluded(page, options) or page in map(Path.resolve, named))]
+
+
 class Packages:
     def __init__(self, base: Path) -> None:
         self._base = base
@@ -111,7 +118,7 @@ def _pages_at(path: Path) -> Iterator[Path]:
         yield path.parent.resolve() / path.name
 
 
-def _pages_in(folder: Path, everything: bool) -> list[Path]:
+def _pages_in(folder: Path, everything: bool, current: bool = True) -> list[Path]:
     repo = Repo(folder)
     pages = []
     own = repo.own_pages
@@ -119,7 +126,8 @@ def _pages_in(folder: Path, everything: bool) -> list[Path]:
     for file in sorted({*repo.files, *own}):
         role = role_of(file)
         sphinx_text = file.endswith(".txt") and _is_sphinx_text(folder / file)
-        if not (file.lower().endswith(_MARKUP) or sphinx_text) or is_history(file) or _OF_ITS_TIME.search(file):
+        is_current = not (is_history(file) or _OF_ITS_TIME.search(file))
+        if not (file.lower().endswith(_MARKUP) or sphinx_text) or is_current != current:
             continue
         is_wanted = (
             role == "doc"
@@ -131,7 +139,7 @@ def _pages_in(folder: Path, everything: bool) -> list[Path]:
         )
         if is_wanted:
             pages.append(folder / file)
-    return [*pages, *_tutorials_elsewhere(folder)]
+    return [*pages, *_tutorials_elsewhere(folder)] if current else pages
 
 
 def _tutorials_elsewhere(folder: Path) -> list[Path]:

@@ -148,8 +148,8 @@ class Evidence:
         ours, theirs = (Counter(re.findall(r"\w+", output.squeezed(text, spaces=" "))) for text in (shown, printed))
         if ours <= theirs or theirs <= ours:
             return _ONLY_LAYOUT
-        texts = (output.squeezed(text)[:_LONGEST_COMPARED] for text in (shown, printed))
-        is_alike = SequenceMatcher(None, *texts, autojunk=False).ratio() >= _LEAST_LIKENESS
+        one, other = (output.squeezed(text)[:_LONGEST_COMPARED] for text in (shown, printed))
+        is_alike = SequenceMatcher(None, one, other, autojunk=False).ratio() >= _LEAST_LIKENESS
         return "" if is_alike else "the page shows something unlike it, and may be describing it"
 
 

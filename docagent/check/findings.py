@@ -1,7 +1,8 @@
 """What the gate reports."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,18 @@ class Finding:
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.file else f"line {self.line}"
         return "\n    ".join([f"{place}: {self.message}", *self.detail.splitlines()])
+
+
+def by_cause(findings: Iterable[Finding]) -> list[Finding]:
+    """Those that say the same of one name, or of one line in the library, become the first, which lists the rest."""
+    causes: dict[object, list[Finding]] = {}
+    for each in findings:
+        causes.setdefault(each.message if re.search(r"[`']|in the library", each.message) else each, []).append(each)
+    merged = []
+    for first, *rest in causes.values():
+        others = "Also at " + ", ".join(f"{each.file}:{each.line}" for each in rest)
+        merged.append(replace(first, detail=f"{first.detail}\n{others}".lstrip("\n")) if rest else first)
+    return merged
 
 
 @dataclass(frozen=True)

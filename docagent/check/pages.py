@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from docagent.check.discovery import Packages, find_pages, is_excluded
+from docagent.check.discovery import Packages, find_pages, is_excluded, pages_of_other_versions
+from docagent.check.findings import Finding
 from docagent.check.gate import Gate, Review
 from docagent.check.report import Example, Report
 from docagent.check.trial import Judgement
@@ -78,6 +79,12 @@ def pages_by_package(options: Options, files: Sequence[Path] = ()) -> list[Packa
     return [
         PackagePages(replace(options, root=root), pages, folders, options.root) for root, pages in by_package.items()
     ]
+
+
+def left_out(options: Options, files: Sequence[Path]) -> list[Finding]:
+    why = "not read: the page seems to be about another version. Name it to check it"
+    pages = pages_of_other_versions(options, files)
+    return [Finding(1, why, Path(os.path.relpath(page, options.root)).as_posix()) for page in pages]
 
 
 def check_packages(packages: Sequence[PackagePages]) -> tuple[Report, bool]:

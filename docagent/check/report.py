@@ -52,7 +52,7 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
 
     sandbox.start()
 
-    from docagent.check.pages import check_packages, pages_by_package
+    from docagent.check.pages import check_packages, left_out, pages_by_package
 
     packages = pages_by_package(options, files)
     roots = [
@@ -63,6 +63,7 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     pages = [page for package in packages for page in package.pages]
     seen = _all_that_counts(roots, pages, options)  # Taken first, since a file may be saved during the run.
     report, is_settled = check_packages(packages)
+    report.unchecked += left_out(options, files)
     if is_settled:
         cache.store(options.root, memo, (roots, pages, seen, report), key)
     return report

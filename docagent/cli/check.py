@@ -32,6 +32,7 @@ def command(
     json: flags.Json = False,
 ) -> None:
     """Check the examples, output, names and links of any page. Calls no model and writes nothing."""
+    from docagent.check.findings import by_cause
     from docagent.check.report import Report, check_pages
     from docagent.settings import load_options
     from docagent.update.last_commit import without_old_faults
@@ -42,17 +43,18 @@ def command(
         terminal.show_json(asdict(report))
     else:
         unchecked = [f"{each.file}:{each.line}: {each.message}" for each in report.unchecked] if list_unchecked else []
-        terminal.show(
-            "\n".join([*map(str, report.findings), *unchecked, *report.skipped, _summary(report, list_unchecked)])
-        )
+        causes = by_cause(report.findings)
+        summary = _summary(report, len(causes), list_unchecked)
+        terminal.show("\n".join([*map(str, causes), *unchecked, *report.skipped, summary]))
         if annotate or os.environ.get("GITHUB_ACTIONS") == "true":
             _annotate(report)
     raise Exit(1 if report.findings else 0)
 
 
-def _summary(report: "Report", is_listed: bool) -> str:
+def _summary(report: "Report", causes: int, is_listed: bool) -> str:
     if report.findings:
-        headline = counted(len(report.findings), "finding")
+        headline = counted(causes, "finding")
+        headline += f" at {len(report.findings)} places" if len(report.findings) > causes else ""
     else:
         headline = "No findings" if report.checked else "Nothing was checked"
     others = {

@@ -1,0 +1,133 @@
+"""A failure in a person's example is a finding on direct evidence, or because the line passed a month ago."""
+
+import pytest
+
+from docagent.check.report import check_pages
+from docagent.settings import load_options
+from tests.check.pages import block
+from tests.support import commit_all, docagent, edit, git, write_files
+
+SHOP = """\
+import os
+
+class Cart:
+    def __init__(self):
+        self.items = []
+    def add(self, item):
+        if item in self.items:
+            raise ValueError(f"{item} is there")
+        self.items.append(item)
+    def size(self):
+        return len(self.items)
+
+def price(item):
+    if item not in ("jam", "tea"):
+        raise LookupError(item)
+    return 3
+
+def stock():
+    return ["jam", "tea"]
+
+def spawn():
+    return os.newer_call()
+
+def misspelt():
+    return amuont
+
+if os.environ.get("WITH_TAX"):
+    def tax():
+        return 1
+"""
+FILES = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n', "shop.py": SHOP}
+CART = block("cart = shop.Cart()")
+DIRECT = {
+    "value": block("shop.price('jam')  # 4"),
+    "name": block("shop.cost('jam')"),
+    "keyword": block("def later():\n    shop.price(name='jam')"),
+    "promise": block(">>> shop.price('egg')\n3"),
+    "assertion": block("assert shop.price('jam') == 4"),
+    "misuse": block("shop.stock().first"),
+    "slip": block("shop.misspelt()"),
+    "built_on": CART + block("cart.add('jam')\ncart.size()  # 2"),
+}
+IN_DOUBT = {
+    "alternatives": CART + block("cart.add('jam')") + block("cart.add('tea')\ncart.size()  # => 1"),
+    "placeholder": block("shop.price('your item')"),
+    "order": block(">>> shop.stock()\n['tea', 'jam']"),
+    "described": block(">>> shop.stock()\n<all that is for sale>"),
+    "wording": block(">>> shop.price('egg')\nTraceback (most recent call last):\nLookupError: no egg"),
+    "runtime": block("shop.spawn()"),
+    "conditional": block("from shop import tax"),
+    "sketched_call": block("def later():\n    shop.price()"),
+}
+# With no past to go by, these are still no findings.
+GRAVE = block("item = 'jam'") + block("item = 'tea'") + block("shop.price(item)")
+
+
+def pages(texts):
+    return {f"docs/{name}.md": text for name, text in texts.items()}
+
+
+def long_ago(root):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00")
+        return commit_all(root)
+
+
+def flagged(root):
+    return {each.file.removeprefix("docs/").removesuffix(".md") for each in check_pages(load_options(root)).findings}
+
+
+def test_what_has_long_failed_is_a_finding_only_on_direct_evidence(tmp_path):
+    root = long_ago(write_files(tmp_path, FILES | pages(DIRECT | IN_DOUBT)))
+    assert flagged(root) == DIRECT.keys()
+    report = check_pages(load_options(root))
+    assert {each.file for each in report.unchecked if "long been so" in each.message} == pages(IN_DOUBT).keys()
+    assert {each.file for each in report.examples if each.state == "in doubt"} >= pages(IN_DOUBT).keys() - {
+        "docs/runtime.md"
+    }
+    edit(root / "shop.py", "return 3", "return 1 + 2")  # Now the earlier version must be run to learn the same.
+    assert flagged(root) == DIRECT.keys()
+
+
+def test_a_new_example_gets_no_benefit_of_a_slight_doubt(tmp_path):
+    root = long_ago(write_files(tmp_path, FILES))
+    write_files(root, pages(IN_DOUBT))
+    assert flagged(root) == IN_DOUBT.keys()
+    assert flagged(commit_all(root)) == IN_DOUBT.keys()
+
+
+@pytest.mark.parametrize("first_commit", [long_ago, commit_all])
+def test_a_line_that_used_to_pass_is_a_finding_whatever_the_doubt(tmp_path, first_commit):
+    texts = {
+        "grave": GRAVE,
+        "announced": block("shop.price('tea')  # It raises an error for an unknown item."),
+        "order": block(">>> shop.stock()\n['jam', 'tea']"),
+    }
+    root = first_commit(write_files(tmp_path, FILES | pages(texts)))
+    assert not flagged(root)
+    edit(root / "shop.py", '("jam", "tea")', '("jam",)')
+    edit(root / "shop.py", '["jam", "tea"]', '["tea", "jam"]')
+    assert flagged(root) == texts.keys()
+    assert flagged(commit_all(root)) == texts.keys()
+
+
+def test_a_shallow_clone_reports_all_but_the_grave_doubts(tmp_path):
+    root = long_ago(
+        write_files(tmp_path / "full", FILES | pages({"grave": GRAVE, "plain": block("shop.price('tea')")}))
+    )
+    edit(root / "shop.py", '("jam", "tea")', '("jam",)')
+    git(tmp_path, "clone", "-q", "--depth=1", commit_all(root).as_uri(), "shallow")
+    assert flagged(tmp_path / "shallow") == {"plain"}
+
+
+def test_one_cause_is_printed_once_with_its_other_places(make_repo):
+    texts = dict.fromkeys("ab", DIRECT["name"]) | dict.fromkeys("cd", DIRECT["value"])
+    printed = docagent("check", cwd=make_repo(FILES | pages(texts))).stdout
+    assert printed.count("has no attribute 'cost'") == 1 and "\n    Also at docs/b.md:2\n" in printed
+    assert "3 findings at 4 places in 4 pages" in printed
+
+
+def test_a_page_about_another_version_is_listed(make_repo):
+    report = check_pages(load_options(make_repo(FILES | pages({"upgrading": DIRECT["name"], "index": "Hello"}))))
+    assert (report.findings, [each.file for each in report.unchecked]) == ([], ["docs/upgrading.md"])
