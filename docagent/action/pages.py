@@ -45,8 +45,7 @@ def _tutorial(job: Job, work: Work, check: bool) -> None:
     work.findings += [replace(finding, file=str(result.path)) for finding in result.findings]
     work.summary += [line.replace(str(result.path), job.options.output) for line in result.summary()]
     work.diff += result.diff
-    if result.spend:
-        work.billed_tokens += result.spend.usage.input + result.spend.usage.output
+    work.billed_tokens += billed([result.spend])
 
 
 def _sections(job: Job, work: Work, check: bool) -> None:

@@ -10,7 +10,7 @@ from docagent.adopt.workflow import VARIABLE, has_workflow, workflow_path, workf
 from docagent.errors import InputError
 from docagent.repo.git import tracked_files, work_tree
 from docagent.repo.names import is_markdown
-from docagent.repo.userfile import UserFile
+from docagent.repo.userfile import UserFile, replace_all
 from docagent.settings import load_options
 from docagent.update.locate import by_package, kept_pages, readme_in
 from docagent.update.refresh import refresh
@@ -51,10 +51,7 @@ class Adoption:
             self.notes += notes
 
     def apply(self) -> None:
-        for file, _ in self.changes:
-            file.require_writable()
-        for file, text in self.changes:
-            file.replace(text)
+        replace_all(self.changes)
 
     def fill(self, root: Path) -> None:
         """Does now what the hook would do, so that the hook has no cause to stop the first commit."""

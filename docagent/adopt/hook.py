@@ -16,7 +16,6 @@ import yaml
 from packaging.specifiers import SpecifierSet
 
 from docagent.adopt.source import Source
-from docagent.adopt.yaml_text import scalar
 from docagent.errors import InputError
 
 CONFIG = ".pre-commit-config.yaml"
@@ -43,6 +42,12 @@ def with_hooks(text: str, source: Source, options: dict[str, list[str]], library
     raise InputError(
         f"Cannot add to {CONFIG} as it is laid out. Use --no-hook, and add to `repos`:\n{json.dumps(entry)}"
     )
+
+
+def scalar(text: str) -> str:
+    """Quoted only where YAML would read something else, as it would a commit id that is all digits."""
+    is_plain = re.fullmatch(r"[A-Za-z/][\w./@+-]*(:/[\w./@+-]+)?|[0-9a-f]{40}", text, re.ASCII)
+    return text if is_plain and yaml.safe_load(text) == text else json.dumps(text)
 
 
 def _suits_docagent() -> bool:

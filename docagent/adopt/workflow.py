@@ -6,8 +6,8 @@ from pathlib import Path
 
 import jinja2
 
+from docagent.adopt.hook import scalar
 from docagent.adopt.source import Source
-from docagent.adopt.yaml_text import scalar
 from docagent.errors import InputError
 from docagent.repo import Repo
 from docagent.repo.git import GitError, git_text

@@ -41,7 +41,7 @@ def docstring_prose(text: str) -> str:
     text, pieces, done = _one_line(text), [], 0
     for code in _DOCSTRING_CODE.finditer(text):
         name = role_target(code[3]) if code[1] else code[3] or code[4]
-        pieces += [_escape_inline(text[done : code.start()]) or " " * bool(done), inline_code(name)]
+        pieces += [_escape_inline(text[done : code.start()]) or (" " if done else ""), inline_code(name)]
         done = code.end()
     return _guard_start("".join(pieces) + _escape_inline(text[done:]))
 

@@ -70,8 +70,11 @@ class Section:
                     found, start = match, match + 1
         return max(self.line + found, self.body_line)
 
+    def refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.file}:{self.line}: {problem}")
+
     def _spelled(self, body: str) -> str:
-        return _saved(body, self.file, self.saved)
+        return format_of(self.file).from_markdown(trim(body), self.saved)
 
     def __str__(self) -> str:
         return join([self], self.file)
@@ -95,7 +98,7 @@ def as_markdown(saved: str, file: str) -> str:
 
 def settled(markdown: str, file: str) -> str:
     """What the Markdown would read back as, once it is saved in a new section. Checksums are taken of this."""
-    return as_markdown(_saved(markdown, file, ""), file)
+    return as_markdown(format_of(file).from_markdown(trim(markdown)), file)
 
 
 def without_sections(text: str, file: str = ".md") -> str:
@@ -113,10 +116,6 @@ def without_sections(text: str, file: str = ".md") -> str:
 
 def _blanked(section: Marked) -> str:
     return "\n" * (section.opening + section.inside + section.closing).count("\n")
-
-
-def _saved(markdown: str, file: str, old: str) -> str:
-    return format_of(file).from_markdown(trim(markdown), old)
 
 
 def _section(marked: Marked, file: str) -> Section:

@@ -17,6 +17,7 @@ from docagent.page.markers import HEADING, MARKER, Marker
 InlineRule = Callable[[StateInline, bool], bool]
 
 COMMENT = re.compile(r"<!--(.*?)(-->|\Z)", re.DOTALL)
+ROLE = re.compile(r"\{([\w:+-]+)\}$")  # MyST's, in the text before inline code.
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?:#.*\n)*[\w\"'-]+ *[:=].*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*(?=\n|\Z)")
 _BOX_TITLE = re.compile(r"""(?:!!!|\?\?\?\+?) +[\w"]|===[!+]* +["']""")
 _BOX_INDENT = 4

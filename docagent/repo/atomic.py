@@ -1,17 +1,37 @@
 """Replacing a file in one step, leaving nothing beside it even if the process is killed."""
 
+import errno
 import os
 import shutil
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from docagent import cache
+from docagent.errors import InputError
 from docagent.repo.git import git_folder, work_tree
+
+_LOCK_TIMEOUT = 30
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """Holds the file's lock, and explains a failure."""
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(cache.folder("locks") / cache.digest(str(target)), timeout=_LOCK_TIMEOUT):
+            yield
+    except Timeout as error:
+        raise InputError(f"Another docagent is writing {target}. Run again when it has ended.") from error
+    except OSError as error:
+        remedy = "Make room" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check its path and permissions"
+        raise InputError(f"Cannot write {target}: {error.strerror}. It is unchanged. {remedy}.") from error
 
 
 def write_atomically(target: Path, data: bytes) -> None:
-    """The caller holds the target's lock. A killed run's draft has the name of the next run's, which removes it."""
+    """Only while `writing` it. A killed run's draft has the name of the next run's, which removes it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     name = f".docagent-{cache.digest(str(target))}"
     for folder in _folders_out_of_sight(target):

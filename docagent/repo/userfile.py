@@ -1,20 +1,17 @@
 """A file of the user's that docagent updates: all of the change lands or none, and no other byte moves."""
 
-import errno
 import os
 import posixpath
+from collections.abc import Collection
 from io import StringIO
 from pathlib import Path
 
-from docagent import cache
 from docagent.errors import InputError
-from docagent.repo.atomic import write_atomically
+from docagent.repo.atomic import write_atomically, writing
 from docagent.repo.jail import Repo
 from docagent.repo.saved import SavedText
 from docagent.repo.scan import resolve_inside
 from docagent.repo.text import read_bytes
-
-_LOCK_TIMEOUT = 30
 
 
 class UserFile:
@@ -57,20 +54,12 @@ class UserFile:
         if data == self._data:
             return False
         self.require_writable()
-        from filelock import FileLock, Timeout
-
-        try:
-            with FileLock(cache.folder("locks") / cache.digest(str(self._target)), timeout=_LOCK_TIMEOUT):
-                current = self._on_disk()
-                if self._resolve() != self._target or current not in (self._data, data):
-                    raise InputError(f"{self.path} changed during the run, so it was left as it is. Run again.")
-                if current != data:  # Otherwise a run beside this one has just written the same.
-                    write_atomically(self._target, data)
-        except Timeout as error:
-            raise InputError(f"Another docagent is writing {self.path}. Run again when it has ended.") from error
-        except OSError as error:
-            remedy = "Make room" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check its path and permissions"
-            raise InputError(f"Cannot write {self.path}: {error.strerror}. It is unchanged. {remedy}.") from error
+        with writing(self._target):
+            current = self._on_disk()
+            if self._resolve() != self._target or current not in (self._data, data):
+                raise InputError(f"{self.path} changed during the run, so it was left as it is. Run again.")
+            if current != data:  # Otherwise a run beside this one has just written the same.
+                write_atomically(self._target, data)
         self._take(data)
         return True
 
@@ -96,3 +85,10 @@ class UserFile:
         self._data = data
         self._saved = SavedText(data or b"", str(self.path))
         self.text = self._saved.text
+
+
+def replace_all(changes: Collection[tuple[UserFile, str]]) -> list[Path]:
+    """Writes none of the files if it can tell that one would fail. Returns those that changed."""
+    for file, text in changes:
+        file.require_writable(text)
+    return [file.path for file, text in changes if file.replace(text)]

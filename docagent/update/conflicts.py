@@ -37,8 +37,8 @@ def _mended(section: Section, name: str) -> Section:
     kind = COMPUTED.get(section.kind)
     sides = [as_markdown(_CONFLICT.sub(rf"\g<{side}>", section.saved), name) for side in ("ours", "theirs")]
     if not kind or any(_SIGN.search(side) or _paragraphs(side) > kind.paragraphs for side in sides):
-        raise InputError(
-            f"{name}:{section.line}: this section holds an unresolved merge conflict. "
+        raise section.refusal(
+            "this section holds an unresolved merge conflict. "
             "Keep one side, or delete the section's text to have it written again."
         )
     return section.rewritten(sides[0], Stamp.of(section.settled(sides[0]), is_first=True))

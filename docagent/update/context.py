@@ -8,17 +8,40 @@ from typing import TYPE_CHECKING
 
 from docagent.errors import DocagentError, MissingDependencyError
 from docagent.languages.api import Definition
+from docagent.model import connect, tokens
 from docagent.page import parse
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import Survey, survey
+from docagent.update.transcript import Transcript
 
 if TYPE_CHECKING:
     from docagent.check import Gate
     from docagent.plan import Reading
-    from docagent.update.read_budget import ReadBudget
-    from docagent.update.transcript import Transcript
     from docagent.update.writers.meter import Meter, Spend
+
+
+class ReadBudget:
+    """Holds a run to its budget of repository text, counting each text once."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self.spent = 0
+        self.files: set[str] = set()
+        self._paid: set[str] = set()
+
+    @property
+    def left(self) -> int:
+        return self.budget - self.spent
+
+    def take(self, text: str, *, keep: int = 0) -> str:
+        """The whole lines of `text` that the budget still covers, with `keep` tokens left over."""
+        if text not in self._paid:
+            fitting = tokens.cut(text, self.left - keep)
+            text = text if fitting == text else fitting.rpartition("\n")[0]
+            self.spent += tokens.count(text)
+            self._paid.add(text)
+        return text
 
 
 class RunContext(ExitStack):
@@ -27,6 +50,7 @@ class RunContext(ExitStack):
         super().__init__()
         self.repo = repo
         self.options = options
+        self.read_budget = ReadBudget(options.budget)
         self.why_not_run = "" if options.run else "--no-run was given."
         self.is_logged = False  # A run that only refreshes leaves the log of the last one that wrote.
         self._may_skip = may_skip and not options.install
@@ -56,21 +80,12 @@ class RunContext(ExitStack):
         return self.gate.runtime
 
     @cached_property
-    def transcript(self) -> "Transcript":
-        from docagent.update.transcript import Transcript
-
+    def transcript(self) -> Transcript:
         return Transcript(self.options.pages_root)
-
-    @cached_property
-    def read_budget(self) -> "ReadBudget":
-        from docagent.update.read_budget import ReadBudget
-
-        return ReadBudget(self.options.budget)
 
     @cached_property
     def meter(self) -> "Meter | None":
         """None when no model is configured."""
-        from docagent.model import connect
         from docagent.update.writers.meter import Meter
 
         model = connect(self.options)
@@ -78,7 +93,7 @@ class RunContext(ExitStack):
 
     @property
     def spend(self) -> "Spend | None":
-        meter = vars(self).get("meter")
+        meter = vars(self).get("meter")  # Without connecting, if nothing has.
         return meter.spend if meter and meter.spend.calls else None
 
     def start_log(self, page: str) -> None:
@@ -89,7 +104,6 @@ class RunContext(ExitStack):
     def read(self, budget: int) -> "Reading":
         """The planner's reading. It opens a conversation, so it starts the budget anew."""
         from docagent.plan import plan
-        from docagent.update.read_budget import ReadBudget
 
         reading = plan(self.repo, self.options, budget)
         self.read_budget = ReadBudget(budget)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
+from docagent.check import Finding
 from docagent.errors import BrokenLibraryError, InputError
 from docagent.repo.git import GitError, git_text, tracked_files, work_tree
 from docagent.repo.names import PAGES
@@ -16,16 +17,15 @@ from docagent.repo.userfile import UserFile
 from docagent.settings import Options
 from docagent.wording import counted
 
-if TYPE_CHECKING:
-    from docagent.check import Finding
 
+class Checked(Protocol):
+    """Of `check` or `refresh`."""
 
-class Result(Protocol):
-    findings: list["Finding"]
+    findings: list[Finding]
     skipped: list[str]
 
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Checked)
 
 
 def without_old_faults(
@@ -86,7 +86,7 @@ def _copies(paths: Sequence[Path], top: Path, copy: Path) -> list[Path]:
     return [there for path in inside if (there := copy / path.relative_to(top)).exists()]
 
 
-def _not_among(found: list["Finding"], earlier: list["Finding"], root: Path, top: Path, copy: Path) -> list["Finding"]:
+def _not_among(found: list[Finding], earlier: list[Finding], root: Path, top: Path, copy: Path) -> list[Finding]:
     old = Counter(_identity(each, root / each.file, copy) for each in earlier)
     new = []
     for finding in found:
@@ -97,7 +97,7 @@ def _not_among(found: list["Finding"], earlier: list["Finding"], root: Path, top
     return new
 
 
-def _identity(finding: "Finding", file: Path, top: Path) -> tuple[str, ...]:
+def _identity(finding: Finding, file: Path, top: Path) -> tuple[str, ...]:
     """A fault is the same one after its line has moved, or its page has."""
     return _without_lines(finding.message), *UserFile(file, top).text.split("\n")[finding.line - 1 : finding.line]
 

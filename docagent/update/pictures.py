@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from docagent import cache
 from docagent.errors import InputError
 from docagent.page.checksum import short_hash
-from docagent.repo.atomic import write_atomically
+from docagent.repo.atomic import write_atomically, writing
 
 
 def folder_of(page: Path) -> Path:
@@ -50,13 +49,11 @@ class Pictures:
 
 
 def save(changes: Mapping[Path, bytes | None]) -> None:
-    from filelock import FileLock
-
     for file, data in changes.items():
         if data is None:
             file.unlink(missing_ok=True)
             with suppress(OSError):  # It holds other files.
                 file.parent.rmdir()
         else:
-            with FileLock(cache.folder("locks") / cache.digest(str(file))):
+            with writing(file):
                 write_atomically(file, data)

@@ -11,7 +11,7 @@ from docagent.repo.surroundings import surroundings
 from docagent.repo.userfile import UserFile
 from docagent.settings import Options
 from docagent.update.locate import open_page, readme_in
-from docagent.update.summary import RefreshSummary
+from docagent.update.summary import RefreshSummary, billed
 
 
 def refresh(
@@ -56,8 +56,7 @@ def _update(
         contexts = [shared]
         for page in pages:
             if page.is_tutorial:  # It has its own language, topic and place.
-                billed = sum(each.spend.usage.input + each.spend.usage.output for each in contexts if each.spend)
-                own = replace(page.options, max_tokens=options.max_tokens - billed)
+                own = replace(page.options, max_tokens=options.max_tokens - billed(each.spend for each in contexts))
                 contexts.append(stack.enter_context(RunContext(repo, own, may_skip=True)))
             update = Update(page, contexts[-1] if page.is_tutorial else shared, check)
             report = update.prepare(convert=convert, unsaved=unsaved)
@@ -65,8 +64,10 @@ def _update(
             updates.append(update)
             summary.diff += update.diff
             summary.findings += report.findings
-            for name in ("updated", "outdated", "skipped", "notes"):
-                getattr(summary, name).extend(f"{page.name}:{line}: {text}" for line, text in getattr(report, name))
+            summary.updated += map(str, report.updated)
+            summary.outdated += map(str, report.outdated)
+            summary.skipped += map(str, report.skipped)
+            summary.notes += map(str, report.notes)
     summary.spends = [context.spend for context in contexts if context.spend]
     if saving:
         for update in updates:

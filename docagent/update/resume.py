@@ -15,12 +15,12 @@ log = logging.getLogger(__name__)
 class SavedDraft:
     def __init__(self, draft: Draft, old_page: str, model: str) -> None:
         options = draft.options
-        wishes = [getattr(options, name) for name in (*REMEMBERED, "revise", "teach", "avoid", "force", "run")]
+        asked = [getattr(options, name) for name in (*REMEMBERED, "revise", "teach", "avoid", "force", "run")]
         api = sorted(map(fingerprint, draft.context.survey.library.definitions))
         lines = [step.origin.line for step in draft.steps[:1] if isinstance(step.origin, Section)]
         self._draft = draft
         self._where = (options.root, f"draft-{cache.digest(draft.page, lines)}")
-        self._key = (old_page, model, wishes, api, [step.original for step in draft.steps])
+        self._key = (old_page, model, asked, api, [step.original for step in draft.steps])
         draft.on_change = self.save
 
     def save(self, *, finished_by: str = "") -> None:

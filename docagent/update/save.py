@@ -22,7 +22,7 @@ from docagent.update.step import Step
 class Edition:
     """A page as it is about to be saved."""
 
-    text: str
+    text: str = ""
     sections: dict[Step, Section | str] = field(default_factory=dict)  # What each step became.
     pictures: dict[Path, bytes | None] = field(default_factory=dict)  # None removes one.
 
@@ -47,11 +47,9 @@ class Page:
                     "Use --output for another file, or --force to replace it."
                 )
             self._parts, self.sections = [], []
-        for section in () if self.is_tutorial else self.sections:
-            try:
+        if not self.is_tutorial:
+            for section in self.sections:
                 require_known(section)
-            except InputError as error:
-                raise InputError(f"{self.name}:{section.line}: {error}") from error
 
     @classmethod
     def tutorial(cls, options: Options) -> "Page":
@@ -81,7 +79,7 @@ class Page:
         is_new = any(draft.touched or stamping.is_mended(step, draft) for draft in drafts for step in draft.steps)
         if not (is_new or convert or ours.changes(made, self.file.text, force=force) or self._differs_from_disk()):
             return Edition(self.file.text, {step: step.origin for step in steps if step.origin})
-        edition = Edition("")
+        edition = Edition()
         for draft in drafts:
             edition.sections |= self._sections(draft, ours, by_model)
         if self.is_tutorial:

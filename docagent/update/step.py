@@ -3,16 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
+from docagent.check import Finding, Verdict
 from docagent.page import parse
 from docagent.page.checksum import checksums
 from docagent.page.document import Author
 from docagent.page.sections import Section
 from docagent.page.stamps import Stamp
-
-if TYPE_CHECKING:
-    from docagent.check import Finding, Verdict
 
 
 class Hold(Enum):
@@ -39,7 +36,7 @@ class Step:
     rewritten: bool = False
     before: "Step | None" = None  # What is put back if the rewritten step never passes.
     predicted: bool = True  # Its writer gave its output without having seen it run.
-    verdict: "Verdict | None" = None  # None until the gate has seen it.
+    verdict: Verdict | None = None  # None until the gate has seen it.
     blocked: bool = False  # It may fail, or print something else, only because an earlier step failed.
 
     @property
@@ -68,13 +65,13 @@ class Step:
         return bool(self.verdict and self.verdict.ran)
 
     @property
-    def findings(self) -> list["Finding"]:
+    def findings(self) -> list[Finding]:
         """Those that a writer can mend."""
         theirs = self.persons_findings
         return [each for each in self.verdict.findings if each not in theirs] if self.verdict else []
 
     @property
-    def persons_findings(self) -> list["Finding"]:
+    def persons_findings(self) -> list[Finding]:
         findings = list(self.verdict.findings) if self.verdict else []
         if self.author is Author.DOCAGENT:
             # A translation's code is its original's to answer for.

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 _USE_A_MODEL = "For a tutorial that builds one project step by step, set OPENAI_API_KEY or --base-url and run again."
 
 
-def billed(spends: Iterable["Spend"]) -> int:
-    return sum(spend.usage.input + spend.usage.output for spend in spends)
+def billed(spends: Iterable["Spend | None"]) -> int:
+    return sum(spend.usage.input + spend.usage.output for spend in spends if spend)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from docagent.errors import InputError
 from docagent.settings import Options
 from docagent.update import recipe
 from docagent.update.context import RunContext, open_context
+from docagent.update.draft import Draft
 from docagent.update.links import Links
 from docagent.update.save import Page
 from docagent.update.step import Step
@@ -23,29 +24,26 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
         update = Update(page, context, check_only, confirm)
         report = update.prepare(convert=saving)
         files = update.save() if saving else []
-        advice = (
-            Links(page.path, context).navigation_advice(update.drafts[0].steps[0].title) if is_new and files else []
-        )
-        steps = [step for draft in update.drafts for step in draft.accepted if step.has_example]
-        not_run = sum(bool(step.verdict and step.verdict.not_run) for step in steps)
-        unchecked = sum(bool(step.verdict and step.verdict.unchecked) for step in steps)
+        [draft] = update.drafts or [Draft(context)]  # There is none while all of the page is still to be written.
+        advice = Links(page.path, context).navigation_advice(draft.steps[0].title) if is_new and files else []
+        verdicts = [step.verdict for step in draft.accepted if step.verdict and step.has_example]
         summary = TutorialSummary(
             Path(os.path.normpath(page.file.path)),
-            "" if update.diff and not any(draft.touched for draft in update.drafts) else update.writer,
+            "" if update.diff and not draft.touched else update.writer,
             written=bool(files),
             files=files,
             diff=update.diff,
-            outdated=[remark.text for remark in report.outdated],
+            outdated=[each.message for each in report.outdated],
             findings=report.findings,
-            notes=[*(remark.text for remark in (*report.notes, *report.skipped)), *advice],
-            left_out=[f"{step.title}: {step.reason}" for draft in update.drafts for step in draft.left_out],
-            not_run=_not_run([step for draft in update.drafts for step in draft.accepted]),
-            steps_run=len(steps) - not_run,
-            steps_not_run=not_run,
-            steps_unchecked=unchecked,
-            repairs=sum(draft.repairs for draft in update.drafts),
-            review="".join(draft.review for draft in update.drafts),
-            noticed=[note for draft in update.drafts for note in draft.noticed],
+            notes=[*(each.message for each in (*report.notes, *report.skipped)), *advice],
+            left_out=[f"{step.title}: {step.reason}" for step in draft.left_out],
+            not_run=_not_run(draft.accepted),
+            steps_run=sum(not verdict.not_run for verdict in verdicts),
+            steps_not_run=sum(bool(verdict.not_run) for verdict in verdicts),
+            steps_unchecked=sum(bool(verdict.unchecked) for verdict in verdicts),
+            repairs=draft.repairs,
+            review=draft.review,
+            noticed=draft.noticed,
             public_names=len(context.survey.ranked),
             files_read=sorted(context.read_budget.files),
             tokens_read=context.read_budget.spent,
@@ -59,8 +57,9 @@ def _not_run(steps: list[Step]) -> list[str]:
     """One line for each reason, so that a page that cannot run at all is not listed step by step."""
     titles: dict[str, dict[str, None]] = {}
     for step in steps:
-        for skip in step.verdict.skipped if step.verdict else ():
-            titles.setdefault(skip.message, {})[step.title] = None
+        if step.verdict:
+            for skip in step.verdict.skipped:
+                titles.setdefault(skip.message, {})[step.title] = None
     return [f"{'; '.join(names)}: {reason}" for reason, names in titles.items()]
 
 

@@ -14,7 +14,7 @@ from docagent.update.draft import Draft
 from docagent.update.kinds import COMPUTED, compute
 from docagent.update.report import Report, reasons, report_on
 from docagent.update.resume import SavedDraft
-from docagent.update.save import Page
+from docagent.update.save import Edition, Page
 from docagent.update.translation import copy_code
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ class Update:
     confirm: Confirm | None = None
     writer: str = OFFLINE
     drafts: list[Draft] = field(default_factory=list)  # Once it is prepared, these are proven.
+    edition: Edition = field(default_factory=Edition)
+    diff: str = ""
     _paid_for: list[SavedDraft] = field(default_factory=list)
 
     def prepare(self, *, convert: bool, unsaved: Mapping[str, str] | None = None) -> Report:
@@ -74,18 +76,19 @@ class Update:
         section = None if page.is_tutorial else draft.steps[0].origin
         if isinstance(section, Section) and section.kind in COMPUTED:
             try:
-                return compute(section, draft)
+                compute(section, draft)
             except InputError as error:
-                raise InputError(f"{page.name}:{section.line}: {error}") from error
+                raise section.refusal(str(error)) from error
+            return
         copy_code(draft)
         if self.check or (draft.updating and not (draft.due or draft.wanted or options.revise)):
-            return None
+            return
         meter = self.context.meter
         needs_a_model = bool(section or options.topic or options.translates)
         if not meter and (needs_a_model or (page.by_a_model and not (options.offline and options.force))):
             if not section:
                 log.warning("%s needs a model, and none is configured. Set OPENAI_API_KEY or --base-url.", page.name)
-            return None
+            return
         if not options.dry_run:
             page.file.require_writable()
         self.context.start_log(page.path)
@@ -97,7 +100,6 @@ class Update:
             write_offline(draft)
             draft.confirm()  # Its prose is the library's authors', and says nothing of this run.
         draft.touched = True
-        return None
 
     def _ask(self, meter: "Meter", draft: Draft) -> None:
         from docagent.update.writers.model_writer import write_with_model

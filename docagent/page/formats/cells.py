@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from docagent.page import parse
-from docagent.page.document import Block, Mark
+from docagent.page.document import Block, Mark, ShownOutput
 from docagent.page.edits import lines_of, trim
 from docagent.page.formats import fences
 from docagent.page.formats.notebook_json import Node
-from docagent.page.formats.read_notebook import printed
 from docagent.page.markdown import fence
 from docagent.page.marks import Marking
 
@@ -19,6 +18,7 @@ Cell = dict[str, Any]  # As nbformat defines it.
 _PYTHON = ("python", "py", "python3")
 _PROMPTS = {"pycon": (">>> ", "... "), "console": ("$ ", "")}
 _LASTING = {"cd ": "%cd -q ", "export ": "%env "}  # `!` starts a shell of its own, which would forget these.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _WRITE = re.compile(r"\A%%writefile .*\n?")
 
 
@@ -77,6 +77,19 @@ def fence_line(group: Sequence[Node]) -> int:
     """The line to count the group's Markdown from, so that its code has its true lines."""
     writes = [source for cell in group if _WRITE.match((source := cell.get("source")).text)]
     return writes[0].text_line if writes else group[0].get("source").text_line - 1
+
+
+def printed(cell: Node) -> ShownOutput | None:
+    streams = [each.get("text") for each in cell.get("outputs").children if each.get("name").text == "stdout"]
+    return as_shown(streams)
+
+
+def as_shown(parts: list[Node]) -> ShownOutput | None:
+    text = _COLOUR.sub("", "".join(part.text for part in parts))
+    if not text:
+        return None
+    line, text = parts[0].text_line, text.removesuffix("\n") + "\n"
+    return ShownOutput(text, line, range(line, line + text.count("\n")))
 
 
 def _prose(text: str) -> Iterator[list[Cell]]:

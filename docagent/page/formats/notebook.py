@@ -2,18 +2,22 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from docagent.page.collector import Collector
+from docagent.page.document import Mark
 from docagent.page.edits import Line, NewLines, numbered, with_lines
-from docagent.page.formats import cells, fences, read_markdown
+from docagent.page.formats import cells, fences, ipython, read_markdown
 from docagent.page.formats.notebook_json import Node, nodes, open_notebook
-from docagent.page.formats.read_notebook import read_cell
 from docagent.page.markers import Marked
 
+_CELL_MAGIC = re.compile(r"%%(\w+)(.*)\n?")
+_WRAPPING_MAGICS = {"time", "timeit", "capture", "prun"}  # The rest of the cell is Python.
+_WRITES_A_FILE = {"writefile", "file"}
 _BETWEEN_CELLS = ",\n  "
 _NEW_NOTEBOOK = {
     "cells": [],
@@ -39,11 +43,13 @@ class Notebook:
                     read_markdown.read(cells.markdown_of(group), page, cells.fence_line(group))
                 else:
                     for cell in group:
-                        read_cell(cell, language.lower() or "python", page)
+                        _read_cell(cell, language.lower() or "python", page)
 
     def cut(self, text: str, file: str) -> list[str | Marked]:
+        if not text.strip():
+            return []
         parts: list[str | Marked] = []
-        for marker, run in _runs(open_notebook(text, file).get("cells").children) if text.strip() else ():
+        for marker, run in _runs(open_notebook(text, file).get("cells").children):
             spelled, line = text[run[0].start : run[-1].stop], run[0].line
             kind, _, stamp = marker.partition(" ")
             parts.append(Marked(kind, "", spelled, stamp, line, line, line, inside=spelled) if marker else spelled)
@@ -96,6 +102,45 @@ class Notebook:
             if (edited := with_lines(node.text, new, node.text_line)) != node.text:
                 text = text[: node.start] + node.spelling_of(edited) + text[node.stop :]
         return text
+
+
+def _read_cell(cell: Node, language: str, page: Collector) -> None:
+    source, kind = cell.get("source"), cell.get("cell_type").text
+    if kind == "markdown":
+        read_markdown.read(source.text, page, source.text_line)
+    elif kind == "code" and source.text.strip():
+        _read_code(cell, language, page)
+
+
+def _read_code(cell: Node, language: str, page: Collector) -> None:
+    """As the Python that IPython would run."""
+    source = cell.get("source")
+    code, line, outputs = source.text.rstrip() + "\n", source.text_line, cell.get("outputs").children
+    span = range(line, line + code.count("\n"))
+    tags = [tag.text for tag in cell.get("metadata").get("tags").children]
+    page.marking.marks |= ipython.marks_of(tags)
+    if any(output.get("output_type").text == "error" for output in outputs):
+        page.marking.marks.add(Mark.RAISES)
+    if magic := _CELL_MAGIC.match(code):
+        name, arguments, code, line = magic[1], magic[2].split(), code[magic.end() :], line + 1
+        if name in _WRITES_A_FILE and arguments:
+            page.marking.filename = page.marking.caption = arguments[-1]
+            page.marking.marks.update([Mark.APPEND] if {"-a", "--append"} & set(arguments) else [])
+            page.code(code, "python" if arguments[-1].endswith(".py") else "text", line, span)
+            return
+        if name not in _WRAPPING_MAGICS:
+            page.cannot_read(span.start, f"it needs IPython's %%{name}")
+            return
+    as_written = code
+    if language == "python":
+        code = ipython.plain_python(code)
+    page.marking.options.append("cell")
+    if any(output.get("name").text == "stderr" for output in outputs):
+        page.marking.options.append("stderr")
+    page.code(code, language, line, span)
+    if code == as_written and not magic and "nbval-ignore-output" not in tags:  # A magic prints things of its own.
+        results = [each.get("data").get("text/plain") for each in outputs if each.get("execution_count").value]
+        page.outputs(cells.printed(cell), cells.as_shown(results))
 
 
 def _texts(text: str) -> Iterator[Node]:

@@ -16,7 +16,7 @@ from docagent.page.document import Heading, Mark, Mention
 from docagent.page.formats import read_rst
 from docagent.page.includes import MAY_INCLUDE, Include, include_in, one_to_a_line
 from docagent.page.limits import check_nesting
-from docagent.page.syntax import COMMENT, block_tokens, inline_tokens, lines_at
+from docagent.page.syntax import COMMENT, ROLE, block_tokens, inline_tokens, lines_at
 
 _SYBILS_HIDDEN_CODE = re.compile(r"[-\s]*invisible-code-block: *(\w+) *\n(.*?)[-\s]*\Z", re.DOTALL)
 _COMPONENT_END = re.compile(r"\s*</[A-Z][a-z][\w.]*>")
@@ -27,7 +27,6 @@ _RUNNABLE_CELLS = {"python", "r", "js", "bash"}  # Quarto's ```{python} is a lan
 _HTML_TAG = re.compile(r"<[A-Za-z][^<>]*>")
 _HTML_ATTRIBUTE = re.compile(r"""\s(id|name|href|src)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 _MKDOCSTRINGS = re.compile(r"::: +(\w+(?:\.\w+)+)$", re.MULTILINE)
-_ROLE = re.compile(r"\{([\w:+-]+)\}$")
 _OWN_ANCHOR = re.compile(r"\{:? *#([\w.:-]+)[^{}]*\}|^\(([\w.:-]+)\)=$", re.MULTILINE)
 
 
@@ -174,7 +173,7 @@ class _Reader:
             return
         for before, token in pairwise([Token("", "", 0), *inline_tokens(text, self.env)]):
             at = line + token.meta.get("line", 0)
-            if token.type == "code_inline" and before.type == "text" and (role := _ROLE.search(before.content)):
+            if token.type == "code_inline" and before.type == "text" and (role := ROLE.search(before.content)):
                 self.page.role(role[1], token.content, at)
             elif token.type == "code_inline":
                 self.page.names.append(Mention(token.content, at))

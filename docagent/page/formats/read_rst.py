@@ -45,7 +45,7 @@ _BULLETS = re.compile(r" *(?:(?:[-*+]|\d{1,3}[.)]|#\.) +)+(?=\S)")
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?([\w.+-]+(?::[\w.+-]+)*) ?::(?: +(.*))?")
 _TARGET = re.compile(r"\.\. +_(`[^`]+`|[^:]+):(?: +(.*))?")
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?")
-_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1{2,}")
+ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1{2,}")
 _INLINE = re.compile(
     r"``(?P<literal>.{1,500}?)``(?!`)|(?::(?P<role>[\w:+-]{1,40}):)?`(?P<text>[^`]+)`(?P<link>_)?", re.S
 )
@@ -164,9 +164,9 @@ class _Reader:
         return self._paragraph(at)
 
     def _heading(self, at: int) -> int | None:
-        overlined = bool(_ADORNMENT.fullmatch(self.lines[at]))
+        overlined = bool(ADORNMENT.fullmatch(self.lines[at]))
         title, underline, *_ = [*self.lines[at + overlined : at + overlined + 2], "", ""]
-        if not title or not _ADORNMENT.fullmatch(underline):
+        if not title or not ADORNMENT.fullmatch(underline):
             return None
         if (style := (underline[0], overlined)) not in self.heading_styles:
             self.heading_styles.append(style)
@@ -178,21 +178,19 @@ class _Reader:
 
     def _directive(self, at: int, name: str, argument: str) -> int:
         line = self.first_line + at
+        end = self._end_of_body(at)
+        span = range(line, self.first_line + end)
         if name in CODE_DIRECTIVES:
-            end = self._end_of_body(at)
-            span = range(line, self.first_line + end)
             # Tabs behind a margin of spaces are the code's own, as in Go or a Makefile.
             body = [line if line.startswith(" ") else line.expandtabs() for line in self.as_typed[at + 1 : end]]
             code_directive(self.page, name, argument, body, span, self.highlight)
             return end
         if name in INCLUDE_DIRECTIVES:
-            end = self._end_of_body(at)
-            span = range(line, self.first_line + end)
             include_directive(self.page, name, argument, self.lines[at + 1 : end], span)
             return end
         self._autodoc(at, name, argument)
         if name in OPAQUE_DIRECTIVES:
-            return self._end_of_body(at)
+            return end
         if name == "rubric":
             self.page.end_example()
         elif name in ("doctest-skip", "doctest-remote-data"):  # Astropy's

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from docagent.page.collector import Collector
 from docagent.page.edits import lines_of
 from docagent.page.formats import fences, read_rst, rst_to_markdown, write_rst
+from docagent.page.formats.read_rst import ADORNMENT
 from docagent.page.markers import HEADING, MARKER, MarkedByComments, Marker
 
 _MARKER = re.compile(rf"\.\. +{MARKER.pattern}(.*)", re.IGNORECASE)
@@ -26,7 +27,7 @@ class Rst(MarkedByComments):
             if marker := _MARKER.match(line):
                 end = next((index for index in range(at + 1, len(lines)) if lines[index][:1] != " "), len(lines))
                 rest = " ".join(" ".join([marker[2], *lines[at + 1 : end]]).split())
-                in_paragraph = above[:1].strip() and not above.startswith("..") and not rst_to_markdown.is_rule(above)
+                in_paragraph = above[:1].strip() and not above.startswith("..") and not ADORNMENT.fullmatch(above)
                 yield Marker(marker[1].lower(), rest, range(at, end), not in_paragraph)
             elif not above and rst_to_markdown.heading_level(lines[at : at + 2]) == 2:
                 yield Marker(HEADING, "", range(at, at + 2), True)

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from docagent.page.edits import lines_of, trim
-from docagent.page.formats.read_rst import KEEPS_INDENT
-from docagent.page.formats.write_rst import UNDERLINES
+from docagent.page.formats.read_rst import ADORNMENT, KEEPS_INDENT
+from docagent.page.formats.write_rst import UNDERLINES, listed
 from docagent.page.limits import MAX_NESTING
 from docagent.page.markdown import escape, fence, inline_code, table
 
-_RULE = re.compile(r"([!-/:-@\[-`{-~])\1{2,}")
 _BULLET = re.compile(r"(?:[-*+]|(?P<number>\d{1,9}|#)\.)(?: +|$)")
 _CODE = re.compile(rf"\.\. code-block:: ([\w+#-]+)(\n   :class: {KEEPS_INDENT})?(?:\n\n(.*))?", re.DOTALL)
 _IMAGE = re.compile(r"\.\. image:: (.+)(?:\n   :alt: (.*))?")
@@ -35,13 +34,9 @@ def pieces(text: str, depth: int = 0) -> Iterator[tuple[str, str]]:
         yield markdown or fence(tidy, "{eval-rst}"), spelled
 
 
-def is_rule(line: str) -> bool:
-    return bool(_RULE.fullmatch(line))
-
-
 def heading_level(lines: Sequence[str]) -> int:
     """0 unless the lines are a title and its underline."""
-    if len(lines) != 2 or not lines[0][:1].strip() or lines[0].startswith(".. ") or not is_rule(lines[1]):
+    if len(lines) != 2 or not lines[0][:1].strip() or lines[0].startswith(".. ") or not ADORNMENT.fullmatch(lines[1]):
         return 0
     return UNDERLINES.find(lines[1][0]) + 1
 
@@ -69,8 +64,8 @@ def _markdown(text: str, depth: int) -> str:
         return _directive(text)
     if _BULLET.match(text):
         return _list(lines, depth)
-    is_paragraph = all(line[:1].strip() and not is_rule(line) for line in lines) and not text.startswith((">>>", "+-"))
-    return _inline(text) if is_paragraph else ""
+    is_prose = all(line[:1].strip() and not ADORNMENT.fullmatch(line) for line in lines)
+    return _inline(text) if is_prose and not text.startswith((">>>", "+-")) else ""
 
 
 def _nested(text: str, depth: int) -> str:
@@ -79,12 +74,12 @@ def _nested(text: str, depth: int) -> str:
 
 def _list(lines: Sequence[str], depth: int) -> str:
     starts = [(at, bullet) for at, line in enumerate(lines) if (bullet := _BULLET.match(line))]
-    items = []
+    bullets, bodies = [], []
     for (start, bullet), stop in zip(starts, [*(at for at, _ in starts[1:]), len(lines)], strict=True):
+        bullets.append(f"{bullet['number'].replace('#', '1')}. " if bullet["number"] else "- ")
         body = textwrap.dedent(" " * bullet.end() + "\n".join(lines[start:stop])[bullet.end() :])
-        mark = f"{bullet['number'].replace('#', '1')}. " if bullet["number"] else "- "
-        items.append((mark + textwrap.indent(_nested(body, depth), " " * len(mark)).lstrip(" ")).rstrip())
-    return ("\n\n" if any("\n\n" in item for item in items) else "\n").join(items)
+        bodies.append(_nested(body, depth))
+    return listed(bullets, bodies)
 
 
 def _directive(text: str) -> str:

@@ -12,14 +12,13 @@ from markdown_it.tree import SyntaxTreeNode
 
 from docagent.page.edits import lines_of, trim
 from docagent.page.formats.read_rst import KEEPS_INDENT
-from docagent.page.syntax import COMMENT, block_tokens, inline_tokens
+from docagent.page.syntax import COMMENT, ROLE, block_tokens, inline_tokens
 
 UNDERLINES = "=-~^\"'"  # By level.
 
 _SPECIAL = re.compile(r"[\\*`|]|_(?![^\W_])|(?<=:):$")
 # A paragraph that starts so would be a list, a field, an option, a comment, a session or a rule.
 _BLOCK_START = re.compile(r"[-+•‣⁃:/>=~#^.]|\(?\w{1,6}[.)](?: |$)|\W+$")
-_ROLE = re.compile(r"\{([\w:+-]+)\}$")
 _PAGE = re.compile(r"(?!\w+:)([^#]+)\.(?:rst|md|ipynb)(?:#.*)?")
 _MAY_PRECEDE, _MAY_FOLLOW = " ([", " .,:;!?)]"  # Beside anything else, markup needs an escaped space.
 
@@ -49,7 +48,8 @@ class _Writer:
                 return self._heading(node)
             case "paragraph":
                 tokens = inline_tokens(node.children[0].content, self.env)
-                return "\n\n".join(filter(None, [_paragraph(tokens), *map(_image, _images(tokens))]))
+                images = [_image(token) for token in tokens if token.type == "image"]
+                return "\n\n".join(filter(None, [_paragraph(tokens), *images]))
             case "fence" | "code_block":
                 return _code(node.content, node.info.strip())
             case "html_block":
@@ -57,15 +57,15 @@ class _Writer:
                 text = re.sub(r"<[^<>]*>", " ", COMMENT.sub("", node.content))
                 return "\n\n".join(filter(None, [*comments, _paragraph([Token("text", "", 0, content=text)])]))
             case "bullet_list":
-                return _items(["- "] * len(node.children), [self._inside(item) for item in node.children])
+                return listed(["- "] * len(node.children), [self._inside(item) for item in node.children])
             case "ordered_list":
                 numbers = (f"{int(node.attrs.get('start', 1)) + index}. " for index in range(len(node.children)))
-                return _items(list(numbers), [self._inside(item) for item in node.children])
+                return listed(list(numbers), [self._inside(item) for item in node.children])
             case "blockquote":  # The empty comment ends whatever is indented above.
                 return "..\n\n" + textwrap.indent(self._inside(node), "   ")
             case "table":
                 rows = [[self._line(cell) for cell in row.children] for part in node.children for row in part.children]
-                body = _items(["* "] * len(rows), [_items(["- "] * len(row), row) for row in rows])
+                body = listed(["* "] * len(rows), [listed(["- "] * len(row), row) for row in rows])
                 return _directive("list-table::", [":header-rows: 1"] if len(rows) > 1 else [], body)
         return ""  # A rule, which may not stand beside a title.
 
@@ -98,16 +98,13 @@ def _code(code: str, info: str) -> str:
     return _directive(f"code-block:: {info if re.fullmatch(r'[-+#a-z0-9]+', info) else 'text'}", options, code)
 
 
-def _items(bullets: Sequence[str], bodies: Sequence[str]) -> str:
+def listed(bullets: Sequence[str], bodies: Sequence[str]) -> str:
+    """A list is laid out alike in reStructuredText and Markdown."""
     items = [
         (bullet + textwrap.indent(body, " " * len(bullet)).lstrip(" ")).rstrip()
         for bullet, body in zip(bullets, bodies, strict=True)
     ]
     return ("\n\n" if any("\n\n" in item for item in items) else "\n").join(items)
-
-
-def _images(tokens: Sequence[Token]) -> Iterator[Token]:
-    return (token for token in tokens if token.type == "image")
 
 
 def _image(token: Token) -> str:
@@ -143,7 +140,7 @@ def _runs(tokens: Sequence[Token]) -> Iterator[tuple[str, bool]]:
         elif link is not None or token.type in ("text", "text_special"):
             text += token.content
         else:
-            role = _ROLE.search(text) if token.type == "code_inline" else None
+            role = ROLE.search(text) if token.type == "code_inline" else None
             yield from _styled(re.sub(r"\s+", " ", text[: role.start()] if role else text), styles)
             text = ""
             if token.type == "code_inline":

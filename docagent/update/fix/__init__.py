@@ -8,7 +8,7 @@ from pathlib import Path
 from docagent.check import Finding
 from docagent.check.pages import PackagePages, pages_by_package
 from docagent.errors import ModelError
-from docagent.repo.userfile import UserFile
+from docagent.repo.userfile import UserFile, replace_all
 from docagent.settings import Options
 from docagent.update.context import RunContext
 from docagent.update.fix import prose
@@ -50,24 +50,23 @@ def fix_pages(
             changed = Files(package.open)
             repairs = _from_history(package, context, changed)
             summary.stopped = summary.stopped or _by_model(repairs, context, outputs, confirm)
-            for repair in repairs:
-                if outputs:
+            if outputs:
+                for repair in repairs:
                     accept_outputs(repair.up_to_date())
             for repair in repairs:
                 _report(repair.up_to_date(), package, summary, outputs)
             summary.spends += filter(None, [context.spend])
             summary.notes += [f"Examples were not run. {context.why_not_run}"] if context.why_not_run else []
             texts |= {changed.saved[file].path: (changed.saved[file], text) for file, text in changed.unsaved.items()}
-    for name in ("repairs", "findings", "notes"):  # Several pages may include one file.
-        setattr(summary, name, list(dict.fromkeys(getattr(summary, name))))
+    # Several pages may include one file.
+    summary.repairs, summary.findings = list(dict.fromkeys(summary.repairs)), list(dict.fromkeys(summary.findings))
+    summary.notes = list(dict.fromkeys(summary.notes))
     for path, (file, text) in texts.items():
         summary.diff += file.diff(text, Path(os.path.relpath(path, options.root)).as_posix())
     if summary.diff and not options.dry_run:
-        for file, text in texts.values():
-            file.require_writable(text)
         if confirm:
             confirm.writing(summary.diff)
-        summary.written = [path for path, (file, text) in texts.items() if file.replace(text)]
+        summary.written = replace_all(texts.values())
     return summary
 
 

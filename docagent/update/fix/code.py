@@ -8,9 +8,8 @@ from typing import NamedTuple
 from docagent.check.blame import is_within
 from docagent.check.trial import Judgement
 from docagent.languages.facts import Import, Statement, Syntax
-from docagent.page import console
 from docagent.page.document import Block
-from docagent.run.outcomes import Status
+from docagent.run.parts import read_parts
 from docagent.survey import Survey
 from docagent.update.fix.edits import Place
 from docagent.update.fix.repair import State
@@ -72,11 +71,14 @@ class Code:
 
 def code_of(state: State, survey: Survey) -> list[Code]:
     syntax, comment = survey.language.syntax, survey.language.notation(survey.library).comment
+    if syntax is None:
+        return []
     found, scopes = [], dict[str, Scope]()
-    for judgement in state.judgements if syntax else ():
+    for judgement in state.judgements:
         block, faulty = judgement.block, {each.line for each in state.reported(judgement.faults)}
-        assert syntax
-        for written in _statements(judgement, syntax):
+        # As code of its own, since a file's other lines are not the page's to change.
+        [part] = read_parts([replace(block, filename=None)], {0}, syntax)
+        for written in part.statements:
             statement = replace(written, imports=tuple(_without_host(one, survey) for one in written.imports))
             lines = enumerate(statement.source.split("\n"), block.line + statement.line - 1)
             places = [state.place(block.file, number, text) for number, text in lines]
@@ -109,26 +111,6 @@ def words_of(code: str, comment: str) -> Iterator[Word]:
                 is_named = last is not None and code[last.start + len(last.text) : before.start].strip() in ("", "?")
                 chain = (*last.chain, Token(last.text, last.start)) if last and is_named else (Token("", token.start),)
             yield (last := Word(token.text, token.start, chain, *brackets[-1], before.text, after.text))
-
-
-def _statements(judgement: Judgement, syntax: Syntax) -> Iterator[Statement]:
-    """Their lines count within the block."""
-    block = judgement.block
-    if syntax.prompts and _is_session(block, syntax.prompts[0], syntax):
-        for entry in console.code_entries(block.code, syntax.prompts, lambda text: _is_whole(text, syntax)):
-            yield from (replace(each, line=entry.line + each.line - 1) for each in syntax.statements(entry.text))
-    elif block.tag in syntax.tags or not (console.is_console(block) or judgement.outcome.status is Status.IGNORED):
-        yield from syntax.statements(block.code)
-
-
-def _is_session(block: Block, prompt: str, syntax: Syntax) -> bool:
-    if block.tag in syntax.tags:
-        return console.starts_at_prompt(block.code, prompt)
-    return any(line.lstrip().startswith(prompt) for line in block.code.split("\n"))
-
-
-def _is_whole(text: str, syntax: Syntax) -> bool:
-    return all(each.is_readable for each in syntax.statements(text))
 
 
 def _given(block: Block, syntax: Syntax, survey: Survey) -> Scope:

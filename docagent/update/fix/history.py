@@ -14,7 +14,7 @@ from docagent.languages.api import Definition, Library
 from docagent.languages.files import text_of
 from docagent.repo import Repo
 from docagent.repo.clones import checked_out, switch_to
-from docagent.repo.git import GitError, git_folder, run_git, work_tree
+from docagent.repo.git import GitError, git_folder, git_text, work_tree
 from docagent.repo.names import PAGES
 from docagent.survey import Survey
 from docagent.update.fix.sameness import Change, Comparison, Keyword, Version, name_in, parameters_of
@@ -80,16 +80,13 @@ class History(ExitStack):
         found = file
         for moves in self._file_moves:
             homes = {new.removesuffix(old[len(found) :]) for old, new in moves.items() if old.startswith(f"{found}/")}
-            found = moves.get(found) or (homes.pop() if len(homes) == 1 and not self._exists(found) else found)
-        return found if self._exists(found) else ""
+            found = moves.get(found) or (homes.pop() if len(homes) == 1 and not self._checkout.exists(found) else found)
+        return found if self._checkout.exists(found) else ""
 
     def earlier_names(self, file: str) -> Iterator[str]:
         for moves in reversed(self._file_moves):
             for old in [old for old, new in moves.items() if new == file]:
                 yield (file := old)
-
-    def _exists(self, file: str) -> bool:
-        return self._checkout.exists(file)
 
     @cached_property
     def _checkout(self) -> Repo:
@@ -99,9 +96,8 @@ class History(ExitStack):
     def _file_moves(self) -> list[dict[str, str]]:
         """For each commit, the oldest first."""
         moves = []
-        for entry in self._log("-M", "--diff-filter=R", "--name-status", "-z", "--format=%x01", *self._range).split(
-            "\1"
-        ):
+        listing = self._log("-M", "--diff-filter=R", "--name-status", "-z", "--format=%x01", *self._range)
+        for entry in listing.split("\1"):
             fields = entry.strip("\0\n").split("\0")
             moves.append(dict(zip(fields[1::3], fields[2::3], strict=False)))
         return [*reversed(moves), dict(self._uncommitted_moves())]
@@ -110,8 +106,8 @@ class History(ExitStack):
         """Git cannot say, as it has not been given a file that was moved with plain `mv`."""
         committed = self._git("ls-tree", "-rz", "--name-only", "HEAD").split("\0")[:-1]
         added = set(self._checkout.files).difference(committed)
-        for old in committed if added else ():
-            if not (self._checkout.root / old).exists():
+        for old in committed:
+            if added and not (self._checkout.root / old).exists():
                 lines = self._git("cat-file", "blob", f"HEAD:{old}").splitlines()
                 scores = {new: _likeness(lines, self._checkout.root / new) for new in added if _is_same_type(old, new)}
                 best = [new for new, score in scores.items() if score == max(scores.values()) >= _SAME_FILE]
@@ -144,9 +140,11 @@ class History(ExitStack):
         for change in self._changes.values():
             yield from change.leads.get(word, [])[:_MOST_LEADS]
             for old, new in change.moved.items():
-                yield from reversed(new.split(".")[1:]) if name_in(old) == word else ()
+                if name_in(old) == word:
+                    yield from reversed(new.split(".")[1:])
             for keyword in change.keywords:
-                yield from (keyword.new, name_in(keyword.path)) if keyword.old == word else ()
+                if keyword.old == word:
+                    yield from (keyword.new, name_in(keyword.path))
 
     def _in_order(self) -> list[Change]:
         return [self._changes[each] for each in (*reversed(self._commits), _WORKING_TREE) if each in self._changes]
@@ -196,8 +194,9 @@ class History(ExitStack):
 
     def _git(self, *arguments: str) -> str:
         try:
-            return run_git(self.top, *arguments).decode(errors="replace") if self.top else ""
-        except GitError:  # There is no commit yet, or a partial clone lacks the files.
+            return git_text(self.top, *arguments) if self.top else ""
+        except GitError as error:  # There is no commit yet, or a partial clone lacks the files.
+            log.warning("Some renames may be missed. %s", error)
             return ""
 
 

@@ -23,7 +23,9 @@ def path_to(word: Word, scope: Scope) -> str:
 
 def edits(codes: Sequence[Code], renames: Renames, survey: Survey) -> Iterator[tuple[Code, Edit]]:
     for code in codes:
-        found = [*_in_imports(code, renames, survey), *_in_names(code, codes, renames, survey)]
+        found = list(_in_imports(code, renames, survey))
+        if not code.statement.is_import:
+            found += _in_names(code, codes, renames, survey)
         yield from ((code, edit) for edit in found)
 
 
@@ -59,7 +61,7 @@ def _new_module(one: Import, renames: Renames, survey: Survey) -> str:
 
 
 def _in_names(code: Code, codes: Sequence[Code], renames: Renames, survey: Survey) -> Iterator[Edit]:
-    for word in code.words if not code.statement.is_import else ():
+    for word in code.words:
         old = path_to(word, code.scope)
         start = path_of(word.root, code.scope)
         home = holder_of(renames.paths.get(old, old))

@@ -13,14 +13,12 @@ _WHAT = "the output is what the example prints now"
 
 
 def accept_outputs(repair: Repair) -> None:
-    if not repair.attempt([edit for edits in _changes(repair.state) for edit in edits]):
-        while any(map(repair.attempt, list(_changes(repair.state)))):
-            pass
+    repair.attempt_each(lambda: _changes(repair.state))
 
 
 def _changes(state: State) -> Iterator[list[Edit]]:
-    for judgement in state.judgements:
-        for changed in judgement.changed_output if state.reported(judgement.wrong_output) else ():
+    for judgement in (each for each in state.judgements if state.reported(each.wrong_output)):
+        for changed in judgement.changed_output:
             if mask(changed.true) == changed.true:
                 yield list(_edits(state, judgement.block, changed))
 

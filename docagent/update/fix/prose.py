@@ -37,8 +37,8 @@ _NO_PLAIN_WORD = re.compile(r"[_$]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 
 
 def mentions(state: State) -> Iterator[Place]:
-    for mention in dict.fromkeys(state.review.document.names):
-        for line in state.lines_at(state.page, mention.line) if mention.line not in state.closed_lines else ():
+    for mention in dict.fromkeys(each for each in state.review.document.names if each.line not in state.closed_lines):
+        for line in state.lines_at(state.page, mention.line):
             for found in _CODE_SPAN.finditer(line.text):
                 group = 2 if found[2] else 4
                 if mention.text in found[group]:
@@ -47,11 +47,11 @@ def mentions(state: State) -> Iterator[Place]:
 
 def lines(state: State) -> list[Line]:
     """Those of a page that may be edited and are in no block. A source file has none."""
-    document = state.review.document
-    is_page = state.page.lower().endswith((*PAGES, ".rest"))
-    in_blocks = {line for block in document.blocks for each in (block, block.shown) if each for line in each.span}
-    numbers = set(range(1, document.text.count("\n") + 2)) - in_blocks - state.closed_lines
-    return [line for at in sorted(numbers) if is_page for line in state.lines_at(state.page, at)]
+    if not state.page.lower().endswith((*PAGES, ".rest")):
+        return []
+    parts = (each for block in state.review.document.blocks for each in (block, block.shown) if each)
+    closed = state.closed_lines.union(*(each.span for each in parts))
+    return [line for line in state.lines if line.number not in closed]
 
 
 def naming(state: State, words: set[str]) -> list[Line]:
@@ -140,7 +140,9 @@ class _Naming:
             is_spelled_out = is_qualified and f".{old}".endswith(f".{written}")
             if is_spelled_out or ((is_on_object or not is_qualified) and self._is_meant(word, name_in(new), line)):
                 yield name_in(new)
-        for keyword in self._renames.keywords if not (is_qualified or is_value or word.after == "(") else ():
+        if is_qualified or is_value or word.after == "(":
+            return
+        for keyword in self._renames.keywords:
             former = (old for old, new in self._renames.paths.items() if new == keyword.path)
             is_given = word.callee and word.callee.text in map(name_in, (keyword.path, *former))
             if keyword.old == word.text and (is_given or (not word.callee and self._is_meant(word, keyword.new, line))):

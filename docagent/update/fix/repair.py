@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -73,6 +73,10 @@ class State:
         placed = (replace(each, file=each.file or self.page) for each in findings)
         return [each for each in placed if each in self.review.findings]
 
+    @cached_property
+    def lines(self) -> list[Line]:
+        return list(format_of(self.page).lines(self._text_of(self.page)))
+
     def lines_at(self, file: str, number: int) -> list[Line]:
         if file not in self._lines:
             self._lines[file] = defaultdict(list)
@@ -139,6 +143,12 @@ class Repair:
             return True
         self._failures, self.refused = self._failures + 1, after
         return False
+
+    def attempt_each(self, proposals: Callable[[], Iterable[Sequence[Edit]]]) -> None:
+        """All together if they pass, and else one by one, so that one which fails does not hold back the others."""
+        if not self.attempt([edit for edits in proposals() for edit in edits]):
+            while any(map(self.attempt, list(proposals()))):
+                pass
 
     def _examined(self, unsaved: Mapping[str, str]) -> State:
         text = self._files.text(self.page, unsaved)

@@ -57,7 +57,7 @@ class Version:
         spaced, end = [], 0
         for token in tokens(text, self.comment):
             is_message = token.text[0] in "\"'`" and " " in token.text
-            spaced += [";" * ("\n" in text[end : token.start]), '""' if is_message else token.text]
+            spaced += [";" if "\n" in text[end : token.start] else "", '""' if is_message else token.text]
             end = token.start + len(token.text)
         phrases = (" ".join(phrase.split()) for phrase in _BETWEEN_PHRASES.split(" ".join(spaced)))
         return Counter(word.sub("@", phrase) for phrase in phrases if word.search(phrase))
@@ -190,11 +190,12 @@ class Comparison:
         if old.signature == new.signature:
             return
         before, after = parameters_of(old), parameters_of(new)
-        for how, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
-            for pair in zip(before[start:stop], after[new_start:new_stop], strict=False) if how == "replace" else ():
+        for _, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
+            for pair in zip(before[start:stop], after[new_start:new_stop], strict=False):
+                if pair[0] in after or pair[1] in before:
+                    continue
                 uses = self._before.phrases(self._before.text(old), *pair)
-                is_alike = uses == self._after.phrases(self._after.text(new), *pair)
-                if pair[0] not in after and pair[1] not in before and is_alike and self._is_same(old, new):
+                if uses == self._after.phrases(self._after.text(new), *pair) and self._is_same(old, new):
                     yield Keyword(new.path, *pair)
 
     def _unlisted_keywords(self) -> Iterator[Keyword]:
@@ -205,10 +206,12 @@ class Comparison:
         swaps = Counter(
             (old.strip("\"'"), new.strip("\"'")) for old, new in zip(before, after, strict=True) if old != new
         )
+        if not all(WORD.search(old) for old, _ in swaps):
+            return
         heirs = Counter(old for old, _ in swaps)
         # A word that only ever follows a dot is another package's.
         own = {word.strip("\"'") for sign, word in pairwise(before) if sign not in (".", "::")}.difference(after)
-        for (old, new), count in swaps.items() if all(WORD.search(old) for old, _ in swaps) else ():
+        for (old, new), count in swaps.items():
             is_unlisted = old in own and old not in self._before.names and WORD.fullmatch(old) and WORD.fullmatch(new)
             if is_unlisted and count > 1 and heirs[old] == 1:
                 yield Keyword("", old, new)

@@ -26,9 +26,10 @@ def with_holes(code: str, comment: str) -> Iterator[Token]:
     """The same, with the code that a string interpolates after that string."""
     for token in tokens(code, comment):
         yield token
-        is_template = token.text[0] == "`" or code[: token.start].endswith(("f", "fr"))
-        for hole in _HOLE.finditer(token.text) if is_template else ():
-            yield from (Token(each.text, token.start + hole.start() + each.start) for each in tokens(hole[0], comment))
+        if token.text[0] == "`" or code[: token.start].endswith(("f", "fr")):
+            for hole in _HOLE.finditer(token.text):
+                start = token.start + hole.start()
+                yield from (Token(each.text, start + each.start) for each in tokens(hole[0], comment))
 
 
 def words_in(text: str) -> set[str]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from docagent.errors import InputError
 from docagent.page.checksum import checksums
 from docagent.page.document import Author
 from docagent.page.markdown import escape, fence
@@ -87,9 +86,9 @@ def instruction_of(section: Section) -> str:
 def require_known(section: Section) -> None:
     kinds = [*COMPUTED, OVERVIEW]
     if is_of_a_tutorial(section):
-        raise InputError("this is part of a tutorial, but has no stamp. Write the page with `docagent tutorial`.")
+        raise section.refusal("this is part of a tutorial, but has no stamp. Write the page with `docagent tutorial`.")
     if section.argument and section.kind in COMPUTED and not COMPUTED[section.kind].takes_argument:
-        raise InputError(f"`{section.kind}` takes no instruction. To ask a model, put `custom` before it.")
+        raise section.refusal(f"`{section.kind}` takes no instruction. To ask a model, put `custom` before it.")
     if section.kind not in kinds and not section.argument:
         near = ", ".join(get_close_matches(section.kind, kinds) or kinds)
-        raise InputError(f"`{section.kind}` is no kind of section. Use {near}, or add an instruction.")
+        raise section.refusal(f"`{section.kind}` is no kind of section. Use {near}, or add an instruction.")
