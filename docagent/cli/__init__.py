@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from docagent.cli import terminal
 from docagent.errors import DocagentError, InputError
 
 COMMANDS = ("tutorial", "plan", "check", "fix", "refresh", "init", "log", "mcp")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # At Python's 700, a fifth of the time that imports take goes on collecting.
 
 
 def _print_version(asked: bool) -> None:
@@ -33,7 +35,7 @@ def _root(
     withhold(*KEY_VARIABLES)
 
 
-def build_app() -> typer.Typer:
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         callback=_root,
         add_completion=False,
@@ -42,16 +44,18 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for name in COMMANDS:
+    for name in names:
         app.command(name)(import_module(f"docagent.cli.{name}").command)
     return app
 
 
 def main() -> None:
     """The one boundary where expected failures become a message and an exit status."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     terminal.start()
     try:
-        build_app()(prog_name="docagent")
+        named = [word for word in sys.argv[1:2] if word in COMMANDS]  # Building the others would slow an idle hook.
+        build_app(named or COMMANDS)(prog_name="docagent")
     except DocagentError as error:
         logging.getLogger("docagent").error("%s", error)
         sys.exit(error.exit_status)
