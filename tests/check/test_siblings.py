@@ -68,3 +68,12 @@ def test_a_step_may_not_print_a_siblings_secret(make_repo):
     with Gate(repo, survey(repo, options), options) as gate:
         [verdict] = gate.judge([block("from jars_core import keys\nprint(keys.api_key)")], once=True)
     assert "a secret that stands in ../core/jars_core/keys.py" in said(verdict)
+
+
+@needs_node
+def test_the_release_serves_for_a_sibling_that_needs_its_own_build(make_repo, caplog):
+    files = npm_workspace("workspace:^") | {
+        "packages/ms/package.json": json.dumps({"name": "ms", "version": "0.7.0", "main": "generated.js"})
+    }
+    assert check_pages(load_options(make_repo(files) / "packages/jars")).ran == 1
+    assert "ms needs its own build" in caplog.text

@@ -5,6 +5,7 @@ import pytest
 from docagent.errors import InputError
 from docagent.languages import detect
 from docagent.languages.typescript import TypeScript
+from docagent.languages.typescript.api.package import package_at
 from docagent.repo import Repo
 from docagent.settings import Options
 from docagent.survey import survey
@@ -239,3 +240,10 @@ def test_internal_members_are_not_public_however_they_are_marked(package):
     _, _, library = package({}, {"src/index.ts": code})
     assert {each.name for each in library.definitions} == {"Till", "coins", "pay"}
     assert library.internal == {"wires", "wire", "reset"}
+
+
+def test_source_is_found_where_only_a_build_makes_the_published_file(package):
+    exports = {".": {"development": "./dev/index.js", "default": "./index.js"}, "./dom": "./dist/my-lib.dom.mjs"}
+    repo, _, _ = package({"exports": exports}, {"dev/index.js": "export let a", "src/dom.ts": "export let b"})
+    entries = [(each.source, each.published) for each in package_at(repo).entries]
+    assert entries == [("dev/index.js", False), ("src/dom.ts", False)]

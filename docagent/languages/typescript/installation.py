@@ -23,7 +23,7 @@ from docagent.languages.typescript import bundles, npm
 from docagent.languages.typescript.api.files import package_of
 from docagent.languages.typescript.api.library import Graph
 from docagent.languages.typescript.api.names import Names
-from docagent.languages.typescript.api.package import Package, commands_in, package_at, read_package
+from docagent.languages.typescript.api.package import Package, commands_in, package_at
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
@@ -121,11 +121,12 @@ class Installation:
         self.commands |= bundles.publish(package, copy, self._sandbox, self.esbuild if self._may_build else None)
 
     def _sibling(self, name: str, declared: str) -> Repo | None:
-        """One whose code only its own build makes is of no use, so its release serves."""
         for repo in self._siblings.named(name):
-            package = read_package(repo)
-            if package and package.name == name and npm.admits(declared, str(package.fields.get("version", ""))):
-                return repo
+            package = package_at(repo)
+            if package.name == name and npm.admits(declared, str(package.fields.get("version", ""))):
+                if (package.entries or package.commands) and package.has_all_sources:
+                    return repo
+                log.warning("%s needs its own build, so examples get its release and not the checkout's", name)
         return None
 
     def _install_sibling(self, repo: Repo) -> None:

@@ -1,5 +1,6 @@
 """Which of the packages that examples need come from the checkout, and which from a registry."""
 
+import logging
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,8 @@ from docagent.languages.python.environment.interpreters import Interpreter
 from docagent.languages.siblings import Siblings
 from docagent.repo import Repo
 from docagent.repo.surroundings import COMPILED_SOURCES
+
+log = logging.getLogger(__name__)
 
 
 class Package(NamedTuple):
@@ -79,11 +82,11 @@ class Workspace:
         return None if version and not all(each.contains(version, prereleases=True) for each in limits) else sibling
 
     def _find(self, name: str) -> Package | None:
-        """One with compiled code is of no use without a build, so its wheel serves."""
         for repo in self._siblings.named(name):
-            is_pure = not any(file.endswith(COMPILED_SOURCES) for file in with_role(repo.files, "source"))
-            if is_pure and (manifest := read_manifest(repo)) and canonicalize_name(manifest.name) == name:
-                return _completed(repo, manifest, self._siblings.copied(repo))
+            if (manifest := read_manifest(repo)) and canonicalize_name(manifest.name) == name:
+                if not any(file.endswith(COMPILED_SOURCES) for file in with_role(repo.files, "source")):
+                    return _completed(repo, manifest, self._siblings.copied(repo))
+                log.warning("%s needs its own build, so examples get its release and not the checkout's", name)
         return None
 
 

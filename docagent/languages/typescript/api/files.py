@@ -21,6 +21,7 @@ SCRIPTS = TYPED + UNTYPED
 _SUFFIX = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _FLAVOUR = re.compile(r"([.-](min|esm?|cjs|umd|module|modern|common|node|production|development))+$")
 _BUILT = re.compile(r"(dist|distribution|build|out|esm?|cjs|umd)([-_.].*)?")
+_LESSER_CONDITIONS = ("browser", "react-native", "deno", "require", "development")
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/|,(?=(?:\s|//.*\n)*[}\]])')
 
@@ -51,7 +52,7 @@ def targets(field: object) -> Iterator[str]:
         for choice in field:
             yield from targets(choice)
     elif isinstance(field, dict):
-        for condition in sorted(field, key=lambda name: name in ("browser", "react-native", "deno", "require")):
+        for condition in sorted(field, key=lambda name: name in _LESSER_CONDITIONS):
             yield from targets(field[condition])
 
 

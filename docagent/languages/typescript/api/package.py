@@ -12,7 +12,17 @@ from docagent.languages.api import Manifest
 from docagent.languages.files import manifest_text, text_of
 from docagent.languages.layout import role_of
 from docagent.languages.tables import Table, table
-from docagent.languages.typescript.api.files import DECLARED, SCRIPTS, TYPED, Files, is_test, package_of, stem, targets
+from docagent.languages.typescript.api.files import (
+    DECLARED,
+    SCRIPTS,
+    TYPED,
+    UNTYPED,
+    Files,
+    is_test,
+    package_of,
+    stem,
+    targets,
+)
 from docagent.repo import Repo
 
 OLDEST_NODE = 20
@@ -93,11 +103,20 @@ class Package:
         found = [self._entry(self.name, main + guesses if main or not subpaths else [])]
         for key, paths in subpaths.items():
             if key != ".":
+                # A bundler may give the file any name, and its source is then named as the subpath is.
+                guessed = [*paths, f"src/{key[2:]}"] if any(path.endswith(SCRIPTS) for path in paths) else paths
                 found += [
-                    self._entry(self.name + key[1:].replace("*", part), _filled(paths, part))
+                    self._entry(self.name + key[1:].replace("*", part), _filled(guessed, part))
                     for part in self._matches(key, paths)
                 ]
         return list({entry.specifier: entry for entry in found if entry}.values())
+
+    @property
+    def has_all_sources(self) -> bool:
+        """Whether each subpath that is code can be made without the package's own build."""
+        subpaths = {key: value for key, value in table(self.fields, "exports").items() if key.startswith("./")}
+        code = (key for key, value in subpaths.items() if any(path.endswith(UNTYPED) for path in targets(value)))
+        return {self.name + key[1:] for key in code if "*" not in key} <= {entry.specifier for entry in self.entries}
 
     def _entry(self, specifier: str, paths: list[str]) -> Entry | None:
         paths = [path for path in paths if not path.endswith((".json", ".css"))]
