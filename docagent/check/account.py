@@ -24,6 +24,7 @@ from docagent.run.reader.actions import Code, Command, Save
 from docagent.run.session import Record
 
 _FAILED = "failed"
+_NO_ARGUMENTS = Error("", ("error",), "the program reads arguments, and got none", trouble=Trouble.EXIT)
 _NAMES_FILE = re.compile(r"""["'][\w/-]+\.\w{2,7}["']""")
 _SKETCH = "it may be a sketch"
 
@@ -96,6 +97,9 @@ class Account:
         if task.entry and is_command and part.is_persons and any(file in task.entry.text for file in self._rewritten):
             doubt = _FAILED
         error = _uncaught(record)
+        wants_arguments = part.is_persons and any(each.reads_arguments for each in statements)
+        if wants_arguments and reply.status and not (error and error.is_compilers):
+            error = _NO_ARGUMENTS
         problem = error and self._blame.problem(error, _line_of(error, part, task.lines.start))
         if reply.ending == actions.PASSED_OVER:
             self._note(statements, outcome.reason or _FAILED)

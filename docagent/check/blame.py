@@ -111,7 +111,8 @@ class Blame:
         name = error.name if cause in (Cause.API, Cause.ARGUMENT) or error.trouble is Trouble.UNDEFINED else ""
         detail = "" if error.traceback + error.text == message else error.traceback + error.text
         trouble = error.trouble if inside else None
-        return Problem(line, message, cause, name, detail, not is_slip, error.deliberate, trouble_inside=trouble)
+        problem = Problem(line, message, cause, name, detail, not is_slip, error.deliberate, trouble_inside=trouble)
+        return replace(problem, is_compilers=error.is_compilers)
 
     def _cause(self, error: Error) -> Cause:
         if self._is_library_broken(error):

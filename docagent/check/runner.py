@@ -11,6 +11,7 @@ from docagent.check.blame import Blame
 from docagent.check.cheats import Cheats
 from docagent.check.claims import Claim, claims_in
 from docagent.check.imports import install_lines, misnamed_package, supply_imports, uncovered_imports
+from docagent.check.repeats import mark_repeats
 from docagent.check.words import LibraryWords
 from docagent.errors import InputError
 from docagent.languages.events import Diagnostic
@@ -153,6 +154,7 @@ class Runner:
                 outcome.status, outcome.reason = Status.NOT_RUN, Reason.UNUSED
         for part, outcome in zip(parts, outcomes, strict=True):
             outcome.problems = [blame.unless_guessed(part, problem) for problem in outcome.problems]
+        mark_repeats(parts, outcomes)
         return Run(outcomes, visits, toolchain, set(blame.imports.values()), parts)
 
     def _inspect(

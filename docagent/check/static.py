@@ -93,7 +93,7 @@ def diagnosed(
         is_elided = any(one.is_elided and each.line in one.lines for one in part.statements)
         if is_loose and (is_counterexample(comments, each.line) or (is_elided and each.trouble not in _NAMES)):
             continue
-        cause = _cause(each, is_loose=is_loose, is_strict=outcome.status is Status.NOT_RUN)
+        cause = _cause(each, is_loose=is_loose or each.needs_context, is_strict=outcome.status is Status.NOT_RUN)
         guessed = sorted(name for one in part.statements if each.line in one.lines for name in one.uses & borrowed)
         if is_loose and cause and each.is_silent and guessed:
             outcome.skips.append(Skip(line, f"it may mean another `{guessed[0]}` than the last one ({each.message})"))

@@ -120,7 +120,7 @@ class Trial:
                 slot for slot in _slots(block, outcome, is_persons) if slot.exchange.printed and not slot.is_comment
             ]
             judgement.corrections = {slot.key: output.present(slot.exchange.printed or "") for slot in slots}
-        else:
+        elif not any(problem.is_repeat for problem in outcome.problems):
             for slot in _slots(block, outcome, is_persons):
                 (self._compare_persons if is_persons else self._compare)(judgement, index, slot)
                 if find_varying and slot.exchange.printed and not (is_persons or slot.is_comment or judgement.varies):
@@ -142,7 +142,9 @@ class Trial:
             never = {Cause.LIBRARY} if is_persons or problem.by_design else _NEVER_ON_PURPOSE
             if on_purpose and is_shown and problem.cause not in never:
                 continue
-            if is_persons and problem.cause not in _IN_PEOPLES_TEXT and not problem.doubt:
+            if problem.is_repeat:
+                judgement.unchecked.append(self._at(block, problem.line, "not run: a file above does not compile"))
+            elif is_persons and problem.cause not in _IN_PEOPLES_TEXT and not problem.doubt:
                 judgement.unchecked.append(self._at(block, problem.line, problem.message))
             else:
                 doubt = self._evidence.against_problem(index, problem) if is_persons else None

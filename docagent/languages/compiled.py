@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Lock
@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from docagent import cache
 from docagent.errors import InputError
 from docagent.languages.api import Library
-from docagent.languages.events import Error, Progress, Trouble
+from docagent.languages.events import Diagnostic, Error, Progress
 from docagent.languages.facts import Source, Statement
 from docagent.languages.toolchain import Launch, Piece
 from docagent.sandbox import Limits, Result, Sandbox
@@ -30,7 +30,6 @@ C_FILES = (
 )
 
 _BLOCK_SECONDS = 300
-_NO_ARGUMENTS = Error("arguments", ("error",), "the program reads arguments, and got none", trouble=Trouble.EXIT)
 
 
 class Unbuilt:
@@ -57,8 +56,8 @@ class Unbuilt:
     def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
         return set()
 
-    def error_in(self, output: str) -> Error | None:
-        return None
+    def errors_in(self, output: str) -> Iterable[Error]:
+        return ()
 
 
 class Compiled(NamedTuple):
@@ -112,23 +111,27 @@ def compile_each(sources: Sequence[Source], compile_one: Callable[[Source], Comp
         return dict(zip((each.index for each in sources), pool.map(compile_one, sources), strict=True))
 
 
-def pieces_of(
-    sources: Sequence[Source], compiled: Mapping[int, Compiled], *, by_lot: str, arguments: str
-) -> dict[int, list[Piece]]:
-    """`by_lot` and `arguments` are patterns, for code whose output is left to chance and code that reads arguments."""
+def pieces_of(sources: Sequence[Source], compiled: Mapping[int, Compiled], by_lot: str) -> dict[int, list[Piece]]:
+    """`by_lot` is a pattern for code whose output is left to chance."""
 
     def piece(source: Source, program: Path | None, errors: str) -> Piece:
         lines = range(1, source.text.count("\n") + 2)
         if not program:
             return Piece(lines, f"cat ~/errors-{source.index}; false", {f"errors-{source.index}": errors})
         command = f"{reporting('progress', Progress(source.name, '', 1)._asdict())}; {shlex.quote(str(program))}"
-        if source.is_persons and re.search(arguments, source.text):
-            command += f" || {{ {reporting('error', _NO_ARGUMENTS._asdict())}; false; }}"
         if re.search(by_lot, source.text):
             command = f"{reporting('chance')}; {command}"
         return Piece(lines, command, is_compiled=True)
 
     return {each.index: [piece(each, *compiled[each.index])] for each in sources if each.index in compiled}
+
+
+def diagnostics_of(source: Source, errors: Iterable[Error]) -> Iterator[Diagnostic]:
+    """Those of a compiler's errors that lie in this source."""
+    for error in (each for each in errors if each.frames[0].file == source.name):
+        line = min(error.frames[0].line, source.text.count("\n") + 1)
+        message = re.sub(r"^error\S*: ", "", error.text.partition("\n")[0])
+        yield Diagnostic(source.index, line, -1, error.trouble, message, error.name, error.is_librarys)
 
 
 def run_among(

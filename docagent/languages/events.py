@@ -53,7 +53,9 @@ class Error(NamedTuple):
     frames: tuple[Frame, ...] = ()  # The outermost first, without the runtime's own.
     traceback: str = ""
     deliberate: bool = False  # A statement raised it, as opposed to a slip that the language caught.
-    is_compilers: bool = False  # The code never started.
+    is_compilers: bool = False  # The code never started. Only a compiler's error has the next two.
+    is_librarys: bool = False  # The module, type or function at fault is the library's.
+    needs_context: bool = False  # It may only show that the code belongs in a larger program.
 
 
 class Progress(NamedTuple):
@@ -103,6 +105,7 @@ class Diagnostic:
     name: str = ""
     is_librarys: bool = False  # The module, type or function at fault is the library's.
     is_silent: bool = False  # The language runs such code without complaint, so a run does not disprove it.
+    needs_context: bool = False  # The file was checked without the rest of its project.
 
 
 def decoded(lines: Iterable[str]) -> Iterator[Event]:

@@ -60,6 +60,7 @@ class Statement:
     is_elided: bool = False  # `...` or a comment stands in for some of its code.
     is_random: bool = False  # It draws random numbers itself.
     is_seeding: bool = False  # It makes later draws repeatable.
+    reads_arguments: bool = False  # Those of its command line. Said only where a program's error does not tell.
 
     @property
     def lines(self) -> range:

@@ -1,6 +1,6 @@
 """How a language's examples are prepared, checked and run. A toolchain reports what happens, and judges nothing."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -91,8 +91,8 @@ class Toolchain(Protocol):
     def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
         """The words that occur nowhere in the library's dependencies, in these modules, or in the language's own."""
 
-    def error_in(self, output: str) -> Error | None:
-        """An error whose report stands in a program's output, such as a logged traceback or a panic."""
+    def errors_in(self, output: str) -> Iterable[Error]:
+        """Those whose reports stand in a program's output: a logged traceback, a panic, or all of a compiler's."""
 
     def tidy(self, output: str) -> str:
         """Without what the toolchain itself adds, and a reader's would not."""

@@ -53,6 +53,8 @@ class Problem:
     by_design: bool = False  # A statement raised it, as an open-ended object does for a member that was never set.
     doubt: str = ""  # Why a person may have meant it, or left it to the reader.
     trouble_inside: Trouble | None = None  # Of an error that arose in the library's code.
+    is_compilers: bool = False
+    is_repeat: bool = False  # A build stopped at a fault that is reported further up.
 
 
 class Exchange(NamedTuple):

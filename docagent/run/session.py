@@ -13,6 +13,7 @@ from docagent.languages import events
 from docagent.languages.events import Event
 from docagent.languages.siblings import from_root
 from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Toolchain
+from docagent.run.complaints import most_telling
 from docagent.run.parts import Part
 from docagent.run.plan import Address, Task, plan
 from docagent.run.reader.actions import CRASHED, Code, Command, Reply, Save
@@ -128,7 +129,7 @@ class _Session:
         found = list(map(self._placed, events.decoded(reply.events)))
         has_run = isinstance(task.action, Code | Command)
         for text in (reply.output, reply.server_log):
-            if error := self._toolchain.error_in(text):
+            if error := most_telling(self._toolchain.errors_in(text)):
                 ended_it = has_run and reply.status and text is reply.output
                 found.append(
                     self._placed(error._replace(fate=events.Fate.UNCAUGHT if ended_it else events.Fate.HIDDEN))

@@ -98,6 +98,14 @@ def test_a_file_that_no_command_builds_is_still_checked(gate):
     assert "has no field or method Empty" in said(verdict)
 
 
+@pytest.mark.parametrize(("body", "line"), [("fmt.Println(shop.Huge)", 15), ("fmt.Println(shop.Large + `a`)", 20)])
+def test_a_fault_in_a_saved_file_is_reported_once(gate, body, line):
+    first, runs = START + saved(program(body, SHOP_PATH), "main.go", "go"), console("$ go run .", "1")
+    assert [each.line for each in gate.review("README.md", first + runs * 3)] == [line]
+    assert [each.line for each in judged(gate, first + runs * 3)[0].findings] == [line]
+    assert [each.blocked for each in judged(gate, first + runs, runs) if not each.passed] == [False, True]
+
+
 def test_the_order_of_a_map_is_left_to_chance(gate):
     body = 'for name := range map[string]shop.Size{"a": 0, "b": 1, "c": 2, "d": 3, "e": 4} {\nfmt.Println(name)\n}'
     assert gate.try_each([program(body, SHOP_PATH)])[0].drew_lots

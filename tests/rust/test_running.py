@@ -156,6 +156,12 @@ def test_a_file_that_no_command_builds_is_still_checked(gate):
     assert "brew" in said(judge(gate, page + block("$ cargo build", "console")))
 
 
+def test_a_fault_in_a_saved_file_is_reported_once(gate):
+    page = project("cargo add tea-shop", "fn main() { tea_shop::brew(); }") + block("$ cargo run\n1", "console") * 2
+    assert [each.line for each in judge(gate, page).findings] == [10]
+    assert [each.line for each in gate.review("README.md", page)] == [10]
+
+
 def test_the_crates_own_command_runs(gate):
     assert judge(gate, block("$ till", "console")).unseen == ("7\n",)
 

@@ -4,12 +4,11 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from docagent.languages.api import Library
 from docagent.languages.events import Diagnostic, Trouble
 from docagent.languages.facts import Source
 from docagent.languages.go import tree
-from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.fragments import Fragment
+from docagent.languages.go.packages import Packages
 from docagent.languages.go.programs import Blocks, Program
 from docagent.languages.trees import first_line, text
 
@@ -61,12 +60,10 @@ def _project_around(source: Source, saved: Sequence[Source]) -> list[Source]:
     return [each for each in latest.values() if each in mains.values() or not Fragment(each.text).is_runnable]
 
 
-def looked_up(source: Source, program: Program, library: Library) -> Iterator[Diagnostic]:
-    packages = {path: prefix for prefix, path in import_paths(library.definitions).items()}
-    paths = {each.path for each in library.definitions}
+def looked_up(source: Source, program: Program, packages: Packages) -> Iterator[Diagnostic]:
     for name in tree.free_names(Fragment(source.text).root):
-        prefix, holder = packages.get(program.imports.get(text(name), "")), name.parent
+        prefix, holder = packages.prefixes.get(program.imports.get(text(name), "")), name.parent
         written = re.fullmatch(r"\w+(\.[A-Z]\w*)", text(holder))
-        if prefix and written and prefix + written[1] not in paths:
+        if prefix and written and prefix + written[1] not in packages.paths:
             line, column, message = first_line(name), name.start_point[1], f"undefined: {written[0]}"
             yield Diagnostic(source.index, line, column, Trouble.NO_MEMBER, message, prefix + written[1], True)

@@ -5,26 +5,12 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from docagent.languages.api import Library
 from docagent.languages.go import tree
-from docagent.languages.go.api.library import import_paths
-from docagent.languages.go.names import STANDARD
 from docagent.languages.trees import parts, text
 
 _HEAD = ("package_clause", "import_declaration")
 _DECLARATIONS = ("function_declaration", "method_declaration", "type_declaration", "const_declaration")
 _DOTS = re.compile(r"""("(?:\\.|[^"\\\n])*"|`[^`]*`)|(?:(?<=[\s({,])|^)(?:\.\.\.|…),?(?=\s*(?:[)}\n]|//|\Z))""")
-
-
-def known_imports(library: Library) -> dict[str, str]:
-    """The packages that a fragment may mean by each name. The library's own name outranks the standard library's."""
-    own = import_paths(library.definitions)
-    return own | STANDARD | {name: path for name, path in own.items() if path == library.manifest.name}
-
-
-def value_givers(library: Library) -> set[str]:
-    """The names of its functions and methods that return something."""
-    return {each.name for each in library.definitions if re.search(r"\) [^()]+$|\) \(", each.signature)}
 
 
 class Fragment:

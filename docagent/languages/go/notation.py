@@ -8,8 +8,9 @@ from tree_sitter import Node
 from docagent.languages.api import Library
 from docagent.languages.facts import Statement
 from docagent.languages.go import tree
-from docagent.languages.go.fragments import Fragment, known_imports, value_givers
+from docagent.languages.go.fragments import Fragment
 from docagent.languages.go.names import is_standard, usual_name
+from docagent.languages.go.packages import Packages
 from docagent.languages.notation import Notation
 from docagent.languages.trees import last_line, parts, text, walk
 
@@ -24,7 +25,7 @@ class GoNotation(Notation):
 
     def __init__(self, library: Library) -> None:
         super().__init__(library)
-        self._known, self._give_values = known_imports(library), value_givers(library)
+        self._packages = Packages(library)
 
     def statements(self, code: str) -> list[Statement]:
         """Of a program from `plain`, which lacks nothing: its head, and the rest."""
@@ -53,7 +54,7 @@ class GoNotation(Notation):
         if body:
             declarations.append(f"func main() {{\n{textwrap.indent(body.strip(), chr(9))}\n}}")
         program = "\n\n".join(declarations)
-        paths = self._known | {name: path for name, path, _ in tree.imports(fragment.root)}
+        paths = self._packages.known | {name: path for name, path, _ in tree.imports(fragment.root)}
         used = {name: paths[name] for name in Fragment(program).qualifiers if name in paths}
         blank = [("_", path) for name, path, _ in tree.imports(fragment.root) if name == "_"]
         return f"package main\n\nimport (\n{self._import_lines([*used.items(), *blank])})\n\n{program}"
@@ -63,14 +64,14 @@ class GoNotation(Notation):
         indent, call, function, comment = found.groups()
         if function.startswith("fmt."):
             return indent + call if _RESULT.match(comment) else found[0]
-        gives_value = function.rpartition(".")[2] in self._give_values and len(comment.split()) == 1
+        gives_value = self._packages.gives_value(function) and len(comment.split()) == 1
         return f"{indent}fmt.Println({call})" if gives_value or _RESULT.match(comment) else found[0]
 
     def _import_lines(self, imports: list[tuple[str, str]]) -> str:
         """In two groups, as goimports leaves them."""
         groups = {True: "", False: ""}
         for name, path in sorted(imports, key=lambda each: each[1]):
-            alias = "" if name == usual_name(path) or self._known.get(name) == path else f"{name} "
+            alias = "" if name == usual_name(path) or self._packages.known.get(name) == path else f"{name} "
             groups[is_standard(path)] += f'\t{alias}"{path}"\n'
         return "\n".join(filter(None, groups.values()))
 

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from docagent.languages.api import Library
 from docagent.languages.compiled import leaned_on
-from docagent.languages.facts import Source, Use
+from docagent.languages.facts import Source
 from docagent.languages.go import tree
-from docagent.languages.go.api.library import import_paths
-from docagent.languages.go.fragments import Fragment, known_imports, value_givers
-from docagent.languages.go.names import STANDARD, is_namesake
+from docagent.languages.go.fragments import Fragment
+from docagent.languages.go.names import is_namesake
+from docagent.languages.go.packages import Packages
 from docagent.languages.trees import edited, field, first_line, parts, text, walk
 
 BORROWED = "/borrowed.go"  # Stands for what a block takes from earlier ones.
@@ -29,20 +28,8 @@ class Program(NamedTuple):
 
 
 class Blocks:
-    def __init__(self, library: Library) -> None:
-        self._library, self._known = library, known_imports(library)
-        self._own = import_paths(library.definitions)
-        self._paths = {each.path for each in library.definitions}
-        self._members = {each.name for each in library.definitions if each.owner}
-        self._give_values = value_givers(library)
-
-    def package_for(self, name: str, uses: Sequence[Use]) -> str | None:
-        """People also give a variable its package's name, and their own packages common ones such as `config`."""
-        path, members = self._known.get(name), {use.parts[1] for use in uses if use.parts[0] == name and use.parts[1:]}
-        if any(f"{name}.{member}" in self._paths for member in members):
-            return self._own[name]
-        is_own = path == self._library.manifest.name
-        return path if members and (name in STANDARD or is_own) and not (is_own and members & self._members) else None
+    def __init__(self, packages: Packages) -> None:
+        self._packages = packages
 
     def program(
         self, source: Source, earlier: Sequence[Source], can_import: Callable[[str], bool] | None = None
@@ -55,7 +42,7 @@ class Blocks:
         place = f"/{'block' if is_strict else 'fragment'}/{source.index}/{name}"
         if is_strict:
             return Program({name: f"//line {place}:1:1\n{source.text}\n"}, own, fragment.is_test)
-        borrowed = _borrowed(fragment, earlier, {*self._known, *self._own}) if can_import else []
+        borrowed = _borrowed(fragment, earlier, self._packages.known) if can_import else []
         items = [each.source for each in leaned_on(source, earlier, _ITEM) if each.is_readable and not each.is_elided]
         whole = Fragment("\n".join([*items, *map(text, borrowed), source.text]))
         imports = self._implied(whole, source, earlier) | own
@@ -64,7 +51,7 @@ class Blocks:
             if not can_import or can_import(path):
                 spec = next((spec for _, written, spec in tree.imports(fragment.root) if written == path), None)
                 alias = each.split()[0] if each in whole.qualifiers or " " in each else "_"
-                if alias == "_" and spec and not tree.name_of(spec) and self._known.get(each) != path:
+                if alias == "_" and spec and not tree.name_of(spec) and self._packages.known.get(each) != path:
                     alias = "" if whole.qualifiers - imports.keys() else "_"  # Its name may differ from its path.
                 lines.append(f'//line {place}:{first_line(spec) if spec else 1}:1\nimport {alias} "{path}"')
         lines += [f"//line {BORROWED}:1:1", *items]
@@ -74,17 +61,17 @@ class Blocks:
 
     def _implied(self, fragment: Fragment, source: Source, earlier: Sequence[Source]) -> dict[str, str]:
         on_page = {one.name: one.path for each in earlier for s in each.statements for one in s.imports}
-        on_page = {name: path for name, path in on_page.items() if not is_namesake(path, self._library.manifest.name)}
+        on_page = {name: path for name, path in on_page.items() if not is_namesake(path, self._packages.module)}
         uses = [use for each in (source, *earlier) for statement in each.statements for use in statement.mentions]
         own_uses = [use for statement in source.statements for use in statement.mentions]
         variables = set(_definitions(earlier))
         found = {}
         for name in sorted(fragment.qualifiers):
             said = [use for use in own_uses if use.parts[0] == name] or uses
-            path = self.package_for(name, said)
-            if name in on_page and on_page[name] != self._known.get(name):
+            path = self._packages.meant_by(name, said)
+            if name in on_page and on_page[name] != self._packages.known.get(name):
                 path = on_page[name]
-            is_package = name not in variables or any(".".join(use.parts[:2]) in self._paths for use in said)
+            is_package = name not in variables or any(".".join(use.parts[:2]) in self._packages.paths for use in said)
             if path and is_package:
                 found[name] = path
         return found
@@ -115,7 +102,7 @@ class Blocks:
 
     def _has_value(self, expression: Node) -> bool:
         called = text(field(expression, "function"))
-        return not called or (called.rpartition(".")[2] in self._give_values and not called.startswith("fmt."))
+        return not called or self._packages.gives_value(called)
 
 
 def _used(node: Node) -> str:

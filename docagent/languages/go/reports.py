@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
 
-from docagent.languages.api import Library
 from docagent.languages.events import Error, Frame, Trouble
-from docagent.languages.go.api.library import import_paths
-from docagent.languages.go.fragments import known_imports
 from docagent.languages.go.names import usual_name
+from docagent.languages.go.packages import Packages
 from docagent.languages.go.programs import BORROWED
 
 BLOCK = re.compile(r"(?:\.\./)*(?:\.\.)?/(block|fragment)/(\d+)/")
 STACK = re.compile(r"\n*^goroutine \d+ .*:\n(?:.+\n\t.+\n?)+", re.M)
 
-_COMPLAINT = re.compile(r"^(\S+\.go):(\d+)(?::(\d+))?: (.+(?:\n\t.+)*)", re.M)
+_COMPLAINT = re.compile(r"^(\S+\.go):(\d+)(?::\d+)?: (.+(?:\n\t.+)*)", re.M)
 _FROM_A_BUILD = re.compile(
     r"^# \S+.*\n\S+\.go:\d+|^\S+\.go:\d+:\d+: (?:no required module|expected '|package |missing go|use of int)", re.M
 )
@@ -36,58 +33,45 @@ _TROUBLES = [
 ]
 
 
-class Complaint(NamedTuple):
-    file: str
-    line: int
-    column: int
-    message: str
-    trouble: Trouble
-    name: str
-    is_librarys: bool
-
-
 class Reports:
-    def __init__(self, library: Library, is_own: Callable[[str], bool]) -> None:
+    def __init__(self, packages: Packages, is_own: Callable[[str], bool]) -> None:
         """`is_own` says whether an import path is the library's to provide."""
-        self._is_own = is_own
-        self._packages, self._known = import_paths(library.definitions), known_imports(library)
-        self._methods = {each.name: each.path for each in reversed(library.definitions) if each.kind == "method"}
+        self._packages, self._is_own = packages, is_own
 
-    def complaints(
-        self, output: str, imports: Callable[[str], Mapping[str, str]] = lambda _: {}
-    ) -> Iterator[Complaint]:
-        """`imports` gives the paths that a file imports, by name."""
-        for file, line, column, message in _COMPLAINT.findall(output):
-            first = message.partition("\n")[0]
-            matches = ((trouble, found) for trouble, form in _TROUBLES if (found := re.search(form, first)))
-            trouble, found = next(matches, (Trouble.OTHER, None))
-            name, is_librarys = self._named(trouble, found.groupdict() if found else {}, imports(file))
-            yield Complaint(
-                file, int(line), int(column or 0) - 1, " ".join(message.split()), trouble, name, is_librarys
+    def complaints(self, output: str, imports: Mapping[str, Mapping[str, str]] = {}) -> Iterator[Error]:
+        """The compiler's. `imports` has the paths that each source imports, by its name and then by theirs."""
+        for file, line, message in _COMPLAINT.findall(output):
+            first, frame = message.partition("\n")[0], _frame(file, int(line))
+            matches = ((trouble, found.groupdict()) for trouble, form in _TROUBLES if (found := re.search(form, first)))
+            trouble, said = next(matches, (Trouble.OTHER, {}))
+            name, is_librarys = self._named(trouble, said, imports.get(frame.file, {}))
+            is_borrowed = file.endswith(BORROWED)
+            yield Error(
+                "",
+                (file.rpartition("/")[2],),  # A page that shows the complaint has this word.
+                " ".join(message.split()),
+                trouble=trouble,
+                name=name if is_librarys or trouble is Trouble.UNDEFINED else "",
+                frames=(frame,),
+                is_compilers=True,
+                is_librarys=is_librarys and not is_borrowed,
+                needs_context=is_borrowed or "/fragment/" in file,
             )
 
-    def error_in(self, output: str) -> Error | None:
-        if _FROM_A_BUILD.search(output) and (complaints := list(self.complaints(output))):
-            # One name that a fragment leaves undefined can cause the other complaints.
-            first = min(complaints, key=lambda each: (not each.is_librarys, each.trouble is not Trouble.UNDEFINED))
-            is_doubtful = first.file.endswith(BORROWED) or ("/fragment/" in first.file and not first.is_librarys)
-            trouble = Trouble.SYNTAX if is_doubtful and first.trouble is not Trouble.UNDEFINED else first.trouble
-            name = first.name if first.is_librarys or trouble is Trouble.UNDEFINED else ""
-            kinds = (first.file.rpartition("/")[2],)  # A page that shows the complaint has this word.
-            frames = (_frame(first.file, first.line),)
-            return Error("", kinds, first.message, trouble=trouble, name=name, frames=frames, is_compilers=True)
-        if panic := _PANIC.search(output):
+    def errors_in(self, output: str) -> Iterator[Error]:
+        if _FROM_A_BUILD.search(output):
+            yield from self.complaints(output)
+        elif panic := _PANIC.search(output):
             stack = STACK.search(output, panic.end())
             places = re.findall(r"(?m)^\t(.+\.go):(\d+)", stack[0] if stack else "")
             stops = tuple(_frame(file, int(line)) for file, line in reversed(places) if "/src/runtime/" not in file)
             is_deliberate = panic[1] != "fatal error" and "runtime error" not in panic[0]
             traceback = "".join(f"{file}:{line}\n" for file, line in reversed(places))
-            return Error(
+            yield Error(
                 "", (panic[1] or panic[2],), panic[0], frames=stops, traceback=traceback, deliberate=is_deliberate
             )
-        if wrong := _WRONG_OUTPUT.search(output):
-            return Error("", ("FAIL",), f"{wrong[1]} prints {wrong[2]!r}, and its Output comment says {wrong[3]!r}")
-        return None
+        elif wrong := _WRONG_OUTPUT.search(output):
+            yield Error("", ("FAIL",), f"{wrong[1]} prints {wrong[2]!r}, and its Output comment says {wrong[3]!r}")
 
     def _named(self, trouble: Trouble, found: dict[str, str], imports: Mapping[str, str]) -> tuple[str, bool]:
         if path := found.get("path"):
@@ -99,11 +83,11 @@ class Reports:
         first, _, rest = name.partition(".")
         if trouble is Trouble.UNDEFINED or not name:
             return name, False
-        path = imports.get(first) or self._known.get(first, "")
+        path = imports.get(first) or self._packages.known.get(first, "")
         if path or trouble is Trouble.NO_MEMBER:
-            package = next((prefix for prefix, own in self._packages.items() if own == path), None)
+            package = self._packages.prefixes.get(path)
             return f"{package or first}.{rest}", package is not None
-        method = self._methods.get(name.rpartition(".")[2]) if rest else None
+        method = self._packages.methods.get(name.rpartition(".")[2]) if rest else None
         return method or name, method is not None
 
 

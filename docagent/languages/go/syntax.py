@@ -44,6 +44,7 @@ class GoSyntax:
             names = {text(each) for each in walk(node) if each.type.endswith("identifier")}
             mentions = tuple(map(_use, walk(node, "selector_expression", "qualified_type", "call_expression")))
             members = {name for use in mentions for name in use.parts[1:]}
+            quoted = re.findall(r"\w+", " ".join(_STRING.findall(source)))
             statement = Statement(
                 line=first_line(node),
                 source=source,
@@ -52,7 +53,7 @@ class GoSyntax:
                 imports=tuple(_import(*each) for each in tree.imports(node)),
                 mentions=mentions,
                 declares=tuple(defines) if stands_alone and node.type.startswith(("function", "type")) else (),
-                words=frozenset(names - members).union(_own_members(node), re.findall(r"\w+", _strings(source))),
+                words=frozenset(names - members).union(_own_members(node), quoted),
                 swallows=tuple(first_line(each) for each in walk(node) if _swallows(each)),
                 prints=tuple(prints),
                 is_import=node in fragment.head,
@@ -61,6 +62,7 @@ class GoSyntax:
                 is_elided=bool(_ELISION.search(_STRING.sub('""', source))) or _lacks_body(node),
                 is_random=any(use.parts[0] == "rand" for use in mentions),
                 is_seeding=bool(_SEEDS.search(source)),
+                reads_arguments=any(use.parts[:2] in (("os", "Args"), ("flag", "Parse")) for use in mentions),
             )
             found.append(statement)
         return found
@@ -105,10 +107,6 @@ def _use(node: Node) -> Use:
 def _own_members(node: Node) -> list[str]:
     holders = walk(node, "field_declaration", "method_declaration", "method_elem")
     return [text(name) for holder in holders for name in holder.children_by_field_name("name")]
-
-
-def _strings(source: str) -> str:
-    return " ".join(_STRING.findall(source))
 
 
 def _swallows(node: Node) -> bool:

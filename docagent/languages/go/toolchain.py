@@ -1,25 +1,25 @@
 """Builds and runs a page's Go. A bare block is a program in a module of docagent's; saved files are the reader's."""
 
+import logging
 import posixpath
 import re
 import shlex
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Self
 
 from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
 from docagent.languages.api import Library
-from docagent.languages.compiled import Compiled, Unbuilt, compile_each, pieces_of, write_program
+from docagent.languages.compiled import Compiled, Unbuilt, compile_each, diagnostics_of, pieces_of, write_program
 from docagent.languages.events import Diagnostic, Error, Trouble
 from docagent.languages.facts import Import, Source, Use
-from docagent.languages.go.api.library import import_paths
 from docagent.languages.go.compiler import FOR_TESTS, Compiler
 from docagent.languages.go.diagnosis import imports_of, looked_up, own_folder, packages_for
 from docagent.languages.go.fragments import Fragment
 from docagent.languages.go.modules import Modules, Requirements, find_go, is_fetchable
 from docagent.languages.go.names import BUILTINS, STANDARD, is_inside, is_namesake, is_standard
+from docagent.languages.go.packages import Packages
 from docagent.languages.go.programs import Blocks
 from docagent.languages.go.reports import BLOCK, STACK, Reports
 from docagent.languages.toolchain import PROJECT_FOLDER, Launch
@@ -29,7 +29,6 @@ from docagent.settings import Options
 
 _ERRORS = "{{with .Error}}{{.}}{{end}}{{range .DepsErrors}}\n{{.}}{{end}}"
 _BY_LOT = r"(?s)\A(?=.*\bmap\[).*\brange\b"  # A map's order is drawn by lot in each run.
-_ARGUMENTS = r"\bos\.Args\b|\bflag\.Parse\b"
 _TEST_TIME = re.compile(r"^((?:ok|FAIL)\s+\S+\s+| *--- [A-Z]+: \S+ \()\d+\.\d+s", re.M)
 # What Go says of modules depends on which of them a reader has fetched before.
 _CHATTER = re.compile(
@@ -40,12 +39,15 @@ _CHATTER = re.compile(
 
 
 def open_toolchain(repo: Repo, library: Library, options: Options, sandbox: Sandbox) -> "NamesOnly":
-    if sandbox.can_run and options.run:
-        return GoToolchain(repo, library, options, sandbox)
-    with suppress(MissingDependencyError):
-        if sandbox.can_run:
-            return GoToolchain(repo, library, options, sandbox)
-    return NamesOnly(repo, library, sandbox)
+    try:
+        return GoToolchain(repo, library, options, sandbox) if sandbox.can_run else NamesOnly(repo, library, sandbox)
+    except MissingDependencyError as error:
+        if options.run:
+            raise
+        logging.getLogger(__name__).warning("%s Only the library's names are checked.", str(error).splitlines()[0])
+        toolchain = NamesOnly(repo, library, sandbox)
+        toolchain.shortfalls.append(error)
+        return toolchain
 
 
 class NamesOnly(Unbuilt):
@@ -60,16 +62,17 @@ class NamesOnly(Unbuilt):
         self._module = library.manifest.name
         self._nested = [f"{self._module}/{posixpath.dirname(file)}" for file in repo.files if file.endswith("/go.mod")]
         self._folders = {f"{self._module}/{posixpath.dirname(file)}".rstrip("/") for file in repo.files}
-        self._blocks, self._reports = Blocks(library), Reports(library, self._is_own)
+        self._packages = Packages(library)
+        self._blocks, self._reports = Blocks(self._packages), Reports(self._packages, self._is_own)
 
     def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:
-        path = self._blocks.package_for(name, uses)
+        path = self._packages.meant_by(name, uses)
         return Import(1, path, name, path, f'import "{path}"') if path else None
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         found: list[Diagnostic] = []
         for position, source in enumerate(sources):
-            found += looked_up(source, self._blocks.program(source, sources[:position]), self._api)
+            found += looked_up(source, self._blocks.program(source, sources[:position]), self._packages)
             for one in (one for statement in source.statements for one in statement.imports):
                 if self._is_own(one.path) and one.path not in self._folders:
                     message = f"{self._module} has no package {one.path}"
@@ -79,7 +82,7 @@ class NamesOnly(Unbuilt):
     def _misnamed(self, sources: Sequence[Source]) -> list[Diagnostic]:
         """The first import that means the library and gets another module, unless the page shows the true path too."""
         imports = [(source, one) for source in sources for each in source.statements for one in each.imports]
-        others = (*self._nested, *self._api.manifest.dependencies)
+        others = (*self._nested, *self.manifest.dependencies)
         for source, one in () if any(self._is_own(one.path) for _, one in imports) else imports:
             if is_namesake(one.path, self._module) and not _provides(others, one.path):
                 message = f"this imports {one.path}, but the module's path is {self._module}"
@@ -113,7 +116,7 @@ class GoToolchain(NamesOnly):
         self._fetched_for_imports: set[str] = set()
         self.library, self.shortfalls = self._modules.library, self._modules.shortfalls
         self.stand_ins = {self._modules.folder: "/path/to/go/pkg/mod", self._compiler.root: "/usr/local/go"}
-        self._public = (*import_paths(library.definitions).values(), *library.manifest.commands.values())
+        self._public = (*self._packages.own.values(), *library.manifest.commands.values())
         self._launchers = self._write_launchers()
         self._require_sound_library()
 
@@ -143,7 +146,7 @@ class GoToolchain(NamesOnly):
         if any(each.is_test for each in programs.values()):
             imports.update(FOR_TESTS)
         if not any(each.is_persons for each in sources):
-            imports.update(self._api.manifest.commands.values())
+            imports.update(self.manifest.commands.values())
         wanted = [path for path in imports if self._can_import(path, requirements)]
         has_tests = any(source.filename.endswith("_test.go") for source in sources)
         self._compiler.prepare(requirements, wanted, for_tests=has_tests)
@@ -161,7 +164,7 @@ class GoToolchain(NamesOnly):
             "DOCAGENT_LIBRARY": str(self.library),
             "DOCAGENT_ASSUMES_MODULE": "yes" if all(source.is_persons for source in sources) else "",
         }
-        return Launch(pieces_of(sources, compiled, by_lot=_BY_LOT, arguments=_ARGUMENTS), env)
+        return Launch(pieces_of(sources, compiled, _BY_LOT), env)
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         requirements = self._requirements(sources)
@@ -174,30 +177,21 @@ class GoToolchain(NamesOnly):
         result = self._compiler.go(listing, requirements, files)
         if result.stopped:
             raise InputError(f"The Go compiler was stopped: {result.stopped}.")
-
-        def index_of(file: str) -> int:
-            return int(block[2]) if (block := BLOCK.match(file)) else -1
-
         # Where a fragment does not import `log`, it may mean the standard library's or the page's alias.
         sure = {
-            each.index: {name: path for name, path in imports[each.index].items() if name not in STANDARD}
+            each.name: {name: path for name, path in imports[each.index].items() if name not in STANDARD}
             | imports_of(each)
             for each in sources
         }
-        complaints = self._reports.complaints(result.output, lambda file: sure.get(index_of(file), {}))
-        found = [
-            Diagnostic(
-                index_of(each.file), each.line, each.column, each.trouble, each.message, each.name, each.is_librarys
-            )
-            for each in dict.fromkeys(complaints)
-        ]
+        complaints = dict.fromkeys(self._reports.complaints(result.output, sure))
+        found = [each for source in sources for each in diagnostics_of(source, complaints)]
         # The compiler checks no types where it cannot read the code or find an import.
         unchecked = {each.index for each in found if each.trouble in (Trouble.SYNTAX, Trouble.NO_MODULE)}
         names = super().diagnose(sources)
         return [*(each for each in names if each.index in unchecked or each.trouble is Trouble.NO_MODULE), *found]
 
-    def error_in(self, output: str) -> Error | None:
-        return self._reports.error_in(output)
+    def errors_in(self, output: str) -> Iterable[Error]:
+        return self._reports.errors_in(output)
 
     def _requirements(self, sources: Sequence[Source]) -> Requirements:
         """With what `go mod tidy` would fetch, though not for people's bare blocks, which may import any framework."""
@@ -214,7 +208,7 @@ class GoToolchain(NamesOnly):
         except MissingDependencyError as error:  # The reader's own `go` will say what is wrong.
             self.shortfalls.append(error)
         base = self._modules.require(self._named, self._public)
-        declared = {*base.versions, *self._api.manifest.dependencies}
+        declared = {*base.versions, *self.manifest.dependencies}
         others = {
             path
             for path, is_loose in paths
@@ -237,7 +231,7 @@ class GoToolchain(NamesOnly):
     def _write_launchers(self) -> Path:
         """For the commands that `go install` would put on the PATH. Each is built when it is first run."""
         folder = self._compiler.tools / "commands"
-        for name, path in self._api.manifest.commands.items():
+        for name, path in self.manifest.commands.items():
             built = f'"$HOME"/go/bin/{shlex.quote(name)}'
             build = f'go build -C "$DOCAGENT_REQUIREMENTS" -o {built} {shlex.quote(path)}'
             write_program(folder / name, f'#!/bin/sh\n[ -x {built} ] || {build} && exec {built} "$@"\n'.encode())
@@ -249,13 +243,15 @@ class GoToolchain(NamesOnly):
         if not output:
             return
         first = next(self._reports.complaints(output), None)
-        if not first or "No such file" in first.message:  # The second is a C header that this machine lacks.
+        if not first or "No such file" in first.text:  # The second is a C header that this machine lacks.
             raise MissingDependencyError(f"{self._module} cannot be built here: {output.strip()[-500:]}\nUse --no-run.")
         if first.trouble is Trouble.NO_MODULE and not first.is_librarys:
-            raise MissingDependencyError(f"Cannot fetch {first.name}.\n{self._modules.remedy}, or use --no-run.")
-        file = first.file.partition(f"@{self._modules.version}/")[2]
-        message = f"{self._module} does not compile: {file or first.file}:{first.line}: {first.message}"
-        raise BrokenLibraryError(f"{message}\nMend it, or use --no-run.", file, first.line if file else 0)
+            what = first.text.partition(";")[0]
+            raise MissingDependencyError(f"Cannot fetch Go modules: {what}.\n{self._modules.remedy}, or use --no-run.")
+        [(path, line)] = first.frames
+        file = path.partition(f"@{self._modules.version}/")[2]
+        message = f"{self._module} does not compile: {file or path}:{line}: {first.text}"
+        raise BrokenLibraryError(f"{message}\nMend it, or use --no-run.", file, line if file else 0)
 
 
 def _provides(modules: Collection[str], path: str) -> bool:

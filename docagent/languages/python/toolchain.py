@@ -126,18 +126,18 @@ class PythonToolchain:
     def docstrings(self, paths: Sequence[str]) -> dict[str, str]:
         return dict(zip(paths, map(str, self._ask("docstrings", paths)), strict=False))
 
-    def error_in(self, output: str) -> Error | None:
+    def errors_in(self, output: str) -> Iterator[Error]:
         *_, found = None, *_TRACEBACK.finditer(output)
         if found is None:
-            return None
+            return
         places = re.findall(r'File "(.*)", line (\d+)', found["frames"])
         frames = tuple(Frame(file, int(line)) for file, line in places if "_docagent" not in file)
         kind = found["text"].partition(":")[0].rpartition(".")[2].strip()
         trouble = {"NameError": Trouble.UNDEFINED, "SyntaxError": Trouble.SYNTAX}.get(kind, Trouble.OTHER)
         is_raised = bool(re.search(r"\n    raise .*\n(?: +[~^]+\n)?\Z", found["frames"]))
         if kind in ("KeyboardInterrupt", "CancelledError"):
-            return None
-        return Error(
+            return
+        yield Error(
             "",
             (kind,),
             found["text"],

@@ -74,6 +74,7 @@ def _statement(nodes: list[Node], source: str) -> Statement:
         is_import=is_import,
         is_readable=is_readable,
         is_elided=bool(_ELIDED.search(_STRING.sub('""', source))),
+        reads_arguments=bool(re.search(r"\bargs(?:_os)?\(\)", source)),
     )
 
 

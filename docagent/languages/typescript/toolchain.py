@@ -103,14 +103,12 @@ class NodeToolchain:
                 break
         return left
 
-    def error_in(self, output: str) -> Error | None:
+    def errors_in(self, output: str) -> Iterator[Error]:
         """Only Node's own prompt keeps an error from the preload. A stack elsewhere was printed on purpose."""
-        found = _AT_PROMPT.search(output)
-        if not found:
-            return None
-        error = Error("", (found[2], "Error"), found[1], deliberate=found[2] not in ("TypeError", "ReferenceError"))
-        undefined = re.match(r"ReferenceError: (\S+) is not defined", error.text)
-        return error._replace(trouble=Trouble.UNDEFINED, name=undefined[1]) if undefined else error
+        if found := _AT_PROMPT.search(output):
+            error = Error("", (found[2], "Error"), found[1], deliberate=found[2] not in ("TypeError", "ReferenceError"))
+            undefined = re.match(r"ReferenceError: (\S+) is not defined", error.text)
+            yield error._replace(trouble=Trouble.UNDEFINED, name=undefined[1]) if undefined else error
 
     def tidy(self, output: str) -> str:
         """Printed stacks name files and lines that the reader will not have."""

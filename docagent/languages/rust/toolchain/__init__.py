@@ -4,27 +4,27 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from docagent.errors import InputError
 from docagent.languages.api import Library
-from docagent.languages.compiled import pieces_of, reporting, write_program
-from docagent.languages.events import Diagnostic, Error, Trouble
+from docagent.languages.compiled import diagnostics_of, pieces_of, reporting, write_program
+from docagent.languages.events import Diagnostic, Error
 from docagent.languages.facts import Source
 from docagent.languages.rust.api.manifest import FILE, read_crate
 from docagent.languages.rust.toolchain.blocks import Blocks
 from docagent.languages.rust.toolchain.builds import Builder
 from docagent.languages.rust.toolchain.manifests import Wanted, merged, version_of, wanted_in
 from docagent.languages.rust.toolchain.names import NamesOnly
-from docagent.languages.rust.toolchain.reports import Reader, reports_in
+from docagent.languages.rust.toolchain.reports import Reader, failures_in
 from docagent.languages.toolchain import Launch, Toolchain
 from docagent.repo import Repo
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
 _BY_LOT = "Hash(Map|Set)|rand::"  # A hash map's order is drawn by lot in each run.
-_ARGUMENTS = r"\bargs(?:_os)?\(\)"
 # The reader's `cargo`. A project's first build starts from the crates that are compiled already.
 _CARGO = f"""#!/bin/sh
 case $1 in
@@ -90,7 +90,7 @@ class Cargo(NamesOnly):
     def launch(self, sources: Sequence[Source], seed: int) -> Launch:
         page = self._for_page(sources)
         compiled = self._blocks.compiled([each for each in sources if each.program is not None], page._wanted)
-        pieces = pieces_of(sources, compiled, by_lot=_BY_LOT, arguments=_ARGUMENTS)
+        pieces = pieces_of(sources, compiled, _BY_LOT)
         compiler, built = self._builder.compiler, page._build.target
         env = compiler.env | {"DOCAGENT_CARGO": str(compiler.cargo), "DOCAGENT_BUILT": str(built)}
         env["PATH"] = os.pathsep.join([str(self._commands), env["PATH"], str(built / "debug")])
@@ -98,17 +98,13 @@ class Cargo(NamesOnly):
 
     def diagnose(self, sources: Sequence[Source]) -> list[Diagnostic]:
         code = [each for each in sources if not each.filename.endswith(FILE)]
-        compiled, found = self._blocks.compiled(code, self._for_page(sources)._wanted), []
-        for source in code:
-            for report in reports_in(compiled[source.index].errors):
-                trouble, name, is_librarys, advice = self._reader.finding(report)
-                # A saved file is compiled without the rest of its project, so only its use of the library tells.
-                is_saved = source.program is None
-                is_telling = is_librarys and trouble in (Trouble.NO_MEMBER, Trouble.BAD_CALL)
-                if report.file == source.name and (is_telling or not is_saved):
-                    line, message = min(report.line, source.text.count("\n") + 1), report.message + advice
-                    found.append(Diagnostic(source.index, line, -1, trouble, message, name, is_librarys, is_saved))
-        return found
+        compiled = self._blocks.compiled(code, self._for_page(sources)._wanted)
+        return [
+            # A saved file is compiled alone, and Cargo never looks at one that no command builds.
+            replace(each, is_silent=source.program is None, needs_context=source.program is None)
+            for source in code
+            for each in diagnostics_of(source, self._reader.complaints(compiled[source.index].errors))
+        ]
 
     def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
         """A compiled crate holds its names as plain text."""
@@ -119,5 +115,5 @@ class Cargo(NamesOnly):
             unknown = {word for word in unknown if word.encode() not in data}
         return unknown
 
-    def error_in(self, output: str) -> Error | None:
-        return self._reader.error_in(output)
+    def errors_in(self, output: str) -> Iterable[Error]:
+        return self._reader.complaints(output) or failures_in(output)

@@ -24,7 +24,7 @@ _PASSES_ON_ALL = re.compile(r"pub use (?:::)?(\w+)::[^;]*\*")
 
 class NamesOnly(Unbuilt):
     installers = frozenset({"cargo"})
-    has_silent_faults = True  # Cargo never looks at a saved file that no command builds.
+    has_silent_faults = True
 
     def __init__(self, repo: Repo, library: Library, copy: Path) -> None:
         super().__init__(library, copy)

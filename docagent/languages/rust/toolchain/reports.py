@@ -53,7 +53,6 @@ _RUN_TROUBLES = {
     r"(?i)missing (?:required )?argument|\busage: ": Trouble.EXIT,
     r"\Anot (?:yet )?implemented": Trouble.UNDEFINED,
 }
-_LEFT_OUT = (Trouble.UNDEFINED, Trouble.NO_MODULE, Trouble.SYNTAX)
 
 
 class Report(NamedTuple):
@@ -71,6 +70,7 @@ class Finding(NamedTuple):
     name: str = ""
     is_librarys: bool = False
     advice: str = ""
+    needs_context: bool = False
 
 
 def reports_in(output: str) -> Iterator[Report]:
@@ -90,6 +90,22 @@ def without_progress(output: str) -> str:
     return re.sub(r"<block \d+>", "src/main.rs", output)
 
 
+def failures_in(output: str) -> Iterator[Error]:
+    """A panic, or an error that `main` returned."""
+    if not (found := _PANIC.search(output) or _RETURNED.search(output)):
+        return
+    message = found["what"].partition("note: run with `RUST_BACKTRACE")[0].strip()
+    trouble = next((each for sign, each in _RUN_TROUBLES.items() if re.search(sign, message)), Trouble.OTHER)
+    if found.re is _RETURNED:
+        yield Error("", ("Error",), f"Error: {message}", trouble=trouble, deliberate=True)
+    else:
+        frames = (Frame(found["file"], int(found["line"])),)
+        # In an example, `assert!` and `expect` say that it went wrong. A library's own `panic!` refuses what it got.
+        is_meant = Path(found["file"]).is_absolute() and not _SLIP.match(message)
+        text = "panicked: " + re.sub(r"\n *", ", ", message)
+        yield Error("", ("panicked",), text, trouble=trouble, frames=frames, deliberate=is_meant)
+
+
 class Reader:
     """Says what kind of trouble an error is, and whether the thing at fault is the library's."""
 
@@ -97,28 +113,16 @@ class Reader:
         self._library, self._folders = library, folders
         self._starts = {*library.manifest.modules, *(each.name for each in library.definitions if not each.owner)}
 
-    def error_in(self, output: str) -> Error | None:
-        if reports := list(reports_in(output)):
-            # What the code leaves out comes first, since the other errors may follow from it.
-            report = min(reports, key=lambda each: self.finding(each).trouble not in _LEFT_OUT)
-            trouble, name, _, advice = self.finding(report)
-            first, _, rest = report.text.partition("\n")
-            frames = (Frame(report.file, report.line),)
-            kinds, text = (report.code or "error",), f"{first}{advice}\n{rest}"
-            return Error("", kinds, text, trouble=trouble, name=name, frames=frames, is_compilers=True)
-        if not (found := _PANIC.search(output) or _RETURNED.search(output)):
-            return None
-        message = found["what"].partition("note: run with `RUST_BACKTRACE")[0].strip()
-        trouble = next((each for sign, each in _RUN_TROUBLES.items() if re.search(sign, message)), Trouble.OTHER)
-        if found.re is _RETURNED:
-            return Error("", ("Error",), f"Error: {message}", trouble=trouble, deliberate=True)
-        frames = (Frame(found["file"], int(found["line"])),)
-        # In an example, `assert!` and `expect` say that it went wrong. A library's own `panic!` refuses what it got.
-        is_meant = Path(found["file"]).is_absolute() and not _SLIP.match(message)
-        text = "panicked: " + re.sub(r"\n *", ", ", message)
-        return Error("", ("panicked",), text, trouble=trouble, frames=frames, deliberate=is_meant)
+    def complaints(self, output: str) -> list[Error]:
+        return [self._complaint(report) for report in reports_in(output)]
 
-    def finding(self, report: Report) -> Finding:
+    def _complaint(self, report: Report) -> Error:
+        facts = self._finding(report)._asdict()
+        text = report.text.replace("\n", f"{facts.pop('advice')}\n", 1)
+        frames = (Frame(report.file, report.line),)
+        return Error("", (report.code or "error",), text, frames=frames, is_compilers=True, **facts)
+
+    def _finding(self, report: Report) -> Finding:
         code, message, text = report.code, report.message, report.text
         quoted = _quoted(message)
         if left_out := _left_out(report):
@@ -137,7 +141,9 @@ class Reader:
         if code in _WRONG_KEYS:
             owner = tree.path_of(re.findall(r"`([^`]+)`", message)[-1 if code == "E0063" else 0])
             return Finding(Trouble.WRONG_KEY, ".".join(owner), not self._starts.isdisjoint(owner[:1]))
-        return Finding(Trouble.WRONG_TYPE if code in ("E0308", "E0277") else Trouble.OTHER, "", is_librarys)
+        # A trait that is lacking (E0277) may be one that the code derives or imports elsewhere.
+        trouble = Trouble.WRONG_TYPE if code in ("E0308", "E0277") else Trouble.OTHER
+        return Finding(trouble, "", is_librarys and code == "E0308")
 
     def _missing(self, path: tree.Names) -> Finding:
         if not tree.OWN_ROOTS.isdisjoint(path[:1]) or len(path) < 2:
@@ -174,9 +180,9 @@ def _left_out(report: Report) -> Finding | None:
     if _OUT_OF_SCOPE in text or "use of undeclared" in text or message.endswith("this scope"):
         advice = _SUGGESTED.search(text)
         return Finding(Trouble.UNDEFINED, quoted, advice=f" (perhaps add `use {advice[1]};`)" if advice else "")
-    if code in _OF_A_FRAGMENT or rustdoc.WRAPPER in text or (not code and not message.startswith("no rules")):
-        return Finding(Trouble.SYNTAX)
-    return None
+    if code in _OF_A_FRAGMENT or rustdoc.WRAPPER in text:
+        return Finding(Trouble.OTHER, needs_context=True)
+    return None if code or message.startswith("no rules") else Finding(Trouble.SYNTAX)
 
 
 def _quoted(message: str) -> str:
