@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from docagent import cache
 from docagent.errors import InputError, RefusedError
 from docagent.repo.git import git_folder, run_git, work_tree
 from docagent.repo.hidden import MAX_DEPTH, NOT_SOURCE, why_folder_is_hidden
@@ -39,25 +40,26 @@ def unignored(root: Path, top: Path) -> list[str]:
     return [path for path in (*listed, *nested) if not path.endswith("/") and prefix + path not in hidden]
 
 
-def hidden_by_docagent(root: Path, paths: Collection[str]) -> set[str]:
-    """Those of the paths that a .docagentignore lists, or a .gitignore that is a link, which git would pass over.
+def in_docagentignore(root: Path, paths: Collection[str]) -> set[str]:
+    return _listed_in(".docagentignore", _own_rules, root, paths)
 
-    Stops where git gets nothing out of a .gitignore above one of them, and so hides nothing.
-    """
+
+def missed_by_git(root: Path, paths: Collection[str]) -> set[str]:
+    """Those that a .gitignore lists which is a link. Stops at one that git gets nothing out of for another reason."""
+    return _listed_in(".gitignore", _rules_behind_a_link, root, paths)
+
+
+def _listed_in(name: str, read: Callable[[str], bytes], root: Path, paths: Collection[str]) -> set[str]:
+    """Git is shown the rules as the .gitignore files of an empty tree."""
     top = work_tree(root) or root
-    prefix, rules = _prefix(root, top), {}
-    for folder in _folders_above(prefix + path for path in paths):
-        own, gits = f"{top}/{folder}.docagentignore", f"{top}/{folder}.gitignore"
-        linked = _gits_rules(gits)
-        linked = linked if linked and os.path.islink(gits) else b""  # noqa: PTH114 (pathlib is too slow here)
-        if written := _rules(own):
-            written = unix_newlines(decode_remembered(written, own).text).encode()
-        if written or linked:
-            rules[f"{folder}.gitignore"] = written + b"\n" + linked
+    prefix = _prefix(root, top)
+    from_the_top = [prefix + path for path in paths]
+    folders = _folders_above(from_the_top)
+    rules = {f"{folder}.gitignore": data for folder in folders if (data := read(f"{top}/{folder}{name}"))}
     if not rules:
         return set()
     with _scratch(rules) as tree, _git_over(tree, excludes_file=os.devnull) as git:
-        return {path.removeprefix(prefix) for path in _ignored(git, [prefix + path for path in paths])}
+        return {path.removeprefix(prefix) for path in _ignored(git, from_the_top)}
 
 
 @contextmanager
@@ -86,7 +88,7 @@ def _git_over(tree: Path, excludes_file: str, shared: Path | None = None) -> Ite
 
 @contextmanager
 def _scratch(files: Mapping[str, bytes]) -> Iterator[Path]:
-    with TemporaryDirectory(prefix="docagent-") as folder:
+    with TemporaryDirectory(dir=cache.folder("ignore")) as folder:
         for name, data in files.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(data)
@@ -99,6 +101,16 @@ def _ignored(git: Git, paths: Collection[str]) -> set[str]:
     )  # After `./`, a name such as `:(glob)` is only a name.
     found = git("check-ignore", "-z", "--stdin", stdin=asked, may_find_nothing=True) if paths else b""
     return {path.removeprefix("./") for path in _paths(found)}
+
+
+def _own_rules(file: str) -> bytes:
+    data = _rules(file)
+    return data and unix_newlines(decode_remembered(data, file).text).encode()
+
+
+def _rules_behind_a_link(file: str) -> bytes:
+    data = _gits_rules(file)
+    return data if data and Path(file).is_symlink() else b""
 
 
 def _gits_rules(file: str) -> bytes:

@@ -10,7 +10,7 @@ from docagent.cache import Stamp, stamp_of
 from docagent.errors import InputError
 from docagent.repo.git import work_tree
 from docagent.repo.hidden import MAX_DEPTH, is_credential_file, why_folder_is_hidden
-from docagent.repo.ignore import hidden_by_docagent, unignored
+from docagent.repo.ignore import in_docagentignore, missed_by_git, unignored
 
 MAX_FILES = 1_000_000
 
@@ -29,7 +29,7 @@ class Scan:
         paths = [path for path in unignored(root, work_tree(root) or root) if not self._why_always_hidden(path)]
         if len(paths) > MAX_FILES:
             raise InputError(f"{root} has more than {MAX_FILES:,} files. Give the library's own folder.")
-        listed, base = hidden_by_docagent(root, paths), f"{root}/"
+        listed, base = in_docagentignore(root, paths) | missed_by_git(root, paths), f"{root}/"
         for path in paths:
             if path not in listed:
                 self._add(path, base + path)
@@ -38,7 +38,7 @@ class Scan:
         """Any reason but git's ignore rules."""
         if reason := self._why_always_hidden(path):
             return reason
-        return "is listed in .docagentignore" if hidden_by_docagent(self._root, [path]) else ""
+        return "is listed in .docagentignore" if in_docagentignore(self._root, [path]) else ""
 
     def _why_always_hidden(self, path: str) -> str:
         cut = path.rfind("/") + 1

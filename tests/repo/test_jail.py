@@ -83,7 +83,7 @@ def test_docagentignore_hides_more_and_reveals_nothing(make_repo, encoding):
 
 
 def test_a_gitignore_that_is_a_link_still_hides(make):
-    root = make({"rules": "b.py", "a.py": "", "b.py": ""})
+    root = make({"rules": "b.py\n!c.py", ".docagentignore": "!b.py\nc.py", "a.py": "", "b.py": "", "c.py": ""})
     (root / ".gitignore").symlink_to("rules")
     assert visible(root) == ["a.py", "rules"]
 
