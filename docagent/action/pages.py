@@ -1,6 +1,5 @@
 """Updates or checks the job's pages, as `docagent tutorial`, `docagent refresh` and `docagent fix` do."""
 
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -51,11 +50,13 @@ def _tutorial(job: Job, work: Work, check: bool) -> None:
 def _sections(job: Job, work: Work, check: bool) -> None:
     options = replace(job.options, max_tokens=job.options.max_tokens - work.billed_tokens)
     result = refresh(options, job.files, check=check)
-    updated = [f"{section} {'is out of date' if check else 'was updated'}." for section in result.updated]
+    state = "is out of date" if check else "was updated"
+    updated = [replace(section, message=f"{section.message} {state}.") for section in result.updated]
+    stale = [*result.outdated, *updated] if check else result.outdated
     work.written += result.files
-    work.stale += map(_located, [*result.outdated, *(updated if check else ())])
-    work.findings += [replace(finding, file=str(Path(finding.file).absolute())) for finding in result.findings]
-    work.summary += [*updated, *result.outdated, *result.skipped, *result.notes, *map(str, result.spends)]
+    work.stale += [_absolute(each, " Run `docagent refresh`.") for each in stale]
+    work.findings += map(_absolute, result.findings)
+    work.summary += map(str, [*updated, *result.outdated, *result.skipped, *result.notes, *result.spends])
     work.diff += result.diff
     work.billed_tokens += billed(result.spends)
 
@@ -77,7 +78,5 @@ def _repairs(job: Job, work: Work, check: bool) -> None:
     work.errors += [ModelError(result.stopped)] if result.stopped else []
 
 
-def _located(message: str) -> Finding:
-    """From `file:line: text`."""
-    file, line, text = re.split(r":(\d+): ", message, maxsplit=1)
-    return Finding(int(line), f"{text} Run `docagent refresh`.", str(Path(file).absolute()))
+def _absolute(finding: Finding, remedy: str = "") -> Finding:
+    return replace(finding, file=str(Path(finding.file).absolute()), message=finding.message + remedy)

@@ -92,8 +92,7 @@ def _show(result: "RefreshSummary", *, wrote: bool, hook: bool) -> None:
     lines = [
         *([result.diff] if result.diff and not wrote else []),
         *(f"{section} {'was updated' if wrote else 'is out of date'}." for section in result.updated),
-        *result.outdated,
-        *map(str, [*result.findings, *result.spends]),
+        *map(str, [*result.outdated, *result.findings, *result.spends]),
     ]
     if lines or not hook:
         terminal.show("\n".join(lines) or "Nothing to update.")

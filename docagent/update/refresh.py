@@ -64,8 +64,8 @@ def _update(
             updates.append(update)
             summary.diff += update.diff
             summary.findings += report.findings
-            summary.updated += map(str, report.updated)
-            summary.outdated += map(str, report.outdated)
+            summary.updated += report.updated
+            summary.outdated += report.outdated
             summary.skipped += map(str, report.skipped)
             summary.notes += map(str, report.notes)
     summary.spends = [context.spend for context in contexts if context.spend]

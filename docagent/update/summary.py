@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from docagent.check import Finding
 from docagent.wording import counted
 
 if TYPE_CHECKING:
-    from docagent.check import Finding
     from docagent.update.writers.meter import Spend
 
 _USE_A_MODEL = "For a tutorial that builds one project step by step, set OPENAI_API_KEY or --base-url and run again."
@@ -26,7 +26,7 @@ class TutorialSummary:
     files: list[Path] = field(default_factory=list)  # Written or removed: the page, and its pictures.
     diff: str = ""
     outdated: list[str] = field(default_factory=list)  # Why the page on disk is still not true.
-    findings: list["Finding"] = field(default_factory=list)  # In text that people wrote.
+    findings: list[Finding] = field(default_factory=list)  # In text that people wrote.
     notes: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     not_run: list[str] = field(default_factory=list)  # Each step with an example that was not run, and why.
@@ -76,16 +76,14 @@ class TutorialSummary:
 
 @dataclass
 class RefreshSummary:
-    """Each message is one line that starts with `file:line:`."""
-
     written: list[Path] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)  # Written or removed: pages, and their pictures.
     diff: str = ""
-    updated: list[str] = field(default_factory=list)  # The sections in the diff.
-    outdated: list[str] = field(default_factory=list)  # Stale sections that wait for a model.
+    updated: list[Finding] = field(default_factory=list)  # The sections in the diff.
+    outdated: list[Finding] = field(default_factory=list)  # Stale sections that wait for a model.
     skipped: list[str] = field(default_factory=list)  # Sections whose examples cannot run here.
     notes: list[str] = field(default_factory=list)
-    findings: list["Finding"] = field(default_factory=list)  # Faults in text that docagent cannot or may not mend.
+    findings: list[Finding] = field(default_factory=list)  # Faults in text that docagent cannot or may not mend.
     spends: list["Spend"] = field(default_factory=list)
 
     @property
@@ -97,4 +95,5 @@ class RefreshSummary:
         return RefreshSummary(**{name: value + vars(other)[name] for name, value in vars(self).items()})
 
     def as_json(self) -> dict[str, object]:
-        return asdict(self) | {"stale": self.stale, "model_calls": sum(spend.calls for spend in self.spends)}
+        sections = {"updated": list(map(str, self.updated)), "outdated": list(map(str, self.outdated))}
+        return asdict(self) | sections | {"stale": self.stale, "model_calls": sum(spend.calls for spend in self.spends)}
