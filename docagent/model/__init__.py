@@ -1,5 +1,6 @@
 """The model behind the writers. Nothing here imports the SDK or opens a connection until it is needed."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from docagent.errors import InputError
@@ -27,6 +28,12 @@ def connect(options: Options) -> "Model | None":
     from docagent.model.client import ServedModel
 
     return ServedModel(endpoint, name, options)
+
+
+def load_libraries() -> None:
+    """Those that a first request needs. They take half a second, which can be spent while something else waits."""
+    import_module("docagent.model.transport")
+    import_module("docagent.model.tokens").count(".")
 
 
 def model_name(options: Options) -> str | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from docagent.errors import DocagentError, MissingDependencyError
 from docagent.languages.api import Definition
-from docagent.model import connect, tokens
+from docagent.model import connect, load_libraries, tokens
 from docagent.page import parse
 from docagent.repo import Repo
 from docagent.settings import Options
@@ -124,10 +124,16 @@ class RunContext(ExitStack):
 
 
 @contextmanager
-def open_context(options: Options) -> Iterator[RunContext]:
+def open_context(options: Options, *, will_ask: bool = False) -> Iterator[RunContext]:
+    """If it `will_ask` a model, that one's libraries load while the sandbox builds and imports the user's."""
+    from concurrent.futures import ThreadPoolExecutor
+
     with RunContext(options.open_repo(), options) as context:
         context.survey.require_source()
-        _ = context.gate  # A library that does not import stops the run before anything is spent.
+        with ThreadPoolExecutor(1) as pool:
+            if will_ask and context.meter:
+                pool.submit(load_libraries)
+            _ = context.gate  # A library that does not import stops the run before anything is spent.
         context.start_log(options.output)
         try:
             yield context

@@ -19,7 +19,7 @@ def write_tutorial(options: Options, confirm: Confirm | None = None, *, check_on
     page = Page.tutorial(options)
     saving = not (options.dry_run or check_only)
     is_new = not page.sections
-    with open_context(page.options) as context:
+    with open_context(page.options, will_ask=is_new and not check_only) as context:
         _require_possible(page, context)
         update = Update(page, context, check_only, confirm)
         report = update.prepare(convert=saving)
