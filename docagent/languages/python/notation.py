@@ -10,7 +10,7 @@ from textwrap import dedent
 from docagent.languages.api import Library
 from docagent.languages.notation import DocComment, Notation
 from docagent.languages.python.api.library import module_name
-from docagent.languages.python.statements import PythonSyntax, parse
+from docagent.languages.python.statements import PythonSyntax, parse, top_level_names
 from docagent.languages.python.usual_imports import USUAL_NAMES
 
 _EQUALITY = re.compile(r"^assert ([^=#\n]+(?:=[^=#\n]+)*) == (.*[^\s(\[{,\\])$", re.MULTILINE)
@@ -49,7 +49,7 @@ class PythonNotation(Notation):
                     first, _, rest = doc.expandtabs().partition("\n")
                     found.append(DocComment(string.lineno, f"{first.strip()}\n{dedent(rest)}"))
         module = module_name(file, self.library.manifest)
-        names = {name for each in self.syntax.statements(text) for name in each.defines} - {"*"} if found else set()
+        names = top_level_names(tree) if tree and found else set()
         scope = {name: f"from {module} import {name}" for name in names}
         return [
             each._replace(scope=tuple(scope[name] for name in sorted(names & set(re.findall(r"\w+", each.text)))))

@@ -175,6 +175,10 @@ def _imports(node: ast.AST) -> Iterator[Import]:
             )
 
 
+def top_level_names(tree: ast.Module) -> set[str]:
+    return _bound(_in_scope(tree)) - {"*"}
+
+
 def _bound(nodes: Iterator[ast.AST]) -> set[str]:
     names = set()
     for node in nodes:

@@ -229,7 +229,7 @@ class Installation:
         modules = npm.downloaded(wanted, self._root, may_install=self._may_install)
         peers = {peer for name in wanted for peer in table(fields_of(modules / name).get("peerDependencies"))}
         with self._lock:
-            if outside := peers - wanted.keys():
+            if outside := (peers - wanted.keys()) & {self._package.name, *self.declared, *self._linked}:
                 # A plug-in finds the library only from below the node_modules that holds it.
                 self.provide(required_peers(modules / name for name in wanted) & outside)
                 copy = self._sandbox.tools / modules.parent.name / "node_modules"
