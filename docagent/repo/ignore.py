@@ -12,7 +12,7 @@ from docagent import cache
 from docagent.errors import InputError, RefusedError
 from docagent.repo.git import git_folder, run_git, work_tree
 from docagent.repo.hidden import MAX_DEPTH, NOT_SOURCE, why_folder_is_hidden
-from docagent.repo.text import decode_remembered, read_bytes, unix_newlines
+from docagent.repo.text import decode, read_bytes, unix_newlines
 
 Git = Callable[..., bytes]
 
@@ -105,7 +105,7 @@ def _ignored(git: Git, paths: Collection[str]) -> set[str]:
 
 def _own_rules(file: str) -> bytes:
     data = _rules(file)
-    return data and unix_newlines(decode_remembered(data, file).text).encode()
+    return data and unix_newlines(decode(data, file).text).encode()
 
 
 def _rules_behind_a_link(file: str) -> bytes:

@@ -16,7 +16,7 @@ from docagent.errors import InputError, RefusedError
 from docagent.repo.git import tracked_files
 from docagent.repo.names import PAGES, as_saved
 from docagent.repo.scan import NOT_TEXT, Scan, resolve_inside
-from docagent.repo.text import decode_remembered, read_bytes, read_text, unix_newlines
+from docagent.repo.text import decode, read_bytes, read_text, unix_newlines
 
 # A tutorial's first marker: in a comment that may follow its title, or in the metadata of a notebook's first cell.
 _OWN_START = re.compile(
@@ -221,4 +221,4 @@ def read_setting_file(root: Path, name: str) -> str | None:
         return None
     if (root / name).is_symlink():
         return Repo(root).read(name)
-    return unix_newlines(decode_remembered(read_bytes(root / name, name), name).text)
+    return unix_newlines(decode(read_bytes(root / name, name), name).text)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from docagent.errors import InputError
-from docagent.repo.text import decode_remembered, unix_newlines
+from docagent.repo.text import decode, unix_newlines
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_ENDING = re.compile(r"\r\n|\r|\n")
@@ -15,7 +15,7 @@ _AFTER_MARK = {"\ufeff".encode(name): name for name in ("utf-8", "utf-32-le", "u
 class SavedText:
     def __init__(self, data: bytes, name: str) -> None:
         self._data, self._name = data, name
-        self._raw_text, encoding = decode_remembered(data, name)
+        self._raw_text, encoding = decode(data, name)
         # Python's "utf-16" and "utf-8-sig" would put a mark before each new line.
         self._mark = next(filter(data.startswith, _AFTER_MARK), b"")
         is_utf8 = self._raw_text.encode() == data  # So is ASCII, whatever charset an example in it declares.

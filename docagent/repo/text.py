@@ -1,5 +1,6 @@
 """Bytes into text, within stated limits."""
 
+import hashlib
 import os
 import stat
 import tokenize
@@ -16,8 +17,6 @@ MAX_LINE = 500_000
 
 # A FIFO must not block, and Windows must not translate line endings.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-
-_READ_ON_EVERY_CHANGE = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod")
 
 
 class Decoded(NamedTuple):
@@ -42,12 +41,19 @@ def read_bytes(path: Path | str, name: str) -> bytes:
 def decode(data: bytes, name: str) -> Decoded:
     if name.lower().endswith((".py", ".pyi")) and (source := _python_source(data)):
         return source
-    from chardet import EncodingEra, detect
-
-    encoding = detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES, compat_names=False)["encoding"]
+    # Loading chardet takes as long as an idle hook does, so its answers are kept, in 4,096 places.
+    key = hashlib.sha256(data).hexdigest()
+    encoding = cache.remember(Path(__file__), key[:3], key, lambda: _detected_encoding(data))
     if not encoding or "\0" in (text := data.decode(encoding, "replace")):
         raise RefusedError(f"{name} is binary, not text. If it is text, save it as UTF-8 with no control characters.")
     return Decoded(text, encoding)
+
+
+def _detected_encoding(data: bytes) -> str:
+    from chardet import EncodingEra, detect
+
+    found = detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES, compat_names=False)
+    return found["encoding"] or ""
 
 
 def _python_source(data: bytes) -> Decoded | None:
@@ -58,21 +64,12 @@ def _python_source(data: bytes) -> Decoded | None:
     return None
 
 
-def decode_remembered(data: bytes, name: str) -> Decoded:
-    """For the few files that even an idle run reads, as loading chardet would make it half as long again."""
-    key = cache.digest(data, Path(name).suffix)
-    return cache.remember(
-        Path(__file__), f"text-{cache.digest(Path(name).name)[:4]}-{key[0]}", key, lambda: decode(data, name)
-    )
-
-
 def unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: Path | str, name: str) -> str:
-    to_text = decode_remembered if name in _READ_ON_EVERY_CHANGE else decode
-    text = unix_newlines(to_text(read_bytes(path, name), name).text)
+    text = unix_newlines(decode(read_bytes(path, name), name).text)
     if len(text) > MAX_LINE and max(map(len, text.split("\n"))) > MAX_LINE:
         raise RefusedError(f"{name} has a line of more than {MAX_LINE:,} characters, so it is data, not source.")
     return text
