@@ -34,7 +34,9 @@ def without_false_alarms(
                 affected and _is_incomplete(results[index - 1]) and not results[index - 1].faults
             ):  # It shows the effect of code that cannot run here.
                 again = replace(again, wrong_output=[], suspicions=[])
-            cleared[index] = min(again, cleared[index], key=_troubles)
+            # Only the whole page shows all that there is to doubt, so a result that is no better does not count.
+            if _troubles(again) < _troubles(cleared[index]) or cleared[index].outcome.problems:
+                cleared[index] = min(again, cleared[index], key=_troubles)
             if not (affected and _troubles(again)):
                 suspects.remove(index)
     return cleared

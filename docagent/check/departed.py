@@ -44,6 +44,13 @@ def add_departed(judgements: Sequence[Judgement], page: str, run: Run, repo: Rep
                     judgement.faults.append(Finding(line, message, judgement.block.file or ""))
 
 
+def has_departed(name: str, file: str, repo: Repo, survey: Survey) -> bool:
+    """Whether the library had it when the file first used it, and has it no more."""
+    with suppress(InputError):
+        return not LibraryWords(survey).is_set_from_outside(name) and any(_departed([f".{name}"], file, repo, survey))
+    return False
+
+
 def library_in(root: Path, language: Language) -> tuple[Repo, Library]:
     """Of a checkout of an earlier commit."""
     repo = Repo(root)

@@ -9,10 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from docagent.check import output
+from docagent.check.advice import is_misspelt
 from docagent.check.excuses import LEANS
+from docagent.check.findings import Doubt
 from docagent.check.runner import Run
 from docagent.check.words import LibraryWords
 from docagent.languages.events import Trouble
@@ -21,22 +22,24 @@ from docagent.run.outcomes import Cause, Outcome, Problem
 from docagent.run.parts import Kind, Part
 from docagent.survey import Survey
 
-_READS_OUTSIDE = re.compile(
+# A file, a setting, or a string that stands in for the reader's own.
+_READERS_OWN = re.compile(
     r"""["'][\w./~-]+\.(?:[ct]sv|jsonl?|ya?ml|toml|ini|cfg|conf|txt|xml|html?|db|sqlite3?|py|[jt]s|log|md)["']"""
     r"""|["']\.\.?/|\b(?:__file__|__name__|environ|getenv|argv|process\.env)\b"""
+    r"""|\.\.\.["']|["'](?:<[\w -]+>|(?i:your)[\w -]*)["']|\b_\("""
 )
-# The language objects to how a value is used. An empty one is often what the reader's own data would have been.
-_MISUSE = re.compile(r"(?:Type|Attribute)Error: (?!.*\b(?:NoneType|undefined|null)\b)")
+_SETS_VARIABLE = re.compile(r"(?i:environment variable)|\bexport [A-Z_]+=")
+_DEFINITION = re.compile(r"@|(?:export |async )*(?:def|class|function) ")
+_NO_METHOD = re.compile(r"\.([\w$]+) is not a function")
+# The language objects to how a value is used. An empty one is often where the reader's data would have been, and a
+# built-in function, a class or a module is often what a name such as `input` found in place of the reader's variable.
+_MISUSE = re.compile(
+    r"(?:Type|Attribute)Error: (?!.*(?:NoneType|undefined|null|builtin_function|ellipsis|'(?:type|module|function)'))"
+)
 _QUOTED_NAME = re.compile(r"[`']([\w$]+)[`']")
-_ONLY_TYPES = "only the type checker objects, and the call may be a sketch"
 _ONLY_LAYOUT = "the two differ only in order or layout, or in what one leaves out"
 _LEAST_LIKENESS = 0.5
 _LONGEST_COMPARED = 2000
-
-
-class Doubt(NamedTuple):
-    why: str
-    is_grave: bool = False  # Then the failure is more likely meant, or the reader's to avoid, than a fault.
 
 
 class Evidence:
@@ -58,6 +61,8 @@ class Evidence:
             return self._against_name(part, problem, doubt)
         if doubt:  # A session or a notebook was at least typed in this order once.
             return doubt._replace(is_grave=doubt.is_grave and not _was_recorded(part))
+        if method := _NO_METHOD.search(problem.message):
+            return self._against_missing(method[1])
         is_misuse = _MISUSE.match(problem.message) and not problem.by_design
         if not (is_misuse or _promises_more(part, self._outcomes[index], problem)):
             return Doubt("the page shows no result for it, so the error may be meant")
@@ -65,35 +70,40 @@ class Evidence:
 
     def against_output(self, index: int, line: int, shown: str, printed: str) -> Doubt | None:
         doubt = self._against_footing(index, line) if self._parts else None
-        why = doubt.why if doubt else self._against_form(shown.strip(), printed.strip())
+        forms = (self._against_form(each.strip(), printed.strip()) for each in output.readings(shown))
+        why = doubt.why if doubt else next(filter(None, forms), "")
+        if self._parts and not self._parts[index].source:
+            why = "what a command prints may depend on the machine"
         return Doubt(why) if why else None
 
     def _against_name(self, part: Part, problem: Problem, footing: Doubt | None) -> Doubt | None:
         """The library has no such name, or takes no such argument."""
-        owner, _, name = problem.name.rpartition(".")
-        statements = [each for one in self._parts for each in one.statements]
+        variables = _variables([each for one in self._parts for each in one.statements])
         in_line = [use for each in part.statements for use in each.mentions if use.line == problem.line]
-        if footing and any(use.parts[0] in _variables(statements) for use in in_line):
+        if footing and any(use.parts[0] in variables for use in in_line):
             return Doubt(footing.why)
-        if problem.cause is Cause.ARGUMENT:
-            return None if problem.raised or self._names_a_wrong_keyword(part, problem) else Doubt(_ONLY_TYPES)
-        if not owner:
+        if problem.cause is Cause.API:
+            return self._against_missing(problem.name) if problem.name else None
+        words = [word for word in _QUOTED_NAME.findall(problem.message) if word in part.block.code]
+        # Python refuses a keyword that a function lacks, whatever the types around it.
+        if problem.raised or any(re.search(rf"[(,]\s*{re.escape(word)}=", part.block.code) for word in words):
             return None
-        if any(name in each.words for each in statements if not each.imports):
-            return Doubt(f"the page may add `{name}` as it runs")
-        is_module = any(each.kind == "module" for each in self._survey.resolve(owner))
-        is_there = self._survey.resolve(problem.name) or self._words.is_set_from_outside(name)
-        if is_there or (not is_module and self._words.has(name, self._survey.library.sources)):
-            return Doubt(f"the library's source has `{name}`, and may provide it in another setting")
-        return None
+        if (
+            words
+            and is_misspelt(self._survey, words[0])
+            and not self._words.has(words[0], self._survey.library.sources)
+        ):
+            return None
+        return Doubt("only the type checker objects, and the call may be a sketch", name=words[0] if words else "")
 
-    def _names_a_wrong_keyword(self, part: Part, problem: Problem) -> bool:
-        """Python refuses any that a function lacks. A key in a record is wrong if the library nowhere has the word."""
-        return any(
-            re.search(rf"[(,]\s*{re.escape(word)}=", part.block.code)
-            or (word in part.block.code and not self._words.has(word, self._survey.library.sources))
-            for word in _QUOTED_NAME.findall(problem.message)
-        )
+    def _against_missing(self, path: str) -> Doubt | None:
+        """People make up names for the reader's things, and libraries make theirs as they run."""
+        name = re.split(r"[./]", path)[-1]
+        if any(name in each.words for one in self._parts for each in one.statements if not each.imports):
+            return Doubt(f"the page may add `{name}` as it runs", name=name)
+        if is_misspelt(self._survey, path) and not self._words.is_set_from_outside(name):
+            return None
+        return Doubt(f"`{name}` may be a placeholder, or be there in another setting", name=name)
 
     def _against_footing(self, index: int, line: int) -> Doubt | None:
         """Whether the statement at this line had all that its author gave it, and nothing else."""
@@ -101,6 +111,8 @@ class Evidence:
         so_far = [each for each in part.statements if each.line <= line]
         # Code that is left out, or did not do its work, may have been meant to change things that it does not name.
         is_sketch = any(not each.is_readable or (each.is_elided and each.is_expression) for each in so_far)
+        comments = syntax.comments(part.source.text) if part.source and (syntax := self._survey.language.syntax) else []
+        is_sketch |= any(each.alone and each.line < line and each.text.strip().startswith("...") for each in comments)
         start = so_far[-1].line if so_far else line
         failures = (each for each in outcome.problems if each.raised or each.cause is Cause.INCOMPLETE)
         if outcome.reason or is_sketch or any(each.line < start for each in failures):
@@ -119,9 +131,10 @@ class Evidence:
         is_idle = not any(map(_gives_input, so_far)) and all(each.is_import for _, each, _ in needed[1:])
         if program and so_far and is_idle:
             return Doubt("it only reads what earlier code may have left")
+        is_set_up = _SETS_VARIABLE.search(f"{part.block.before}\n{part.block.code}")
+        if is_set_up or any(_READERS_OWN.search(each.source) for _, each, _ in needed):
+            return Doubt("it may need a file, a setting or a value that the reader supplies")
         for other, statement, names in needed:
-            if _READS_OUTSIDE.search(statement.source):
-                return Doubt("it may read a file or a setting that the reader supplies")
             if other is part or statement.is_import:
                 continue
             if other.index in failed:
@@ -130,8 +143,9 @@ class Evidence:
                 continue
             if unclear := sorted(name for name in names if meanings[name] > 1):
                 return Doubt(f"the page defines `{unclear[0]}` in several ways", is_grave=True)
-            if shared := sorted(names - _variables(other.statements)):
-                return Doubt(f"other blocks also work on `{shared[0]}`, and may be alternatives to this one")
+            is_made_for_it = other is program[-1] and names <= _variables(other.statements)
+            if not (is_made_for_it or _DEFINITION.match(statement.source)):
+                return Doubt(f"it takes `{min(names)}` from an earlier block, which may be about something else")
         return None
 
     def _against_form(self, shown: str, printed: str) -> str:
@@ -145,7 +159,7 @@ class Evidence:
         if "Traceback" in shown:
             kinds = {output.squeezed(text).partition(":")[0] for text in (shown, printed)}
             return "only the error's wording differs" if len(kinds) == 1 else ""
-        ours, theirs = (Counter(re.findall(r"\w+", output.squeezed(text, spaces=" "))) for text in (shown, printed))
+        ours, theirs = (Counter(_words_in(output.squeezed(text, spaces=" "))) for text in (shown, printed))
         if ours <= theirs or theirs <= ours:
             return _ONLY_LAYOUT
         one, other = (output.squeezed(text)[:_LONGEST_COMPARED] for text in (shown, printed))
@@ -154,7 +168,9 @@ class Evidence:
 
 
 def _has_same_items(said: object, real: object) -> bool:
-    """Whether two collections differ only in order, or in what the page leaves out."""
+    """Whether two values differ only in order, or in what the page leaves out."""
+    if isinstance(said, str) and isinstance(real, str):
+        return _words_in(said) != _words_in(real) and sorted(_words_in(said)) == sorted(_words_in(real))
     if isinstance(said, dict) and isinstance(real, dict):
         return all(key in real and (said[key] == real[key] or _has_same_items(said[key], real[key])) for key in said)
     if isinstance(said, list | tuple) and isinstance(real, list | tuple):
@@ -162,6 +178,10 @@ def _has_same_items(said: object, real: object) -> bool:
         is_reordered = sorted(map(repr, said)) == sorted(map(repr, real))
         return is_reordered or (pairs is not None and all(a == b or _has_same_items(a, b) for a, b in pairs))
     return False
+
+
+def _words_in(text: str) -> list[str]:
+    return re.findall(r"\w+", text.replace("\\n", " "))
 
 
 def _gives_input(statement: Statement) -> bool:
@@ -200,7 +220,8 @@ def _was_recorded(part: Part) -> bool:
 
 def _promises_more(part: Part, outcome: Outcome, problem: Problem) -> bool:
     """Whether the page says that the code gets past this line: by an assertion, or by what it shows from there on."""
-    if "AssertionError" in problem.message or part.block.shown or part.block.value or not part.source:
+    is_asserted = "AssertionError" in problem.message and not problem.trouble_inside
+    if is_asserted or part.block.shown or part.block.value or not part.source:
         return True
     shown = (each for each in outcome.exchanges if each.line + each.source.count("\n") >= problem.line)
     return any(each.shown.strip() for each in shown) or any(line >= problem.line for line in part.source.watched)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,21 @@ class Finding:
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.file else f"line {self.line}"
         return "\n    ".join([f"{place}: {self.message}", *self.detail.splitlines()])
+
+
+class Doubt(NamedTuple):
+    """Why something may be no fault of a person's page."""
+
+    why: str
+    is_grave: bool = False  # It is more likely meant, or the reader's to avoid, than a fault.
+    name: str = ""  # The doubt ends if the library had this name when the line was written.
+
+    def spares(self, finding: Finding, passed: bool | None) -> Finding | None:
+        """What to list in place of the finding, or None if that stands. `passed` is what its line used to do."""
+        if passed or (passed is None and not self.is_grave):
+            return None
+        why = self.why if self.is_grave else f"it has long been so, and {self.why}"
+        return replace(finding, message=f"{why} ({finding.message})")
 
 
 def by_cause(findings: Iterable[Finding]) -> list[Finding]:

@@ -12,8 +12,8 @@ from typing import Self
 
 from docagent.check import output
 from docagent.check.alternatives import without_false_alarms
-from docagent.check.departed import add_departed
-from docagent.check.findings import Finding, Verdict
+from docagent.check.departed import add_departed, has_departed
+from docagent.check.findings import Doubt, Finding, Verdict
 from docagent.check.inspection import Findings, Inspection
 from docagent.check.memory import Job, Memory
 from docagent.check.old_code import old_lines
@@ -142,10 +142,11 @@ class Gate:
         self._runs.update(remembered)
         inspection = self._inspect([step], path, ours, used)
         judgements = self._judgements(step, inspection, used)
+        passed = partial(self._passed, path, bool(unsaved))
         for judgement in judgements:
-            judgement.settle(partial(self._past.passed, path, is_edited=bool(unsaved)))
+            judgement.settle(passed)
         add_departed(judgements, path, inspection.trial.run, self._repo, self._survey)
-        [found] = inspection.findings(judgements)
+        [found] = inspection.findings(judgements, passed)
         not_run = {each for one in judgements if one.outcome.reason for each in one.wrong_output}
         findings = [*found.in_code, *found.in_prose, *(each for each in found.in_output if each not in not_run)]
         unchecked = [*found.unchecked, *(Finding(each.line, f"not read: {each.text}") for each in document.unread)]
@@ -166,13 +167,20 @@ class Gate:
         findings, unchecked = _in_order(findings, path), _in_order(unchecked, path)
         return Review(document, findings, unchecked, judgements, mentions, left_out, is_settled)
 
-    def unsettled(self, path: str) -> list[Judgement]:
+    def unsettled(self, path: str) -> Findings:
         """Of a page or source file on disk, with no regard to its past."""
         root = self._repo.root
         file = Path(os.path.normpath(root / path))
         text = UserFile(file, Path(os.path.commonpath([file, root]))).text
         step = Step(self.reader.document(path, text, {}), Author.PERSON)
-        return self._judgements(step, self._inspect([step], path, set(), {}), {})
+        inspection = self._inspect([step], path, set(), {})
+        return next(inspection.findings(self._judgements(step, inspection, {})))
+
+    def _passed(self, page: str, is_edited: bool, finding: Finding, doubt: Doubt, block: Block | None) -> bool | None:
+        passed = self._past.passed(page, finding, block, is_edited=is_edited)
+        if passed is False and doubt.name and has_departed(doubt.name, finding.file or page, self._repo, self._survey):
+            return True
+        return passed
 
     def _judgements(self, step: Step, inspection: Inspection, used: dict[Job, Run]) -> list[Judgement]:
         judgements = [inspection.trial.judgement(index) for index in range(len(step.blocks))]

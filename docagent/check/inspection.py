@@ -14,7 +14,7 @@ from docagent.check.pictures import Gallery, Placed
 from docagent.check.reading import in_checkout
 from docagent.check.runner import Run, Runner
 from docagent.check.steps import Step
-from docagent.check.trial import Judgement, Trial
+from docagent.check.trial import Judgement, Passed, Trial, unknown
 from docagent.check.words import words_of
 from docagent.page.document import Author, Block, Mention
 from docagent.repo import Repo
@@ -73,7 +73,7 @@ class Inspection:
         checkout, page_there = in_checkout(repo, page)
         self._links = LinkCheck(checkout, survey, page_there, runner.destination)
 
-    def findings(self, judgements: Sequence[Judgement]) -> Iterator[Findings]:
+    def findings(self, judgements: Sequence[Judgement], passed: Passed = unknown) -> Iterator[Findings]:
         """For each step, given a judgement of each block."""
         run = self.trial.run
         toolchain, syntax = run.toolchain, self._runner.syntax
@@ -95,11 +95,13 @@ class Inspection:
             found.unchecked += [finding for each in own for finding in each.unchecked]
             placed = self._place_pictures(step, found)
             is_persons = step.author is not Author.DOCAGENT
-            found.in_prose += names.findings(current_names(step.document), own_words, is_persons)
+            for finding, doubt in names.findings(current_names(step.document), own_words, is_persons):
+                listed = doubt and doubt.spares(finding, passed(finding, doubt, None))
+                (found.unchecked if listed else found.in_prose).append(listed or finding)
             links = [link for link in step.links if link not in placed]
             found.in_links, unchecked = self._links.check(links, anchors, is_persons)
             found.in_prose += found.in_links
-            found.unchecked += [*unchecked, *names.unconfirmed]
+            found.unchecked += unchecked
             self._check_addresses(at, step, found)
             yield found
 

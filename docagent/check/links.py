@@ -23,6 +23,7 @@ from docagent.repo.userfile import UserFile
 from docagent.survey import Survey
 
 _EXTERNAL = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+_MAIL = re.compile(r"[\w.+-]+@[\w.-]+")  # reStructuredText adds "mailto:".
 _NEEDS_NO_SOURCE = re.compile(
     r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?:[\w-]+\.)*example\.(?:com|org|net))(?:[:/]|$)"
 )
@@ -61,7 +62,7 @@ class LinkCheck:
         return findings, unchecked
 
     def _fault(self, link: str, anchors: Collection[str], is_persons: bool) -> tuple[str, str]:
-        if _EXTERNAL.match(link):
+        if _EXTERNAL.match(link) or (self._page.endswith(".rst") and _MAIL.fullmatch(link)):
             if is_persons or self._is_known(link):
                 return "", ""
             return "is not an address that the repository gives", _suggest(link, self._survey.doc_addresses)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 
-from docagent.check.advice import nearest_to, signature_of
-from docagent.check.findings import Finding
+from docagent.check.advice import is_misspelt, nearest_to, signature_of
+from docagent.check.findings import Doubt, Finding
 from docagent.check.words import LibraryWords, words_of
 from docagent.languages.api import Definition
 from docagent.languages.facts import Source, Use
@@ -45,7 +45,6 @@ class NameCheck:
         is_known_elsewhere: Callable[[str], bool],
     ) -> None:
         """`is_known_elsewhere` asks the library's dependencies, and whatever the page imports."""
-        self.unconfirmed: list[Finding] = []
         self._toolchain = toolchain
         self._accepted: dict[str, bool] = {}
         self._survey = survey
@@ -53,7 +52,9 @@ class NameCheck:
         self._builtins = toolchain.builtins if toolchain else ()
         self._is_known_elsewhere = is_known_elsewhere
 
-    def findings(self, mentions: Iterable[Mention], own_words: Collection[str], is_persons: bool) -> Iterator[Finding]:
+    def findings(
+        self, mentions: Iterable[Mention], own_words: Collection[str], is_persons: bool
+    ) -> Iterator[tuple[Finding, Doubt | None]]:
         """`own_words` are those of the page's code and output. People are held only to names with a library prefix."""
         for mention in dict.fromkeys(mentions if is_persons else chain.from_iterable(map(_with_imported, mentions))):
             match = _NAME.fullmatch(mention.text.strip().replace("::", ".").replace(".prototype.", "."))
@@ -68,16 +69,18 @@ class NameCheck:
             if missing:
                 written = missing.replace(".", "::") if "::" in mention.text else missing
                 message = f"`{written}` is not in the public API of {self._survey.library.manifest.name}"
-                if is_persons and self._is_accepted(missing):
-                    why = "only the source lacks it: the imported library or its types may have it"
-                    self.unconfirmed.append(Finding(mention.line, f"{why} ({message})"))
-                else:
-                    yield Finding(mention.line, message, detail=nearest_to(self._survey, missing))
+                finding = Finding(mention.line, message, detail=nearest_to(self._survey, missing))
+                yield finding, self._doubt(missing) if is_persons else None
             elif match["call"] and not is_persons:
                 for keyword in self._unknown_keywords(path, match["call"], own_words):
-                    yield Finding(
-                        mention.line, f"`{path}()` takes no `{keyword}`", detail=signature_of(self._survey, path)
-                    )
+                    detail = signature_of(self._survey, path)
+                    yield Finding(mention.line, f"`{path}()` takes no `{keyword}`", detail=detail), None
+
+    def _doubt(self, path: str) -> Doubt | None:
+        if self._is_accepted(path):
+            return Doubt("the imported library or its types may have it", is_grave=True)
+        why = "prose may name a thing loosely, or one that is planned"
+        return None if is_misspelt(self._survey, path) else Doubt(why, name=path.rpartition(".")[2])
 
     def _is_accepted(self, path: str) -> bool:
         """As a line of code, in a language where a name alone is one. The survey reads source, and can miss names."""

@@ -6,8 +6,9 @@ minding, is only listed. For a line with no past, the doubt must be slight.
 
 import logging
 import posixpath
+import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date, timedelta
@@ -16,7 +17,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from docagent import cache
-from docagent.check.trial import Judgement
+from docagent.check.findings import Finding
+from docagent.check.inspection import Findings
 from docagent.errors import InputError
 from docagent.languages.layout import role_of
 from docagent.page.document import Block
@@ -29,8 +31,10 @@ log = logging.getLogger(__name__)
 
 LONG_STANDING = timedelta(days=30)
 
-Judge = Callable[[str], Sequence[Judgement]]  # Of a page's blocks, by the page's path.
-Record = dict[tuple[str, ...], bool]  # Whether each line of a page's blocks passed.
+Judge = Callable[[str], Findings]  # Of a page, by its path.
+Record = dict[tuple[str, ...], set[str]]  # What was wrong at each line of a page's blocks, and in its prose.
+
+_PROSE = ()
 
 
 class Base(NamedTuple):
@@ -50,16 +54,18 @@ class Past:
         self._lock = threading.Lock()
         self._records: dict[str, Record] = {}
 
-    def passed(self, page: str, block: Block, line: int, *, is_edited: bool = False) -> bool | None:
-        """False only if it has long failed. `is_edited` says that the page's text is not the one on disk."""
+    def passed(self, page: str, finding: Finding, block: Block | None, *, is_edited: bool) -> bool | None:
+        """False only if it has long failed in this way. `is_edited` says that the text is not the one on disk."""
         if not (base := self._base):
             return None
         folder = self._options.root.relative_to(base.top).as_posix()
-        own = {posixpath.normpath(f"{folder}/{file}") for file in (page, block.file or page)}
+        own = {posixpath.normpath(f"{folder}/{file}") for file in (page, finding.file or page)}
         if not (is_edited or own & base.changed or any(map(_may_be_run, base.changed))):
             return False if base.is_old else None
-        passed = self._record(page, base).get(_key(block, line))
-        return passed if passed or base.is_old else None
+        troubles = self._record(page, base).get(_key(block, finding.line) if block else _PROSE)
+        if block and troubles == set():
+            return True
+        return False if base.is_old and _gist(finding) in (troubles or ()) else None
 
     def _record(self, page: str, base: Base) -> Record:
         if page not in self._records:
@@ -71,17 +77,16 @@ class Past:
     def _run(self, page: str) -> Record:
         with self._lock:
             judge = self._judge
-        record: Record = {}
         try:
-            judgements = judge(page) if judge else ()
+            found = judge(page) if judge else Findings([])
         except InputError:  # The page was not there.
-            return record
-        for each in judgements:
-            troubles = (*each.faults, *each.wrong_output, *each.unchecked, *(one.finding for one in each.suspicions))
-            troubled = {_key(each.block, finding.line) for finding in troubles}
+            return {}
+        record: Record = {_PROSE: set(map(_gist, found.in_prose))}
+        for each in found.judgements:
             for offset in range(each.block.code.count("\n") + 2):
-                key = _key(each.block, each.block.line + offset)
-                record[key] = record.get(key, True) and key not in troubled
+                record.setdefault(_key(each.block, each.block.line + offset), set())
+            for finding in (*each.faults, *each.wrong_output, *each.unchecked, *(one[0] for one in each.suspicions)):
+                record.setdefault(_key(each.block, finding.line), set()).add(_gist(finding))
         return record
 
     @cached_property
@@ -117,6 +122,11 @@ class Past:
 
 def _may_be_run(file: str) -> bool:
     return role_of(file) == "source" and not file.lower().endswith(PAGES)
+
+
+def _gist(finding: Finding) -> str:
+    """Without line numbers and addresses."""
+    return re.sub(r"0x\w+|\d+", "", finding.message)
 
 
 def _key(block: Block, line: int) -> tuple[str, ...]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from docagent.check import conventions, output, varying
 from docagent.check.advice import nearest_to, signature_of
-from docagent.check.evidence import Doubt, Evidence
-from docagent.check.findings import Finding
+from docagent.check.evidence import Evidence
+from docagent.check.findings import Doubt, Finding
 from docagent.check.runner import Run
 from docagent.page import console
 from docagent.page.document import Block, Mark
@@ -28,6 +28,13 @@ _MOST_RUNS = 6
 _ABOUT_THE_MACHINE = re.compile(
     r"\s*(?:ls|tree|pwd|which|env|cat|du|df|ps|whoami|date|time|git|\S+ (?:--version|-V|version))(?:\s|$)"
 )
+
+
+Passed = Callable[[Finding, Doubt, Block | None], bool | None]  # What a line used to do. Prose has no block.
+
+
+def unknown(*_: object) -> None:
+    """For text that has no past."""
 
 
 class ChangedOutput(NamedTuple):
@@ -71,17 +78,15 @@ class Judgement:
         else:
             self.faults.append(finding)
 
-    def settle(self, passed: Callable[[Block, int], bool | None] = lambda *_: None) -> None:
-        """Makes each suspicion a finding, or lists it. `passed` says what a line used to do, if that is known."""
+    def settle(self, passed: Passed = unknown) -> None:
+        """Makes each suspicion a finding, or lists it."""
         suspicions, self.suspicions = self.suspicions, []
         for finding, doubt, changed in suspicions:
-            before = passed(self.block, finding.line)
-            if before or (before is None and not doubt.is_grave):
-                self.suspect(finding, None, changed)
-            else:
-                why = doubt.why if doubt.is_grave else f"it has long been so, and {doubt.why}"
-                self.unchecked.append(replace(finding, message=f"{why} ({finding.message})"))
+            if listed := doubt.spares(finding, passed(finding, doubt, self.block)):
+                self.unchecked.append(listed)
                 self.is_in_doubt = True
+            else:
+                self.suspect(finding, None, changed)
 
 
 class _Slot(NamedTuple):
@@ -184,8 +189,10 @@ class Trial:
             else:
                 wrong = self._wrong(block, slot, true := output.present(printed))
                 changed = ChangedOutput(wrong.line, shown, true, slot.is_comment, bool(slot.exchange.source))
-                line = slot.exchange.line
-                judgement.suspect(wrong, doubt or self._evidence.against_output(index, line, shown, true), changed)
+                doubt = doubt or self._evidence.against_output(index, slot.exchange.line, shown, true)
+                if not doubt and self._varies(index, slot):
+                    doubt = Doubt("some of it changes from run to run")
+                judgement.suspect(wrong, doubt, changed)
         if why:
             judgement.unchecked.append(self._at(block, slot.line, f"the output was not compared: {why}"))
 

@@ -42,7 +42,8 @@ FILES = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n', "shop.py
 CART = block("cart = shop.Cart()")
 DIRECT = {
     "value": block("shop.price('jam')  # 4"),
-    "name": block("shop.cost('jam')"),
+    "name": block("shop.prize('jam')"),
+    "prose": "See `shop.stocks`.",
     "keyword": block("def later():\n    shop.price(name='jam')"),
     "promise": block(">>> shop.price('egg')\n3"),
     "assertion": block("assert shop.price('jam') == 4"),
@@ -56,6 +57,7 @@ IN_DOUBT = {
     "order": block(">>> shop.stock()\n['tea', 'jam']"),
     "described": block(">>> shop.stock()\n<all that is for sale>"),
     "wording": block(">>> shop.price('egg')\nTraceback (most recent call last):\nLookupError: no egg"),
+    "made_up": block("from shop import whatever"),
     "runtime": block("shop.spawn()"),
     "conditional": block("from shop import tax"),
     "sketched_call": block("def later():\n    shop.price()"),
@@ -112,6 +114,15 @@ def test_a_line_that_used_to_pass_is_a_finding_whatever_the_doubt(tmp_path, firs
     assert flagged(commit_all(root)) == texts.keys()
 
 
+def test_a_name_that_left_long_ago_is_a_finding_and_one_that_never_was_is_listed(tmp_path):
+    texts = {"code": block("shop.stock()"), "prose": "See `shop.stock`.", "planned": "One day: `shop.barter`."}
+    root = long_ago(write_files(tmp_path, FILES | pages(texts)))
+    edit(root / "shop.py", "def stock", "def wares")
+    assert flagged(long_ago(root)) == {"code", "prose"}
+    edit(root / "shop.py", "return 3", "return 1 + 2")
+    assert flagged(root) == {"code", "prose"}
+
+
 def test_a_shallow_clone_reports_all_but_the_grave_doubts(tmp_path):
     root = long_ago(
         write_files(tmp_path / "full", FILES | pages({"grave": GRAVE, "plain": block("shop.price('tea')")}))
@@ -124,7 +135,7 @@ def test_a_shallow_clone_reports_all_but_the_grave_doubts(tmp_path):
 def test_one_cause_is_printed_once_with_its_other_places(make_repo):
     texts = dict.fromkeys("ab", DIRECT["name"]) | dict.fromkeys("cd", DIRECT["value"])
     printed = docagent("check", cwd=make_repo(FILES | pages(texts))).stdout
-    assert printed.count("has no attribute 'cost'") == 1 and "\n    Also at docs/b.md:2\n" in printed
+    assert printed.count("has no attribute 'prize'") == 1 and "\n    Also at docs/b.md:2\n" in printed
     assert "3 findings at 4 places in 4 pages" in printed
 
 
