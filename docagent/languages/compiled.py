@@ -41,7 +41,7 @@ class Unbuilt:
     stand_ins: Mapping[Path, str] = {}
 
     def __init__(self, library: Library, copy: Path) -> None:
-        self._api, self.manifest, self.library = library, library.manifest, copy
+        self.manifest, self.library = library.manifest, copy
         self.shortfalls: list[InputError] = []
 
     def with_packages(self, packages: Sequence[str]) -> Self:

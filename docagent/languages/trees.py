@@ -1,9 +1,12 @@
 """Parses with tree-sitter, and answers the questions about a tree that every grammar shares."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 
 from tree_sitter import Language, Node, Parser
+
+from docagent.languages.facts import Comment
 
 
 def parse_with(grammar: Callable[[], object], code: str) -> Node:
@@ -55,6 +58,17 @@ def last_line(node: Node) -> int:
 
 def lines_of(node: Node) -> range:
     return range(first_line(node), last_line(node) + 1)
+
+
+def comments_of(code: str, nodes: Iterable[Node]) -> Iterator[Comment]:
+    """One for each line of these `//` and `/* */` comments."""
+    lines = code.encode(errors="replace").split(b"\n")
+    for node in nodes:
+        (first, start), written = node.start_point, text(node).rstrip()
+        has_code_after = written.endswith("*/") and lines[node.end_point.row][node.end_point.column :].strip()
+        is_alone = not (lines[first][:start].strip() or has_code_after)
+        said = re.sub(r"\A//[/!]?|\A/\*+|\*/\Z|(?<=\n)[ \t]*\*(?!/)", "", written)
+        yield from (Comment(line, each.strip(), is_alone) for line, each in enumerate(said.split("\n"), first + 1))
 
 
 def edited(root: Node, edits: Iterable[tuple[int, int, str]]) -> str:

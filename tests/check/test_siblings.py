@@ -77,3 +77,22 @@ def test_the_release_serves_for_a_sibling_that_needs_its_own_build(make_repo, ca
     }
     assert check_pages(load_options(make_repo(files) / "packages/jars")).ran == 1
     assert "ms needs its own build" in caplog.text
+
+
+@needs_node
+def test_a_page_installs_a_plugin_that_lies_inside_the_library(make_repo):
+    plugin = {"name": "jars-lids", "main": "dist/index.js", "bin": "dist/cli.js", "peerDependencies": {"jars": "*"}}
+    files = {
+        "package.json": json.dumps({"name": "jars", "main": "index.js", "workspaces": ["lids"]}),
+        "index.js": "exports.count = 2",
+        "lids/package.json": json.dumps(plugin),
+        "lids/src/index.ts": 'import { count } from "jars"\nexport const lids: number = count + 1',
+        "lids/src/cli.ts": 'import { lids } from "./index"\nconsole.log(lids)',
+    }
+    options = load_options(make_repo(files))
+    repo = options.open_repo()
+    step = block("npm install jars jars-lids", "sh") + block("$ npx jars-lids", "console")
+    step += block('import { lids } from "jars-lids"\nconsole.log(lids * 2)', "js")
+    with Gate(repo, survey(repo, options), options) as gate:
+        [verdict] = gate.judge([step], once=True)
+    assert (said(verdict), verdict.unseen) == ("", ("3\n", "6\n"))

@@ -10,12 +10,12 @@ from docagent.languages.facts import NO_VALUE, Comment, Import, Place, Statement
 from docagent.languages.go import tree
 from docagent.languages.go.fragments import Fragment
 from docagent.languages.go.names import is_standard
-from docagent.languages.trees import field, first_line, last_line, parts, text, walk
+from docagent.languages.trees import comments_of, field, first_line, last_line, parts, text, walk
 
 _PRINTS = re.compile(r"fmt\.Print\w*|print(?:ln)?")
 _ELISION = re.compile(r"(?:^|[\s({,]|//|/\*)(?:\.\.\.|…)(?![\w*\[])", re.M)
 _STRING = re.compile(r'"(?:\\.|[^"\\\n])*"|`[^`]*`')
-_OUTPUT = re.compile(r"// *(?:unordered )?output:", re.I)
+_OUTPUT = re.compile(r"(?:unordered )?output:", re.I)
 _SWALLOWS = re.compile(r"(?:_ = )?recover\(\)")
 _SEEDS = re.compile(r"\brand\.(?:NewSource|NewPCG)\(\d")
 
@@ -32,7 +32,7 @@ class GoSyntax:
         own = {name for node in nodes for name in map(text, tree.declared(node))}
         # A package's names are written after its own, so only a program that imports none can pass for the library.
         stands_alone = all(is_standard(path) for _, path, _ in tree.imports(fragment.root)) and fragment.is_runnable
-        outputs = [each.line - 1 for each in self.comments(code) if each.alone and _OUTPUT.match(f"//{each.text}")]
+        outputs = [each.line - 1 for each in self.comments(code) if each.alone and _OUTPUT.match(each.text)]
         found = []
         for node, following in zip(nodes, [*nodes[1:], None], strict=False):
             source = written[node.start_byte : node.end_byte].decode(errors="replace").rstrip()
@@ -69,14 +69,8 @@ class GoSyntax:
 
     def comments(self, code: str) -> list[Comment]:
         """Without an Example function's, since `go test` compares those."""
-        lines, found = code.split("\n"), []
-        for top in tree.parse(code).named_children:
-            for node in () if tree.name_of(top).startswith("Example") else walk(top, "comment"):
-                line = first_line(node)
-                is_alone = lines[line - 1].lstrip().startswith(("//", "/*"))
-                said = re.sub(r"\A//|\A/\*|\*/\Z", "", text(node)).split("\n")
-                found += [Comment(line + more, each, is_alone or more > 0) for more, each in enumerate(said)]
-        return found
+        tops = (top for top in tree.parse(code).named_children if not tree.name_of(top).startswith("Example"))
+        return list(comments_of(code, (node for top in tops for node in walk(top, "comment"))))
 
     def value(self, text: str) -> object:
         with suppress(ValueError, RecursionError):

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from docagent.languages.facts import NO_VALUE, Comment, Import, Place, Statement, Use
 from docagent.languages.rust import rustdoc, tree
 from docagent.languages.rust.tree import field_text
-from docagent.languages.trees import field, first_line, last_line, text, walk
+from docagent.languages.trees import comments_of, field, first_line, last_line, text, walk
 
 _NAMES = ("identifier", "type_identifier")
 _PATHS = (*_NAMES, "scoped_identifier", "scoped_type_identifier")
@@ -36,10 +36,8 @@ class RustSyntax:
         return found
 
     def comments(self, code: str) -> list[Comment]:
-        lines = code.split("\n")
-        nodes = walk(tree.parse(rustdoc.revealed(code)), "line_comment")
-        said = {first_line(node): text(node).lstrip("/!").strip() for node in nodes}
-        return [Comment(line, words, lines[line - 1].lstrip().startswith("//")) for line, words in said.items()]
+        code = rustdoc.revealed(code)
+        return list(comments_of(code, walk(tree.parse(code), "line_comment")))
 
     def value(self, text: str) -> object:
         """A compiled program reports no values, so there is nothing to compare one with."""

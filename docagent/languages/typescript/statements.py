@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from docagent.languages.facts import Comment, Import, Place, Statement, Use
-from docagent.languages.trees import field, first_line, last_line, parts, text, walk
+from docagent.languages.trees import comments_of, field, first_line, last_line, parts, text, walk
 from docagent.languages.typescript import TYPED_TAGS, UNTYPED_TAGS, imports, literals, syntax
 from docagent.languages.typescript.api.files import SCRIPTS
 from docagent.languages.typescript.api.names import GLOBALS
@@ -34,14 +34,7 @@ class TypeScriptSyntax:
         return [_statement(node, source) for node in nodes if node.type not in ("empty_statement", "hash_bang_line")]
 
     def comments(self, code: str) -> list[Comment]:
-        lines, found = code.encode(errors="replace").split(b"\n"), []
-        for node in walk(syntax.parse(code)):
-            if node.type == "comment":
-                (first, start), (last, end) = node.start_point, node.end_point
-                alone = not (lines[first][:start] + lines[last][end:]).strip()
-                said = re.sub(r"\A//|\A/\*+|\*/\Z|(?<=\n)[ \t]*\*(?!/)", "", text(node))
-                found += [Comment(line, each.strip(), alone) for line, each in enumerate(said.split("\n"), first + 1)]
-        return found
+        return list(comments_of(code, walk(syntax.parse(code), "comment")))
 
     def value(self, text: str) -> object:
         return literals.value(text)

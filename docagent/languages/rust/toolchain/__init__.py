@@ -53,6 +53,8 @@ class Cargo(NamesOnly):
         self._builder = builder = Builder(repo.root, crate, sandbox, may_install=options.install)
         super().__init__(repo, library, builder.places[crate.name])
         self.shortfalls = builder.shortfalls
+        if crate.workspace is not repo:
+            repo.siblings.append(crate.workspace)
         self._blocks = Blocks(builder, sandbox)
         self._reader = Reader(library, [self.library, *builder.places.values()])
         self.stand_ins = {

@@ -28,7 +28,7 @@ class NamesOnly(Unbuilt):
 
     def __init__(self, repo: Repo, library: Library, copy: Path) -> None:
         super().__init__(library, copy)
-        self._repo = repo
+        self._repo, self._api = repo, library
         self.builtins = tree.PRELUDE | library.everyday
 
     def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:
