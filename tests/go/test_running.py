@@ -274,7 +274,7 @@ def test_a_library_for_a_newer_go_says_so(make_repo):
         pass
 
 
-def test_without_go_only_names_are_checked(make_repo, monkeypatch):
+def test_without_go_only_names_are_checked(make_repo, monkeypatch, caplog):
     root = make_repo(SHOP)
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     with pytest.raises(MissingDependencyError, match="--no-run"), opened(root):
@@ -282,3 +282,4 @@ def test_without_go_only_names_are_checked(make_repo, monkeypatch):
     with opened(root, run=False) as gate:
         assert found_in(gate, "shop.NewCart()") == ""
         assert "undefined: shop.Open" in found_in(gate, "shop.Open()")
+    assert "Only the library's names are checked" in caplog.text
