@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from docagent.check.blame import Blame
+from docagent.check.blame import Blame, library_frames
 from docagent.check.excuses import is_counterexample
 from docagent.check.words import LibraryWords
 from docagent.languages.events import Diagnostic, Error, Fate, Progress, Trouble
@@ -28,6 +28,7 @@ class Coverage:
         self._started: set[tuple[int, str, int]] = set()
         self._failed: set[tuple[int, str, int]] = set()
         self._ended: dict[int, set[int]] = {part.index: set() for part in parts}  # Lines of pieces that ended well.
+        self._refused: set[tuple[int, int]] = set()  # Lines whose call the library turned down on purpose.
         self._last_success = -1
         sources = {f"<block {part.index}>": [part.index] for part in parts}
         for record in records:
@@ -38,6 +39,8 @@ class Coverage:
                 if isinstance(event, Progress):
                     places = {(index, event.function, event.line) for index in sources.get(event.file, ())}
                     (self._failed if event.failed else self._started).update(places)
+                elif isinstance(event, Error) and event.deliberate and library_frames(event):
+                    self._refused |= {(index, line) for file, line in event.frames for index in sources.get(file, ())}
             is_uncaught = any(isinstance(event, Error) and event.fate is Fate.UNCAUGHT for event in record.events)
             went_well = reply.ending in (actions.FINISHED, actions.SERVING) and not (reply.status or is_uncaught)
             if isinstance(task.action, Code | Command) and went_well:
@@ -54,6 +57,11 @@ class Coverage:
             return line in self._ended[part.index] or (part.kind is Kind.FILE and self._last_success > part.index)
         places = {(part.index, place.function, at) for at in place.lines}
         return not places.isdisjoint(self._started) and places.isdisjoint(self._failed)
+
+    def reached_library(self, part: Part, line: int) -> bool:
+        """Whether the line's one method was called and raised, which shows that it exists."""
+        members = [use for each in part.statements for use in each.mentions if use.line == line and use.parts[1:]]
+        return (part.index, line) in self._refused and len(members) == 1 and members[0].called
 
     def unproven(self, part: Part) -> list[Use]:
         uses = [use for each in part.statements for use in each.mentions]
@@ -89,6 +97,8 @@ def diagnosed(
     for each in sorted(found, key=lambda each: (each.trouble is Trouble.WRONG_TYPE, "Missing" in each.message)):
         line = part.own_line(each.line) if each.index == part.index else None
         if line is None or (not each.is_silent and coverage.completed(part, each.line, each.column)):
+            continue
+        if each.trouble is Trouble.NO_MEMBER and coverage.reached_library(part, each.line):
             continue
         is_elided = any(one.is_elided and each.line in one.lines for one in part.statements)
         if is_loose and (is_counterexample(comments, each.line) or (is_elided and each.trouble not in _NAMES)):
@@ -134,6 +144,7 @@ def invented(
         for part in parts
         if not part.is_persons
         for use in coverage.unproven(part)
+        if not coverage.reached_library(part, use.line)
         for name in use.parts[1:]
         # Frameworks make names such as `choice_set` and `get_size_display` from the page's own.
         if own.isdisjoint([name.lower(), *name.split("_")[:1], *name.split("_")[1:-1]]) and not words.has(name)

@@ -130,9 +130,7 @@ class Trial:
                 (self._compare_persons if is_persons else self._compare)(judgement, index, slot)
                 if find_varying and slot.exchange.printed and not (is_persons or slot.is_comment or judgement.varies):
                     is_on_page = slot.exchange.shown.strip() or slot.key in judgement.corrections
-                    judgement.varies = bool(is_on_page) and self._varies(
-                        index, slot, slot.key not in judgement.corrections
-                    )
+                    judgement.varies = bool(is_on_page) and self._needs_note(index, slot, judgement)
         return judgement
 
     def _at(self, block: Block, line: int, message: str, detail: str = "") -> Finding:
@@ -224,14 +222,19 @@ class Trial:
             message = "output is shown for an example that was not run"
         return self._at(block, slot.line, message, output.difference(slot.exchange.shown, true))
 
-    def _varies(self, index: int, slot: _Slot, is_kept: bool = False) -> bool:
-        printed, shown = slot.exchange.printed or "", _texts(slot.exchange)[0]
-        if is_kept and output.GAP in shown:  # The page may leave out all that varies.
+    def _needs_note(self, index: int, slot: _Slot, judgement: Judgement) -> bool:
+        shown = _texts(slot.exchange)[0]
+        if slot.key not in judgement.corrections and output.GAP in shown:  # The page may leave out all that varies.
             others = (_texts(again)[1] or "" for again in self._other_runs(index, slot))
-            return not all(output.fits(shown, output.present(text, whole=True), loose=False) for text in others)
+            if all(output.fits(shown, output.present(text, whole=True), loose=False) for text in others):
+                return False
+        return self._varies(index, slot, varying.surprising_part)
+
+    def _varies(self, index: int, slot: _Slot, part_of: Callable[[str], str] = str) -> bool:
+        printed = part_of(slot.exchange.printed or "")
         if self.run.outcomes[index].shows_chance or varying.shows_the_time(printed):
             return True
-        return any(not output.same(printed, again.printed or "") for again in self._other_runs(index, slot))
+        return any(not output.same(printed, part_of(again.printed or "")) for again in self._other_runs(index, slot))
 
     def _fits_what_is_steady(self, index: int, slot: _Slot, *, loose: bool) -> bool:
         shown, printed = _texts(slot.exchange)

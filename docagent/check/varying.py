@@ -11,6 +11,8 @@ _TIME = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _TOKEN = re.compile(rf"\d{{4}}[-/]\d\d[-/]\d\d(?:[T ]{_TIME})?|{_TIME}|\w+(?:(?<=[\da-f])-\w+|(?<=\d)\.\d+)*|\s+|.")
 _IN_ANY_VALUE = frozenset(".:+-/=")
 _RECENT_MINUTES = 5
+# "1 passed in 0.02s", Node's "(1.2ms)" and "duration_ms 41.5", and an HTTP response's date.
+_PLAINLY_VARIES = re.compile(r"(?im)(?:\bin |\()\d+\.\d+ ?m?s\b|\bduration_ms:? [\d.]+|^date: \w{3}, .* GMT\s*$")
 
 Item = str | frozenset[str]  # A character, or a stretch that varies: letters, digits and these signs.
 
@@ -18,6 +20,11 @@ Item = str | frozenset[str]  # A character, or a stretch that varies: letters, d
 def shows_the_time(printed: str) -> bool:
     """A database or a compiled program reads a clock that the second run cannot move."""
     return bool(output.ADDRESS.search(printed)) or any(map(_is_now, _TOKEN.findall(printed) if ":" in printed else ()))
+
+
+def surprising_part(printed: str) -> str:
+    """Without what no reader expects to match, which needs no note."""
+    return _PLAINLY_VARIES.sub("", printed)
 
 
 def fits(shown: str, printed: str, again: str, *, loose: bool) -> bool:

@@ -67,6 +67,14 @@ def load(path):
     return open(path).read()
 
 
+class Jar:
+    pass
+
+
+def with_lid(jar):
+    setattr(jar, "un" + "screw", boom)
+
+
 def book(day):
     if day < datetime.date.today():
         raise ValueError("that day is past")
@@ -179,6 +187,18 @@ def test_a_file_that_the_server_never_loads_did_not_run(gate):
     page = console("$ python -m http.server 8000") + saved(USE + "print(pantry.double(1))", "unused.py")
     verdict = judge(gate, page + console("$ curl -so /dev/null localhost:8000"))
     assert verdict.passed and verdict.not_run == 1
+
+
+def test_a_method_made_at_run_time_exists_if_it_raises(gate):
+    code = "jar = pantry.Jar()\npantry.with_lid(jar)\ntry:\n    {}\nexcept RuntimeError as error:\n    print(error)"
+    assert judge(gate, block(USE + code.format("jar.unscrew()")) + shows("boom")).passed
+    assert not judge(gate, block(USE + code.format("jar.unscrew().pour()")) + shows("boom")).passed
+
+
+@pytest.mark.parametrize(("text", "is_noted"), [("1 passed in {}s", False), ("{} jars", True)])
+def test_a_duration_needs_no_note(gate, text, is_noted):
+    step = block(USE + f"import time\nprint({text!r}.format(time.time() % 1000), pantry.double(1))")
+    assert (label(VARIES, "English") in judge(gate, step).text) == is_noted
 
 
 def test_a_page_without_its_library_is_refused(tmp_path):
