@@ -186,6 +186,22 @@ class «Cart|Base»:
     assert saved(root, pages) == pages
 
 
+def test_a_name_is_followed_though_no_error_names_it_and_a_docstring_keeps_the_word(history):
+    source = """\
+class Span:
+    '''It may be atomic.'''
+    def __getattr__(self, name):
+        raise AttributeError
+    @property
+    def «atomic|whole»(self):
+        return len([self]) == 1
+"""
+    page = "```pycon\n>>> import shop\n>>> span = (lambda: shop.Span())()\n>>> span.«atomic|whole»\nTrue\n```\n"
+    root, _, pages = renamed(history, PYPROJECT | {"shop.py": source}, {"README.md": page})
+    assert not fix(root)["findings"]
+    assert saved(root, pages) == pages
+
+
 def test_what_only_looks_like_a_rename_is_left(history):
     source = """\
 «def parse_date(text):\n    return text.split("-")|def parse_dates(texts):\n    return list(texts)»

@@ -56,7 +56,7 @@ def _suspects(repair: Repair, codes: Sequence[Code], today: Version) -> Iterator
     imported = [name_in(one.path) for code in codes if code.is_faulty for one in code.statement.imports]
     troubled = [code for code in codes if code.is_faulty or code.judgement.wrong_output]
     members = [word.text for code in troubled for word in code.words if word.is_key or word.chain]
-    sources = words_in("\n".join(today.sources.values()))
+    sources = set(today.tokens("\n".join(today.sources.values())))  # A docstring may use the old name as a word.
     yield [*(word for word in imported if word in today.names), *(word for word in members if word not in sources)]
 
 
