@@ -10,6 +10,11 @@ from tests.support import PROJECT, commit_all, require_sandbox, write_files
 collect_ignore = ["sandbox", "action"] if os.name == "nt" else []
 
 
+def pytest_xdist_auto_num_workers():
+    """Many tests mostly wait, for a server, a reloader or a time limit."""
+    return (os.cpu_count() or 1) + 2
+
+
 @pytest.fixture(autouse=True)
 def skipped_without_a_sandbox(monkeypatch):
     """Where there is no sandbox, a test is skipped at the moment that it opens one."""
