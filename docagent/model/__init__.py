@@ -31,7 +31,7 @@ def connect(options: Options) -> "Model | None":
 
 
 def load_libraries() -> None:
-    """Those that a first request needs. They take half a second, which can be spent while something else waits."""
+    """Those that a first request needs. They take half a second, so the other core can work meanwhile."""
     import_module("docagent.model.transport")
     import_module("docagent.model.tokens").count(".")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from docagent.errors import DocagentError, MissingDependencyError
 from docagent.languages.api import Definition
+from docagent.languages.background import in_background, without_collection
 from docagent.model import connect, load_libraries, tokens
 from docagent.page import parse
 from docagent.repo import Repo
@@ -125,15 +126,13 @@ class RunContext(ExitStack):
 
 @contextmanager
 def open_context(options: Options, *, will_ask: bool = False) -> Iterator[RunContext]:
-    """If it `will_ask` a model, that one's libraries load while the sandbox builds and imports the user's."""
-    from concurrent.futures import ThreadPoolExecutor
-
     with RunContext(options.open_repo(), options) as context:
+        if will_ask and context.meter:  # The reading goes into the cache while the model's libraries load.
+            with without_collection(), in_background(lambda: context.read(options.budget)) as wait:
+                load_libraries()
+                wait()
         context.survey.require_source()
-        with ThreadPoolExecutor(1) as pool:
-            if will_ask and context.meter:
-                pool.submit(load_libraries)
-            _ = context.gate  # A library that does not import stops the run before anything is spent.
+        _ = context.gate  # A library that does not import stops the run before anything is spent.
         context.start_log(options.output)
         try:
             yield context
