@@ -191,7 +191,10 @@ class TypeChecker:
         options = _OPTIONS | {"paths": self._paths, "typeRoots": [str(modules / "@types")]}
         config.write_text(json.dumps({"compilerOptions": options, "files": files}), encoding="utf-8")
         argv: list[str | Path] = [*self._installation.tsc, "-p", config, "--pretty", "false"]
-        done = self._sandbox.run(argv, cwd=self._sandbox.scratch(), timeout=120, static=self._installation.is_trusted)
+        # The native tsc otherwise starts four checkers, each of which reads the standard declarations.
+        argv += ["--singleThreaded"] if len(self._installation.tsc) == 1 else []
+        scratch, is_trusted = self._sandbox.scratch(), self._installation.is_trusted
+        done = self._sandbox.run(argv, cwd=scratch, env={"GOGC": "400"}, timeout=120, static=is_trusted)
         if done.stopped or (done.exit_code and "error TS" not in done.output):
             raise InputError(f"tsc could not check the examples: {done.stopped or done.output.strip()[-300:]}")
         return [
