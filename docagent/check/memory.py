@@ -3,7 +3,7 @@
 Only runs are kept. A page's prose and links are judged anew each time, since other pages bear on them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ from docagent.repo.names import PAGES
 from docagent.repo.surroundings import surroundings
 from docagent.run.outcomes import Cause
 from docagent.run.plan import Address
+from docagent.run.session import machine_slowness
 from docagent.settings import Options
 from docagent.survey import Survey
 
@@ -41,9 +42,8 @@ class Memory:
         return {job: replace(run, toolchain=self._runner.toolchain_for(run.installing)) for job, run in kept.items()}
 
     def keep(self, page: str, runs: Mapping[Job, Run]) -> None:
-        causes = {problem.cause for run in runs.values() for outcome in run.outcomes for problem in outcome.problems}
         reads_a_page = any(self._names_a_page(job.blocks) for job in runs)
-        if not (Cause.LIMIT in causes or reads_a_page or self._runner.fell_short):
+        if not (reads_a_page or self._runner.fell_short or self._runner.was_cancelled):
             bare = {job: replace(run, toolchain=None) for job, run in runs.items()}
             cache.store(self._repo.root, _name_for(page), bare, self._key)
 
@@ -64,6 +64,12 @@ class Memory:
         texts = map(self._survey.text, self._survey.library.sources)
         naming = "\n".join(text for text in texts if any(ending in text for ending in endings))
         return {page for page in pages if PurePosixPath(page).name not in naming}
+
+
+def may_have_lacked_time(runs: Iterable[Run]) -> bool:
+    """An example that loops for ever is always stopped. On a busy machine, so is one that is only slow."""
+    causes = {problem.cause for run in runs for outcome in run.outcomes for problem in outcome.problems}
+    return Cause.LIMIT in causes and machine_slowness() > 1
 
 
 def _name_for(page: str) -> str:

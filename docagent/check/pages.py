@@ -108,7 +108,7 @@ def check_packages(packages: Sequence[PackagePages]) -> tuple[Report, bool]:
         report.skipped.append(f"{counted(number, 'example')} {what} ({reason}).")
     stopped = [each for each in report.unchecked if each.message.startswith("the example was stopped")]
     report.skipped += [f"{each}." for each in stopped]  # A person's example may loop for ever on purpose.
-    return report, is_settled and not (report.stopped or reasons[Reason.NO_SANDBOX])
+    return report, is_settled and not reasons[Reason.NO_SANDBOX]
 
 
 def _review(package: PackagePages, report: Report) -> tuple[dict[str, Review], bool]:

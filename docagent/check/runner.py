@@ -90,6 +90,10 @@ class Runner:
         """Some package could not be had. The next try may succeed, so what follows from it is not to be remembered."""
         return bool(self.toolchain and self.toolchain.shortfalls)
 
+    @property
+    def was_cancelled(self) -> bool:
+        return self._sandbox.is_closed
+
     def toolchain_for(self, installing: Sequence[Part]) -> Toolchain | None:
         return self.toolchain and self._with_packages(installing)[0]
 

@@ -59,7 +59,7 @@ def follow(
         fatal[position] = records[position]
 
 
-def _slowness() -> float:
+def machine_slowness() -> float:
     """How far time limits stretch, so that a busy machine does not fail a good page."""
     waiting = os.getloadavg()[0] if hasattr(os, "getloadavg") else 0  # Windows has none.
     return min(max(waiting / (os.cpu_count() or 1), 1.0), _MOST_SLOWNESS)
@@ -96,7 +96,7 @@ class _Session:
         shift = 0 if not self._seed else _FIRST_SHIFT if self._seed == 1 else _LATER_SHIFT * self._seed
         env = {**self._launch.env, "DOCAGENT_SEED": str(self._seed), "DOCAGENT_SHIFT": str(shift), "TERM": "dumb"}
         start = f"import sys; sys.path.append({str(self._sandbox.tools / 'reader')!r}); import _reader.__main__"
-        slowness = _slowness()
+        slowness = machine_slowness()
         result = self._sandbox.run(
             [reader_python(), "-I", "-S", "-B", "-X", "utf8", "-c", start],
             cwd=self._home,

@@ -45,7 +45,7 @@ class Sandbox:
         self._running: set[socket.socket] = set()
         self._changed = Condition()
         self._turns = Semaphore(_AT_ONCE)
-        self._closed = False
+        self.is_closed = False
 
     def __enter__(self) -> Self:
         self._repo.copy_to(self.library)
@@ -53,7 +53,7 @@ class Sandbox:
 
     def __exit__(self, *_: object) -> None:
         with self._changed:
-            self._closed = True
+            self.is_closed = True
             for channel in self._running:
                 with suppress(OSError):
                     channel.shutdown(socket.SHUT_WR)
@@ -136,7 +136,7 @@ class Sandbox:
         channel, theirs = socket.socketpair()
         with channel, theirs, self._turns:
             with self._changed:
-                if self._closed:
+                if self.is_closed:
                     return Result(1, "", "it was cancelled")
                 self._running.add(channel)
             try:
@@ -149,7 +149,7 @@ class Sandbox:
     def _run_bare(self, job: Job) -> Result:
         from docagent.sandbox.watchdog import execute
 
-        return execute(job, cancelled=lambda: self._closed)
+        return execute(job, cancelled=lambda: self.is_closed)
 
     def _scratch_of(self, path: Path) -> Path:
         name = path.relative_to(self._scratches).parts[0]

@@ -4,8 +4,9 @@ import logging
 
 import pytest
 
-from docagent.check import runner
+from docagent.check import memory, runner
 from docagent.check.report import check_pages
+from docagent.run import plan
 from docagent.sandbox import client
 from docagent.settings import load_options
 from tests.check.pages import block
@@ -61,6 +62,15 @@ def test_a_fault_in_prose_is_remembered_and_a_failing_example_is_always_run_agai
     edit(root / "docs/more.md", "+ 1\n3", "+ 1\n4")
     first, second = check(), check()
     assert first == second and "docs/more.md:6" in first[0] and first[1] > 0
+
+
+@pytest.mark.parametrize(("slowness", "runs_again"), [(1.0, 0), (3.0, 1)])
+def test_a_stopped_example_is_remembered_only_from_a_quiet_machine(root, check, monkeypatch, slowness, runs_again):
+    monkeypatch.setattr(plan, "STATEMENT_SECONDS", 0.3)
+    monkeypatch.setattr(memory, "machine_slowness", lambda: slowness)
+    write_files(root, {"docs/wait.md": block("import time\ntime.sleep(60)")})
+    assert check_pages(load_options(root)).stopped == 1
+    assert check() == ([], runs_again)
 
 
 def test_another_version_behind_the_same_command_runs_everything_again(check, monkeypatch):
