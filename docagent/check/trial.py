@@ -206,7 +206,7 @@ class Trial:
             return
         fits = printed is not None and output.fits(shown, output.present(printed, whole=True), loose=False)
         if fits or (printed is not None and self._fits_what_is_steady(index, slot, loose=False)):
-            has_guesses = exchange.shown.count(output.GAP) > true.count(output.GAP)
+            has_guesses = shown.strip() == output.GAP or exchange.shown.count(output.GAP) > true.count(output.GAP)
             if has_guesses and not (output.shortens(exchange.shown, printed or "") or slot.is_comment):
                 judgement.corrections[slot.key] = true
         elif slot.is_comment:

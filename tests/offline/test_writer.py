@@ -81,6 +81,13 @@ def test_the_readme_comes_first_then_docstrings_then_the_command(sample):
     assert all(verdict.passed and verdict.printed for verdict in sample[2].judge(steps))
 
 
+def test_the_command_step_shows_a_long_help(splitbill):
+    options = "[parser.add_argument(f'--option-{n}') for n in range(8)]\n    paid = dict("
+    edit(splitbill / "splitbill/cli.py", "paid = dict(", options)
+    write_tutorial(Options(splitbill, offline=True))
+    assert "  --option-7 OPTION_7\n" in (splitbill / "tutorial.md").read_text(encoding="utf-8")
+
+
 def test_each_proposed_step_runs_alone_when_pasted(sample):
     blocks = [block for step in propose(*sample) for block in parse(step).blocks]
     assert len(blocks) == 5

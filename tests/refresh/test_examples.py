@@ -70,3 +70,11 @@ def test_help_follows_the_command(readme):
     edit(readme.root / "splitbill/cli.py", "what each person paid", "who paid how much")
     readme.refresh()
     assert "who paid how much" in readme.text and "what each person paid" not in readme.text
+
+
+def test_a_long_help_is_shown_whole(readme):
+    options = "[parser.add_argument(f'--option-{n}') for n in range(20)]\n    paid = dict("
+    edit(readme.root / "splitbill/cli.py", "paid = dict(", options)
+    readme.mark("cli").refresh()
+    assert "  --option-19 OPTION_19\n" in readme.text
+    assert not readme.refresh().written

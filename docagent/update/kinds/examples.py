@@ -26,6 +26,8 @@ def command_help(section: Section, draft: Draft) -> str:
         if name not in declared:
             raise InputError(f"the manifest declares no command `{name}`. It has: {', '.join(declared) or 'none'}.")
     prompts = [f"$ {shlex.join([*words, '--help'])}" for words in chosen or [[name] for name in declared]]
-    if prompts == [block.code.partition("\n")[0] for block in parse(section.body, prose=False).blocks]:
+    sessions = [block.code.partition("\n") for block in parse(section.body, prose=False).blocks]
+    if prompts == [prompt for prompt, _, shown in sessions if shown.strip()]:
         return draft.steps[0].true_text  # It keeps output that differs only in its volatile parts.
-    return "\n\n".join(fence(prompt, "console") for prompt in prompts)
+    # The gate fills a gap, but leaves a long output out where the page shows none.
+    return "\n\n".join(fence(f"{prompt}\n...", "console") for prompt in prompts)

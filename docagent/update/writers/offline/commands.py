@@ -41,7 +41,8 @@ def help_step(survey: Survey, gate: Gate) -> list[str]:
     if not re.fullmatch(r"\w[\w.-]*", name):
         return []
     text = f"The package also installs the {inline_code(name)} command. Ask it what it can do:"
-    step = f"## Use the command line\n\n{text}\n\n{fence(f'$ {name} --help', 'console')}"
+    session = fence(f"$ {name} --help\n...", "console")  # With no gap to fill, the gate would leave a long help out.
+    step = f"## Use the command line\n\n{text}\n\n{session}"
     [verdict] = gate.judge([step])
     is_tidy = verdict.text.count("\n") <= _LONGEST_HELP and "error:" not in verdict.text
     return [step] if verdict.passed and verdict.printed and is_tidy else []
