@@ -31,11 +31,9 @@ _READERS_OWN = re.compile(
 _SETS_VARIABLE = re.compile(r"(?i:environment variable)|\bexport [A-Z_]+=")
 _DEFINITION = re.compile(r"@|(?:export |async )*(?:def|class|function) ")
 _NO_METHOD = re.compile(r"\.([\w$]+) is not a function")
-# The language objects to how a value is used. An empty one is often where the reader's data would have been, and a
-# built-in function, a class or a module is often what a name such as `input` found in place of the reader's variable.
-_MISUSE = re.compile(
-    r"(?:Type|Attribute)Error: (?!.*(?:NoneType|undefined|null|builtin_function|ellipsis|'(?:type|module|function)'))"
-)
+_MISUSE = re.compile(r"(?:Type|Attribute)Error: (?!.*(?:NoneType|undefined|null))")  # No value may be for want of data.
+# What a name such as `input`, or an import that was guessed, finds in place of the reader's variable.
+_STAND_IN = re.compile(r"builtin_function|'(?:type|module|function|ellipsis)'")
 _QUOTED_NAME = re.compile(r"[`']([\w$]+)[`']")
 _ONLY_LAYOUT = "the two differ only in order or layout, or in what one leaves out"
 _LEAST_LIKENESS = 0.5
@@ -61,6 +59,8 @@ class Evidence:
             return self._against_name(part, problem, doubt)
         if doubt:  # A session or a notebook was at least typed in this order once.
             return doubt._replace(is_grave=doubt.is_grave and not _was_recorded(part))
+        if _STAND_IN.search(problem.message):
+            return Doubt("a name in it may stand for something of the reader's")
         if method := _NO_METHOD.search(problem.message):
             return self._against_missing(method[1])
         is_misuse = _MISUSE.match(problem.message) and not problem.by_design

@@ -94,6 +94,7 @@ class PageReader:
         credits = _CONTRIBUTORS.search(text)
         lines = range(*(text.count("\n", 0, at) + 1 for at in credits.span())) if credits else ()
         links = (link for link in document.links if not (link.line in lines and link.text.startswith("#")))
+        links = (link for link in links if not re.search(rf"(?<!!)\[\]\({re.escape(link.text)}\)", text))  # Invisible.
         return replace(document, blocks=tuple(blocks), links=tuple(links))
 
     def _settings_above(self, path: str) -> list[str]:

@@ -117,7 +117,8 @@ def _statement(line: int, source: str, body: list[ast.stmt]) -> Statement:
     calls = {id(node.func): node for node in nodes if isinstance(node, ast.Call)}
     inner = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
     read = [node for node in nodes if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)]
-    mentions = tuple(_use(node, id(node) in calls) for node in read if id(node) not in inner)
+    applied = {*calls, *(id(each) for node in nodes for each in getattr(node, "decorator_list", ()))}
+    mentions = tuple(_use(node, id(node) in applied) for node in read if id(node) not in inner)
     defines, every_bound = _bound(_in_scope(module)), _bound(iter(nodes))
     is_assignment = all(isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign) for node in body)
     loaded = {node.id for node in read if isinstance(node, ast.Name)}
