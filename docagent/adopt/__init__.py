@@ -8,7 +8,7 @@ from docagent.adopt.readme import with_markers
 from docagent.adopt.source import Source, find_source
 from docagent.adopt.workflow import VARIABLE, has_workflow, workflow_path, workflow_text
 from docagent.errors import InputError
-from docagent.repo.git import tracked_files, work_tree
+from docagent.repo.git import run_git, tracked_files, work_tree
 from docagent.repo.names import is_markdown
 from docagent.repo.userfile import UserFile, replace_all
 from docagent.settings import load_options
@@ -87,7 +87,16 @@ def adopt(root: Path, choices: Choices) -> Adoption:
             _add_hooks(adoption, source, library, has_markers)
         if choices.workflow and not has_workflow(top, library):
             _add_workflow(adoption, source, library, choices)
+        _name_ignored_files(adoption)
     return adoption
+
+
+def _name_ignored_files(adoption: Adoption) -> None:
+    """Under a rule such as `.*`, a new workflow would never show in `git status`."""
+    names = "\0".join(adoption.files).encode()
+    ignored = run_git(adoption.top, "check-ignore", "-z", "--stdin", stdin=names, may_find_nothing=True)
+    for name in ignored.decode().split("\0")[:-1]:
+        adoption.notes.append(f"Git ignores {name}. Add it with `git add --force`.")
 
 
 def _add_markers(adoption: Adoption, root: Path) -> bool:

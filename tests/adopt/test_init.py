@@ -293,3 +293,9 @@ def test_the_hook_covers_every_page_that_docagent_keeps(make_repo, library, argu
     init(root / library)
     assert load_config(root / CONFIG)["repos"][0]["hooks"][0]["args"] == arguments
     assert init(root / library).changes == []
+
+
+def test_a_new_file_that_git_ignores_is_named(make_repo):
+    root = make_repo({"README.md": README, ".gitignore": ".github/\n", "cafe.py": "def pay(): ..."})
+    notes = [note for note in init(root).notes if "ignores" in note]
+    assert notes == [f"Git ignores {WORKFLOW}. Add it with `git add --force`."]
