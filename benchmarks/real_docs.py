@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.libraries import HOME
+from docagent.check.findings import Finding, by_cause
 
 _TAGS = {"python": r"py|python3?|pycon|ipython3?", "typescript": r"[cm]?[jt]sx?|javascript|typescript"}
 _ENDINGS = {"python": r"py", "typescript": r"[cm]?[jt]sx?"}
@@ -72,7 +73,8 @@ def measure(name: str, entry: dict, folder: Path, results: Path) -> Counter[str]
         else:
             saved.write_bytes(run.stdout)
     report = json.loads(saved.read_text()) if saved.exists() else {"examples": [], "findings": []}
-    counts, others = Counter(findings=len(report["findings"])), []
+    counts, others = Counter(places=len(report["findings"])), []
+    counts["findings"] = len(by_cause(Finding(**each) for each in report["findings"]))
     read = [
         each | {"path": (root / each["file"]).resolve()} for each in report["examples"] if each["state"] != "unread"
     ]
@@ -88,7 +90,7 @@ def measure(name: str, entry: dict, folder: Path, results: Path) -> Counter[str]
             if not re.search(entry.get("only", ""), "\n".join(text.split("\n")[span.start - 1 : span.stop - 1])):
                 continue
             states = [each["state"] for each in seen if each["line"] < span.stop and each["last_line"] >= span.start]
-            counts.update(held=1, seen=bool(states), ran="ran" in states)
+            counts.update(held=1, seen=bool(states), ran="ran" in states or "in doubt" in states)
             counts.update(passed="ran" in states and flagged.isdisjoint(span))
             others += [] if "ran" in states else [f"{file}:{span.start}: {states[0] if states else 'not seen'}\n"]
     saved.with_suffix(".txt").write_text("".join(others))
@@ -103,7 +105,7 @@ def main() -> None:
     parser.add_argument("--clones", type=Path, default=HOME / "real-docs")
     chosen = parser.parse_args()
     chosen.results.mkdir(parents=True, exist_ok=True)
-    total, columns = Counter[str](), ("held", "seen", "ran", "passed", "findings")
+    total, columns = Counter[str](), ("held", "seen", "ran", "passed", "findings", "places")
     print(f"{'':<36}", *(f"{column:>8}" for column in columns))
     for name, entry in groups[chosen.group].items():
         total += (counts := measure(name, entry, chosen.clones, chosen.results))

@@ -224,4 +224,6 @@ def _promises_more(part: Part, outcome: Outcome, problem: Problem) -> bool:
     if is_asserted or part.block.shown or part.block.value or not part.source:
         return True
     shown = (each for each in outcome.exchanges if each.line + each.source.count("\n") >= problem.line)
-    return any(each.shown.strip() for each in shown) or any(line >= problem.line for line in part.source.watched)
+    # A comment was not copied from a run, so it does not outweigh a library that refuses on purpose.
+    is_commented = any(line >= problem.line for line in part.source.watched) and not problem.by_design
+    return is_commented or any(each.shown.strip() for each in shown)
