@@ -18,15 +18,20 @@ def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) 
     """Gives each fragment the imports that its page expects readers to know."""
     on_page = {one.name: one for part in parts for each in part.statements for one in each.imports}
     known: dict[int | None, set[str]] = {}
+    latest: dict[str, Import] = {}
     for part in parts:
         if not (source := part.source) or source.program is None:
             continue
         defined = known.setdefault(source.program, set())
         own = {name for each in source.statements for name in each.defines}
+        uses = [use for each in source.statements for use in each.mentions]
+        # An aside may have imported a module in place of its function of the same name.
+        defined -= {name for name, one in latest.items() if source.is_persons and _calls_module(one, uses)}
+        latest = {name: one for name, one in latest.items() if name in defined - own}
+        latest |= {one.name: one for each in source.statements for one in each.imports}
         words = words_of([source.text]) - defined
         in_scope = (one for line in part.block.scope for each in syntax.statements(line) for one in each.imports)
         given = {one.path if one.name == "*" else one.name: one for one in in_scope if one.name in {*words, "*"}}
-        uses = [use for each in source.statements for use in each.mentions]
         given = {name: one for name, one in given.items() if name not in defined and not _calls_module(one, uses)}
         missing = {name for each in source.statements for name in each.uses} - own - defined - given.keys()
         found = (

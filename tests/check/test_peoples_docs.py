@@ -156,6 +156,10 @@ PYTHON = {
     "docs/includes.md": (block('--8<-- "docs_src/first.py"'), []),
     "docs_src/first.py": ("import kiln\nkiln.hours(1, speed=2)\n", ["kiln.hours(1, speed=2)"]),
     "docs/guesses.md": (block("kiln(100)") + block("import kiln\nkiln.hours(1)"), []),
+    "docs/aside.md": (
+        block("from kiln import kiln") + block("import kiln") + session(">>> kiln(100)\n2.0"),
+        ["2.0"],
+    ),
     "docs/keywords.md": (
         block(
             "kiln.Options(rate=1)\nkiln.Options(pace=1)\nkiln.Later(kiln.hours, rate=1)\nkiln.Later(kiln.hours, pace=1)"
