@@ -75,7 +75,7 @@ class _Chooser:
     def candidates(self) -> Iterator[tuple[Example, list[Program], list[Definition]]]:
         for example in self._examples():
             programs = list(filter(self._is_fit, self._completer.programs(example)))
-            uses = self._uses(programs[0]) if programs else []
+            uses = self._uses(programs[0], example) if programs else []
             if uses and self._adds_something(example, uses):
                 yield example, programs, uses
 
@@ -104,10 +104,13 @@ class _Chooser:
         yield from sources.in_files(self._survey)
         yield from (each for each in self._on_pages if not each.earlier and not _is_for_beginners(each))
 
-    def _uses(self, program: Program) -> list[Definition]:
+    def _uses(self, program: Program, example: Example) -> list[Definition]:
         page = parse(fence(program.code, self._survey.language.tags[0]))
         words = set(re.findall(r"[\w$]+", "\n".join(program.body)))
         named = [each for each in self._survey.named_in(page) if each in self._rank]
+        # In its own doc comment, a shared name means the subject, unless its import would be our guess.
+        if (subject := example.subject) and re.search(rf"(?:\.|import .*\b){re.escape(subject.name)}\b", example.code):
+            named = [subject, *(each for each in named if each.name != subject.name)]
         spelled = [each for each in named if words & {path.rpartition(".")[2] for path in (each.path, *each.aliases)}]
         return sorted(spelled, key=self._rank.__getitem__)
 

@@ -12,7 +12,9 @@ from docagent.page.syntax import COMMENT, block_tokens, find_markers, lines_at
 _MARKUP = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]|!!!|\?\?\?))")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_DOCSTRING_CODE = re.compile(r"(:[\w:]{1,40}:|\{[\w:]{1,40}\})?(`{1,2})([^`]+)\2(?!`)_{0,2}|\{@link ([^{}]+)\}")
+_DOCSTRING_CODE = re.compile(
+    r"(:[\w:]{1,40}:|\{[\w:]{1,40}\})?(`{1,2})([^`]+)\2(?!`)_{0,2}|\{@link(?:code|plain)? ([^{}\s|]+)[^{}]*\}"
+)
 _WRAPPED_PAGE = re.compile(
     r"\s*(`{3,}|~{3,})(?:markdown|md|(?=\s*\n#+ ))[ \t]*\n(.*)\n\1\s*", re.DOTALL | re.IGNORECASE
 )

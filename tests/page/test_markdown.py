@@ -19,7 +19,7 @@ def test_repository_text_stays_text(text):
 
 
 def test_docstring_markup_becomes_inline_code():
-    text = "Make a :class:`~shop.Cart` of ``a|b``,\n{@link pay} for *all* snake_case"
+    text = "Make a :class:`~shop.Cart` of ``a|b``,\n{@linkcode pay the till} for *all* snake_case"
     assert docstring_prose(text) == "Make a `shop.Cart` of `a|b`, `pay` for \\*all\\* snake_case"
 
 
