@@ -81,6 +81,16 @@ def test_the_readme_comes_first_then_docstrings_then_the_command(sample):
     assert all(verdict.passed and verdict.printed for verdict in sample[2].judge(steps))
 
 
+def test_a_name_that_two_modules_share_gets_a_step_from_each_docstring(opened, tmp_path):
+    source = 'def size(x):\n """Measure it.\n\n >>> from pair.{0} import size\n >>> size({1})\n {1}\n """\n return x'
+    files = {f"pair/{name}.py": source.format(name, number) for number, name in enumerate(("left", "right"), 1)}
+    root = write_files(tmp_path, files | {"pair/__init__.py": "", "pyproject.toml": '[project]\nname = "pair"'})
+    repo, facts, gate, options = opened(root)
+    for wanted in facts.resolve("size"):
+        [step] = propose(repo, facts, gate, options, wanted=[wanted])
+        assert f"from {wanted.path.rpartition('.')[0]} import size" in step
+
+
 def test_the_command_step_shows_a_long_help(splitbill):
     options = "[parser.add_argument(f'--option-{n}') for n in range(8)]\n    paid = dict("
     edit(splitbill / "splitbill/cli.py", "paid = dict(", options)

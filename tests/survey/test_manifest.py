@@ -100,6 +100,11 @@ def test_with_no_manifest_nothing_is_said_to_be_on_a_registry(surveyed):
     assert (manifest.name, manifest.install, manifest.dependencies) == ("shop", "", ("attrs",))
 
 
+def test_setup_py_may_read_its_requirements_from_a_folder(surveyed):
+    files = {"setup.py": "setup(name='shop', install_requires=read('base.txt'))", "requirements/base.txt": "attrs\n"}
+    assert surveyed(CODE | files).library.manifest.dependencies == ("attrs",)
+
+
 def test_a_private_package_is_not_installed_by_name(surveyed):
     private = '[project]\nname = "shop"\nclassifiers = ["Private :: Do Not Upload"]\n'
     assert surveyed(CODE | {"pyproject.toml": private}).library.manifest.install == "pip install path/to/shop"

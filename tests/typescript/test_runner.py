@@ -270,6 +270,18 @@ def test_untyped_commonjs_with_a_dependency_of_the_projects_own(tmp_path):
         assert "do not give a reader `tally-base`" in said(judge(gate, own))
 
 
+def test_a_commonjs_library_may_import_a_packages_file_without_its_ending(tmp_path):
+    files = {
+        "package.json": json.dumps({"name": "tally", "main": "lib/index.js", "dependencies": {"tally-base": "1"}}),
+        ".gitignore": "node_modules",
+        "node_modules/tally-base/package.json": "{}",
+        "node_modules/tally-base/lib/start.js": "exports.start = 40",
+        "src/index.ts": 'import { start } from "tally-base/lib/start"\nexport const sum = (n: number) => start + n',
+    }
+    with open_gate(write_files(tmp_path, files)) as gate:
+        assert printed(gate, block('import { sum } from "tally"\nconsole.log(sum(2))', "js")) == ["42\n"]
+
+
 def test_a_committed_manifest_that_git_ignores_still_names_the_package(tmp_path):
     fields = {"name": "tally", "type": "module", "exports": "./main.js"}
     root = commit_all(write_files(tmp_path, {"package.json": json.dumps(fields), "main.js": "export const one = 1"}))

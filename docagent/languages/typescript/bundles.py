@@ -5,11 +5,12 @@ import os
 import posixpath
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from docagent.errors import BrokenLibraryError
 from docagent.languages.siblings import from_root
-from docagent.languages.typescript.api.files import DECLARED, TYPED, Files, is_test, stem
+from docagent.languages.typescript.api.files import DECLARED, TYPED, Files, is_test, package_of, stem
 from docagent.languages.typescript.api.package import Package
 from docagent.sandbox import Sandbox
 
@@ -24,6 +25,7 @@ _LONE_DEFAULT = (
 )
 _IMPORT_WITHOUT_ENDING = re.compile(rb"""((?:\bfrom |\bimport\()['"])(\.[^'"\n]*)(?<!\.[jt]s)(?=['"])""")
 _NAMED_IMPORT = re.compile(r'(?m)^import \{([\w\s,$]+)\} from ("(?!\.|node:)[^"]+");$')
+_DEEP_IMPORT = re.compile(r'(?m)^(?:import|export) .*?"((?:@[\w.-]+/)?\w[\w.-]*/[\w./-]+)(?=";$)')
 # esbuild keeps an `export * from "package"` only if it stands in the entry file itself.
 _HANDED_ON = re.compile(r'(?m)^import \* as \w+_star\d* from ("[^"]+");$')
 _FLAGS = (
@@ -62,7 +64,8 @@ def publish(package: Package, copy: Path, sandbox: Sandbox, esbuild: Path | None
         _spell_out_imports(package.files, copy)
     elif bundles:
         for bundle in (copy / _BUILT).glob("*.mjs"):
-            _write(bundle, _NAMED_IMPORT.sub(_as_a_bundler_would, bundle.read_text(encoding="utf-8")))
+            text = _DEEP_IMPORT.sub(partial(_as_require_would, sandbox), bundle.read_text(encoding="utf-8"))
+            _write(bundle, _NAMED_IMPORT.sub(_as_a_bundler_would, text))
     exports: dict[str, object] = {}
     for entry in package.entries:
         stem = f"./{_BUILT}/{bundles.get(entry.source)}"
@@ -78,6 +81,14 @@ def publish(package: Package, copy: Path, sandbox: Sandbox, esbuild: Path | None
         name: copy / (f"{_BUILT}/{bundles[source]}.mjs" if source in bundles else source)
         for name, source in package.commands.items()
     }
+
+
+def _as_require_would(sandbox: Sandbox, found: re.Match[str]) -> str:
+    """A library that is published as CommonJS may name a file in another package without its ending."""
+    modules = sandbox.tools / "node_modules"
+    manifest = modules / package_of(found[1]) / "package.json"
+    endings = (".js", "/index.js") if manifest.is_file() and b'"exports"' not in manifest.read_bytes() else ()
+    return found[0] + next((each for each in endings if (modules / f"{found[1]}{each}").is_file()), "")
 
 
 def _as_a_bundler_would(found: re.Match[str]) -> str:

@@ -20,7 +20,9 @@ def arguments_in(script: str) -> Table:
             for argument in node.named_children[-1].named_children:
                 given[field_text(argument, "name")] = _value(field(argument, "value"), values)
     if "install_requires" in given and given["install_requires"] is None:
-        given["requirements"] = re.findall(r"[\w/]*requirements\.txt", script)[:1]
+        read = re.findall(r"""install_requires *= *\w+\(["']([\w/-]+\.txt)""", script)
+        names = (read or re.findall(r"[\w/]*requirements\.txt", script))[:1]
+        given["requirements"] = [folder + name for name in names for folder in ("", "requirements/")]
     return given
 
 
