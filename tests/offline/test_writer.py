@@ -82,7 +82,8 @@ def test_the_readme_comes_first_then_docstrings_then_the_command(sample):
 
 
 def test_a_name_that_two_modules_share_gets_a_step_from_each_docstring(opened, tmp_path):
-    source = 'def size(x):\n """Measure it.\n\n >>> from pair.{0} import size\n >>> size({1})\n {1}\n """\n return x'
+    doc = "Gives the size of a thing.\n\n    >>> from pair.{0} import size\n    >>> size({1})\n    {1}\n    "
+    source = f'def size(thing):\n    """{doc}"""\n    return thing'
     files = {f"pair/{name}.py": source.format(name, number) for number, name in enumerate(("left", "right"), 1)}
     root = write_files(tmp_path, files | {"pair/__init__.py": "", "pyproject.toml": '[project]\nname = "pair"'})
     repo, facts, gate, options = opened(root)
