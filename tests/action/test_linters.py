@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+import tomllib
 
 import pytest
 
@@ -39,3 +40,9 @@ def test_the_linter_finds_nothing(workflows, command):
         pytest.skip(f"{command[0]} is not installed")
     done = subprocess.run([program, *command[1:]], cwd=workflows, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_action_pins_every_dependency():
+    declared = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    pinned = re.findall(r"(?m)^([\w-]+)==", (PROJECT / "constraints.txt").read_text("utf-8"))
+    assert {re.match(r"[\w-]+", each)[0] for each in declared} - set(pinned) == set()
