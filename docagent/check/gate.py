@@ -46,6 +46,7 @@ class Review:
     mentions: int  # Names and links in its prose.
     left_out: list[tuple[range, str]]  # The lines of each example that is "unread" or "skipped".
     is_settled: bool = True  # Not if an example failed, or was stopped on a busy machine: it may pass the next time.
+    is_stale: bool = False  # A finding is in a tutorial step that docagent keeps.
 
 
 class Gate:
@@ -165,7 +166,8 @@ class Gate:
         if is_settled and used.keys() != remembered.keys():
             self._memory.keep(path, used)
         findings, unchecked = _in_order(findings, path), _in_order(unchecked, path)
-        return Review(document, findings, unchecked, judgements, mentions, left_out, is_settled)
+        is_stale = any(each.file == path and each.line in ours for each in findings)
+        return Review(document, findings, unchecked, judgements, mentions, left_out, is_settled, is_stale)
 
     def unsettled(self, path: str) -> Findings:
         """Of a page or source file on disk, with no regard to its past."""

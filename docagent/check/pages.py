@@ -138,6 +138,7 @@ def _review(package: PackagePages, report: Report) -> tuple[dict[str, Review], b
 
 def _count(page: str, review: Review, report: Report, reasons: Counter[Reason]) -> None:
     report.pages += 1
+    report.stale += [page] if review.is_stale else []
     report.checked += review.mentions
     report.examples += [Example(page, span.start, span.stop - 1, state) for span, state in review.left_out]
     for judgement in review.judgements:

@@ -37,6 +37,7 @@ class Report:
     unread: int = 0
     marked_skip: int = 0  # Examples that their page says to skip.
     examples: list[Example] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)  # Tutorials with a finding in a step that docagent keeps.
 
 
 def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:

@@ -1,6 +1,7 @@
 """`docagent check`."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -69,7 +70,15 @@ def _summary(report: "Report", causes: int, is_listed: bool) -> str:
     summary = f"{headline} in {counted(report.pages, 'page')}. Examples: {examples}."
     if report.unchecked and not is_listed:
         summary += f" {counted(len(report.unchecked), 'place')} not run or not compared: see --list-unchecked."
-    return f"`docagent fix` may repair some of these.\n{summary}" if report.findings else summary
+    return "\n".join([*_advice(report), summary])
+
+
+def _advice(report: "Report") -> Iterator[str]:
+    faulty = {each.file for each in report.findings}
+    if faulty.intersection(report.stale):
+        yield "`docagent refresh --all` mends the steps that docagent wrote."
+    if faulty.difference(report.stale):
+        yield "`docagent fix` may repair some of these."
 
 
 def _annotate(report: "Report") -> None:

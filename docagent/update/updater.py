@@ -87,7 +87,8 @@ class Update:
         needs_a_model = bool(section or options.topic or options.translates)
         if not meter and (needs_a_model or (page.by_a_model and not (options.offline and options.force))):
             if not section:
-                log.warning("%s needs a model, and none is configured. Set OPENAI_API_KEY or --base-url.", page.name)
+                # A hook ignores the key, so the remedy is a command as well.
+                log.warning("%s needs a model. Run `docagent refresh --all` with a key or --base-url.", page.name)
             return
         if not options.dry_run:
             page.file.require_writable()

@@ -26,6 +26,16 @@ def test_findings_are_printed_and_annotated(splitbill):
     assert "\n::error file=splitbill/docs/guide.md,line=3::AttributeError" in done.stdout
 
 
+def test_the_advice_names_the_command_that_mends_the_page(splitbill):
+    docagent("tutorial", "--offline", cwd=splitbill)
+    edit(splitbill / "splitbill/settle.py", "} pays {", "} owes {")
+    ours = docagent("check", cwd=splitbill).stdout
+    assert "`docagent refresh --all`" in ours and "`docagent fix`" not in ours
+    write_files(splitbill, {"docs/guide.md": BROKEN})
+    theirs = docagent("check", "docs", cwd=splitbill).stdout
+    assert "`docagent fix`" in theirs and "`docagent refresh --all`" not in theirs
+
+
 def test_json_for_a_page_named_from_outside_its_package(splitbill):
     done = docagent("check", "--json", "splitbill/README.md", cwd=splitbill.parent)
     report = json.loads(done.stdout)
