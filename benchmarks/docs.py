@@ -45,11 +45,13 @@ def pages(bench: Bench) -> Iterator[Row]:
             page.write_text(re.sub(r"(?m)^\s*>>> .*", rf"\g<0>  # copy {number}", page.read_text("utf-8")), "utf-8")
     commit_all(scaled)
     command, source = [*_CHECK, "docs"], Path(bench.library.source, "__init__.py")
-    base, ours = (_after_editing(root / source, bench, command, root) for root in (plain, scaled))
+    base = _after_editing(plain / source, bench, command, plain)
+    first = bench.run(command, scaled, statuses=_FOUND_OR_NOT, whole_tree=True)
+    _add_line(scaled / source)
+    ours = bench.run(command, scaled, statuses=_FOUND_OR_NOT)
     yield Row("check, ten times the pages", ours.output.strip().rpartition("\n")[2])
     yield slower("check, ten times the pages", ours, "the docs themselves", base, _SCALE)
-    _add_line(scaled / source)
-    yield memory("check, all processes", bench.run(command, scaled, statuses=_FOUND_OR_NOT, whole_tree=True), 500)
+    yield memory("check, all processes", first, 500)
 
 
 def rich(bench: Bench) -> Iterator[Row]:
@@ -58,7 +60,7 @@ def rich(bench: Bench) -> Iterator[Row]:
     subprocess.run(["git", "clone", "-q", _clone_of_rich(), root], check=True)
     first = bench.run(_CHECK, root, statuses=_FOUND_OR_NOT)
     yield Row("check, rich's docs", f"{first}; {first.output.strip().splitlines()[-1]}")
-    unchanged = median(lambda: bench.run(_CHECK, root, statuses=_FOUND_OR_NOT), bench.repeats)
+    unchanged = bench.warm(_CHECK, root, statuses=_FOUND_OR_NOT)
     yield slower("check, rich's docs unchanged", unchanged, "cog --check", bench.warm(bench.cog_check), 8)
 
 

@@ -100,6 +100,7 @@ LIBRARIES = {
         Library("boltons", "26.2.0", "boltons", doctests=("boltons",)),
         Library("immer", "11.2.26", "src", registry="npm"),
         Library("true-myth", "9.4.0", "src", registry="npm"),
+        Library("zod", "4.7.2", "src", registry="npm"),
         Library("rxjs", "7.8.2", "src", registry="npm", large=True),
     )
 }

@@ -92,16 +92,14 @@ def check(bench: Bench) -> Iterator[Row]:
 
 
 def fix(bench: Bench) -> Iterator[Row]:
-    """A commit renames the most used name that a tutorial calls, and `fix` follows it with no model."""
+    """A commit renames the longest of the taught names that a tutorial calls, and `fix` follows it with no model."""
     root = bench.copy("fixed")
     taught = json.loads(bench.run([DOCAGENT, "plan", "--json"], root).output)["taught"]
     names = [name for each in taught if f"{(name := each['path'].rpartition('.')[2])}(" in bench.page]
     (root / "guide.md").write_text(bench.page, encoding="utf-8")
     commit_all(root)
-    for file in (root / bench.library.source).rglob("*.[pt][ys]") if names else ():
-        file.write_text(
-            re.sub(rf"\b{names[0]}(?=[(<]| as |,?$)", "renamed", file.read_text("utf-8"), flags=re.M), "utf-8"
-        )
+    for file in (root / bench.library.source).rglob("*.[pt][ys]"):
+        file.write_text(re.sub(rf"\b{max(names, key=len)}\b", "renamed", file.read_text("utf-8")), "utf-8")
     commit_all(root)
 
     def once() -> Timing:
@@ -109,7 +107,7 @@ def fix(bench: Bench) -> Iterator[Row]:
         return bench.run([DOCAGENT, "fix", "--offline", "guide.md"], root, statuses=(0, 1))
 
     timing = median(once, bench.repeats)
-    yield Row("fix, a rename", f"{timing}; {timing.output.strip().splitlines()[-1]}")
+    yield Row("fix, a rename", f"{timing}; {timing.output.count('is now')} places mended")
 
 
 def mcp(bench: Bench) -> Iterator[Row]:
