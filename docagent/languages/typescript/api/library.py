@@ -152,7 +152,9 @@ class _Api:
         name = path.rpartition(".")[2]
         whole = Declaration(name, "module", 1, 1, f"namespace {name}")
         found = self._graph.modules[target.file].declarations.get(target.local, whole)
-        signature = re.sub(rf"(?<= ){re.escape(found.name)}(?![\w$])", name, found.signature, count=1)
+        signature = found.signature
+        if name != found.name:
+            signature = re.sub(rf"(?<= ){re.escape(found.name)}(?![\w$])", name, signature, count=1)
         if target in self._defaults:
             signature = f"export default {signature}"
         bases = [(name, self._graph.resolve(target.file, Link("", name))) for name in found.bases]

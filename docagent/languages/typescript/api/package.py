@@ -107,7 +107,7 @@ class Package:
                 guessed = [*paths, f"src/{key[2:]}"] if any(path.endswith(SCRIPTS) for path in paths) else paths
                 found += [
                     self._entry(self.name + key[1:].replace("*", part), _filled(guessed, part))
-                    for part in self._matches(key, paths)
+                    for part in dict.fromkeys(self._matches(key, paths))
                 ]
         return list({entry.specifier: entry for entry in found if entry}.values())
 
@@ -143,8 +143,11 @@ class Package:
                 continue
             inner = re.sub(r"^[^/]*/((esm?|cjs|types|src)/)?", "", before)
             pattern = re.compile(f"(?:{re.escape(before)}|src/{re.escape(inner)})([^_].*){re.escape(after)}")
-            scripts = (file for file in sorted(self.files.visible) if file.endswith(SCRIPTS) and not is_test(file))
-            yield from (found[1] for file in scripts if (found := pattern.fullmatch(stem(file))))
+            yield from (found[1] for script in self._script_stems if (found := pattern.fullmatch(script)))
+
+    @cached_property
+    def _script_stems(self) -> list[str]:
+        return [stem(file) for file in sorted(self.files.visible) if file.endswith(SCRIPTS) and not is_test(file)]
 
     def _links(self) -> dict[str, str]:
         repository = self.fields.get("repository")

@@ -10,18 +10,27 @@ session.connect();
 session.post("Profiler.enable");
 session.post("Profiler.startPreciseCoverage");
 
+const lineStarts = new Map();
+/** Both count from 0. A bundle has thousands of lines, so it is read once. */
+function lineAndColumn(file, offset) {
+  if (!lineStarts.has(file)) {
+    lineStarts.set(file, [0, ...Array.from(fs.readFileSync(file, "utf8").matchAll(/\n/g), ({ index }) => index + 1)]);
+  }
+  const line = lineStarts.get(file).findLastIndex((start) => start <= offset);
+  return [line, offset - lineStarts.get(file)[line]];
+}
+
 function* callsIn({ url, functions }) {
   const file = nameOf(url);
   if (!isLibrary(file)) return;
-  const [code, map] = [fs.readFileSync(file, "utf8"), findSourceMap(url)];
   for (const { functionName, ranges } of functions) {
     const name = functionName.replace(/^_(?=[A-Z])/, ""); // As esbuild spells a class that names itself.
     if (!name || !ranges[0].count) continue;
-    const lines = code.slice(0, ranges[0].startOffset).split("\n");
-    const source = map?.findEntry(lines.length - 1, lines.at(-1).length);
+    const [line, column] = lineAndColumn(file, ranges[0].startOffset);
+    const source = findSourceMap(url)?.findEntry(line, column);
     yield source?.originalSource
       ? { file: nameOf(source.originalSource), line: source.originalLine + 1, name }
-      : { file, line: lines.length, name };
+      : { file, line: line + 1, name };
   }
 }
 
