@@ -105,6 +105,17 @@ def test_setup_py_may_read_its_requirements_from_a_folder(surveyed):
     assert surveyed(CODE | files).library.manifest.dependencies == ("attrs",)
 
 
+def test_setup_py_may_gather_its_arguments_in_a_dictionary(surveyed):
+    script = """
+        given = {"name": "shop", "entry_points": {"console_scripts": ["shop = shop:buy"]}}
+        quick = "ujson" + '; os_name == "posix"'
+        given["install_requires"] = ["attrs", quick, unknown()]
+        setup(**given)
+    """
+    manifest = surveyed(CODE | {"setup.py": script}).library.manifest
+    assert (manifest.dependencies, manifest.commands) == (("attrs", 'ujson; os_name == "posix"'), {"shop": "shop:buy"})
+
+
 def test_a_private_package_is_not_installed_by_name(surveyed):
     private = '[project]\nname = "shop"\nclassifiers = ["Private :: Do Not Upload"]\n'
     assert surveyed(CODE | {"pyproject.toml": private}).library.manifest.install == "pip install path/to/shop"

@@ -6,7 +6,7 @@ from typing import Any
 from tree_sitter import Node
 
 from docagent.languages.python.api import syntax
-from docagent.languages.tables import Table
+from docagent.languages.tables import Table, table
 from docagent.languages.trees import field, field_text, text, walk
 
 
@@ -15,10 +15,13 @@ def arguments_in(script: str) -> Table:
     values, given = Table(), Table()
     for node in walk(syntax.parse(script), "assignment", "call"):
         if node.type == "assignment":
-            values[field_text(node, "left")] = _value(field(node, "right"), values)
+            _assign(node, values)
         elif field_text(node, "function").endswith(("setup", "dict", "_packages")):
             for argument in node.named_children[-1].named_children:
-                given[field_text(argument, "name")] = _value(field(argument, "value"), values)
+                if argument.type == "dictionary_splat":
+                    given |= table(values, text(argument).removeprefix("**"))
+                else:
+                    given[field_text(argument, "name")] = _value(field(argument, "value"), values)
     if "install_requires" in given and given["install_requires"] is None:
         read = re.findall(r"""install_requires *= *\w+\(["']([\w/-]+\.txt)""", script)
         names = (read or re.findall(r"[\w/]*requirements\.txt", script))[:1]
@@ -26,13 +29,25 @@ def arguments_in(script: str) -> Table:
     return given
 
 
+def _assign(node: Node, variables: Table) -> None:
+    target, value = field(node, "left"), _value(field(node, "right"), variables)
+    if target and target.type == "subscript":
+        holder, key = variables.get(field_text(target, "value")), syntax.literal(field_text(target, "subscript"))
+        if isinstance(holder, dict) and isinstance(key, str):
+            holder[key] = value
+    else:
+        variables[text(target)] = value
+
+
 def _value(node: Node | None, variables: Table) -> Any:
-    """A literal, a variable, a sum of lists, or a dictionary of those. None for anything else."""
+    """A literal, a variable, or a sum, list or dictionary of those. None for anything else."""
     if node and node.type == "dictionary":
         pairs = (pair for pair in node.named_children if pair.type == "pair")
         keyed = ((syntax.literal(field_text(pair, "key")), field(pair, "value")) for pair in pairs)
         return {key: _value(value, variables) for key, value in keyed if isinstance(key, str)}
     if node and node.type == "binary_operator":
         left, right = (_value(field(node, side), variables) for side in ("left", "right"))
-        return left + right if isinstance(left, list) and isinstance(right, list) else None
+        return left + right if isinstance(left, list | str) and type(left) is type(right) else None
+    if node and node.type == "list":
+        return [_value(item, variables) for item in node.named_children if item.type != "comment"]
     return variables.get(text(node)) or syntax.literal(text(node))
