@@ -9,6 +9,8 @@ from docagent.languages.python.api import syntax
 from docagent.languages.tables import Table, table
 from docagent.languages.trees import field, field_text, text, walk
 
+_LONGEST_SUM = 100_000  # A few lines of `a = a + a` would fill the memory.
+
 
 def arguments_in(script: str) -> Table:
     """The literal arguments of `setup()`, and those held in a variable."""
@@ -47,7 +49,8 @@ def _value(node: Node | None, variables: Table) -> Any:
         return {key: _value(value, variables) for key, value in keyed if isinstance(key, str)}
     if node and node.type == "binary_operator":
         left, right = (_value(field(node, side), variables) for side in ("left", "right"))
-        return left + right if isinstance(left, list | str) and type(left) is type(right) else None
+        is_sum = type(left) in (list, str) and type(left) is type(right) and len(left) + len(right) < _LONGEST_SUM
+        return left + right if is_sum else None
     if node and node.type == "list":
         return [_value(item, variables) for item in node.named_children if item.type != "comment"]
     return variables.get(text(node)) or syntax.literal(text(node))
