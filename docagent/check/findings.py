@@ -57,7 +57,7 @@ class Verdict:
     blocked: bool = False  # It fails, or prints something else, only because an earlier step failed.
     unseen: tuple[str, ...] = ()  # Output in `text` that the step did not show, or only as `...`.
     output_removed: bool = False  # It showed output for code that cannot run here, and `text` does not.
-    omitted: tuple[str, ...] = ()  # The long output of commands, which `text` leaves out.
+    omitted: tuple[tuple[str, str], ...] = ()  # Commands with their long output, which `text` leaves out.
     skipped: tuple[Finding, ...] = ()  # Each block that was not run, and why.
     called: frozenset[str] = frozenset()  # Paths of the library's definitions that its code was seen to call.
     pictures: Mapping[str, bytes] = field(default_factory=dict)  # By the path that `text` links, from the root.

@@ -64,7 +64,7 @@ class Judgement:
     unchecked: list[Finding] = field(default_factory=list)
     corrections: dict[int, str] = field(default_factory=dict)  # The true output, by its prompt's line.
     changed_output: list[ChangedOutput] = field(default_factory=list)
-    omitted: list[str] = field(default_factory=list)
+    omitted: list[tuple[str, str]] = field(default_factory=list)
     varies: bool = False
     suspicions: list[Suspicion] = field(default_factory=list)  # Until they are settled.
     is_in_doubt: bool = False  # One was settled as no finding.
@@ -201,7 +201,7 @@ class Trial:
             return
         if not exchange.shown.strip():
             is_noise = exchange.lifelong is not None or (exchange.is_command and true.count("\n") > LONGEST_UNASKED)
-            judgement.omitted += [f"{exchange.source}\n{true}".lstrip()] if is_noise else []
+            judgement.omitted += [(exchange.source or judgement.block.code.strip(), true)] if is_noise else []
             judgement.corrections |= {} if is_noise else {slot.key: true}
             return
         fits = printed is not None and output.fits(shown, output.present(printed, whole=True), loose=False)

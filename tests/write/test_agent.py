@@ -280,6 +280,13 @@ def test_the_scratch_page_shows_all_its_output_and_is_apart_from_the_draft(split
     assert git(splitbill, "status", "--porcelain", "--ignored") == "?? tutorial.md\n"
 
 
+def test_the_scratch_page_answers_in_order_and_names_each_source(splitbill):
+    trial = "```sh\nseq 100 130\n```\n\n```python\nprint(6 * 7)\n```"
+    _, requests = run(splitbill, [write(trial, path="scratch.md"), write(*SHORT)], review=False)
+    [answer] = answers(requests[1])
+    assert answer.index("seq 100 130") < answer.index("115") < answer.index("Block 2 printed:\n    42")
+
+
 def test_what_the_model_finds_wrong_goes_to_the_maintainer_and_not_the_page(splitbill):
     notes = "- The README says that amounts are floats.\n\n- split() fails for no people."
     sent = [

@@ -18,7 +18,7 @@ _PROMPTS = ("$ ", ">>> ", "> ")
 
 
 class Output(NamedTuple):
-    start: str  # The first line of the block that printed it, unless it is a session and shows its own commands.
+    number: int  # Of the block that printed it. 0 for a session, which shows its own commands.
     text: str
     cut: bool
 
@@ -59,15 +59,18 @@ def _without_outputs(markdown: str) -> str:
 
 
 def _outputs(verdict: Verdict) -> list[Output]:
-    outputs = []
-    for block in parse(verdict.text).blocks:
+    outputs, omitted = [], list(verdict.omitted)
+    for number, block in enumerate(parse(verdict.text).blocks, 1):
         if block.shown:
-            outputs.append(_output(block.code.strip().partition("\n")[0], block.shown.text))
+            outputs.append(_output(number, block.shown.text))
         elif block.code.lstrip().startswith(_PROMPTS):
-            outputs.append(_output("", block.code))
-    return [*outputs, *(_output("", text) for text in verdict.omitted)]
+            outputs.append(_output(0, block.code))
+        while omitted and omitted[0][0] in block.code:
+            command, text = omitted.pop(0)
+            outputs.append(_output(0, f"{command}\n{text}"))
+    return outputs
 
 
-def _output(start: str, text: str) -> Output:
+def _output(number: int, text: str) -> Output:
     fitting = tokens.cut(text, LONGEST_OUTPUT)
-    return Output(start, fitting, cut=fitting != text)
+    return Output(number, fitting, cut=fitting != text)
