@@ -70,16 +70,7 @@ def commit_all(repo: Path) -> None:
 
 _CLICK_GUIDES = tuple(f"docs/{page}.md" for page in ("quickstart", "options", "arguments", "prompts", "testing"))
 # Its examples take their names from the tests' conftest.py.
-_SEMVER_DOCTESTS = (
-    "README.rst",
-    "docs",
-    "src",
-    "-o",
-    "pythonpath=src tests",
-    "-p",
-    "conftest",
-    "--ignore-glob=docs/*.py",
-)
+_SEMVER_DOCTESTS = ("README.rst", "docs", "src", "-o", "pythonpath=src tests", "-p", "conftest")
 
 LIBRARIES = {
     library.name: library

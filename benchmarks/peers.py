@@ -41,7 +41,8 @@ def cog(*arguments: str) -> Command:
 def doctests(import_from: Path, *arguments: str) -> Command:
     """With no plugin, and none of the project's own options, which add coverage and the like."""
     quiet = ("-q", "--tb=no", "-o", "addopts=", "-o", f"pythonpath={import_from}")
-    return [_installed("pytest") / "bin/pytest", *quiet, "--doctest-modules", "--doctest-glob=*.rst", *arguments]
+    docs = ("--doctest-modules", "--doctest-glob=*.rst", "--ignore-glob=docs/*.py")
+    return [_installed("pytest") / "bin/pytest", *quiet, *docs, *arguments]
 
 
 def readers() -> dict[str, Command]:
