@@ -79,6 +79,7 @@ def _places(repo: Repo, python: str | None) -> Iterator[str]:
         yield from _entries(folder / "node_modules")
     if top := work_tree(repo.root):  # A version that the manifest leaves out comes from the latest tag.
         yield from (f"{git_folder(top)}/{name}" for name in ("refs/tags", "packed-refs"))
+        yield f"{git_folder(top)}/shallow"  # More history can settle a failure that was in doubt.
     if any(file.endswith(COMPILED_SOURCES) for file in repo.files):  # Built extensions are ignored, and yet are used.
         for package in sorted({file.rpartition("/")[0] for file in repo.files if file.endswith(".py")}):
             yield from (path for path in _entries(repo.root / package) if path.endswith((".so", ".pyd")))
