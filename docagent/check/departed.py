@@ -29,6 +29,7 @@ def add_departed(judgements: Sequence[Judgement], page: str, run: Run, repo: Rep
     """Gives a fault to each unproven use of a name that the library had when that line was written."""
     uses = list(_unknown_names(judgements, run, survey))
     objects = _librarys_objects(run, survey) if uses else set()
+    has_star = any(one.name == "*" for part in run.parts for each in part.statements for one in each.imports)
     for file in {judgement.block.file or page for judgement, *_ in uses} if work_tree(repo.root) else ():
         own = [use for use in uses if (use[0].block.file or page) == file]
         with suppress(InputError):  # Git has not been given the page, say.
@@ -37,8 +38,8 @@ def add_departed(judgements: Sequence[Judgement], page: str, run: Run, repo: Rep
                 bare = name.lstrip(".")
                 if name not in departed or any(bare in each.message for each in judgement.faults):
                     continue
-                # A member may be another package's.
-                is_librarys = name == bare or start in objects
+                # A member may be another package's, and so may a name that `import *` brings.
+                is_librarys = (name == bare and not has_star) or start in objects
                 if is_librarys or (run.toolchain and run.toolchain.unheard_of([bare], run.modules)):
                     message = f"`{bare}` is no longer in the public API of {survey.library.manifest.name}"
                     judgement.faults.append(Finding(line, message, judgement.block.file or ""))

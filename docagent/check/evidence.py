@@ -31,7 +31,8 @@ _READERS_OWN = re.compile(
 _SETS_VARIABLE = re.compile(r"(?i:environment variable)|\bexport [A-Z_]+=")
 _DEFINITION = re.compile(r"@|(?:export |async )*(?:def|class|function) ")
 _NO_METHOD = re.compile(r"\.([\w$]+) is not a function")
-_MISUSE = re.compile(r"(?:Type|Attribute)Error: (?!.*(?:NoneType|undefined|null))")  # No value may be for want of data.
+_NO_ATTRIBUTE = re.compile(r"AttributeError: (?!'NoneType)")  # No value at all may be for want of the reader's data.
+_ERROR_NAME = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 # What a name such as `input`, or an import that was guessed, finds in place of the reader's variable.
 _STAND_IN = re.compile(r"builtin_function|'(?:type|module|function|ellipsis)'")
 _QUOTED_NAME = re.compile(r"[`']([\w$]+)[`']")
@@ -48,8 +49,10 @@ class Evidence:
         self._words = LibraryWords(survey)
 
     def against_problem(self, index: int, problem: Problem) -> Doubt | None:
-        if problem.doubt:
+        if problem.doubt or problem.cause is Cause.LIMIT:  # An example may loop for ever on purpose.
             return Doubt(problem.doubt, is_grave=True)
+        if problem.trouble_inside and problem.message.startswith("ImportError: cannot import name"):
+            return None
         if problem.trouble_inside in (Trouble.NO_MEMBER, Trouble.NO_MODULE, Trouble.NO_FILE):
             return Doubt("the library may need a build, or a newer runtime")
         if problem.cause is Cause.LIBRARY or not self._parts:
@@ -63,8 +66,8 @@ class Evidence:
             return Doubt("a name in it may stand for something of the reader's")
         if method := _NO_METHOD.search(problem.message):
             return self._against_missing(method[1])
-        is_misuse = _MISUSE.match(problem.message) and not problem.by_design
-        if not (is_misuse or _promises_more(part, self._outcomes[index], problem)):
+        lacks_attribute = _NO_ATTRIBUTE.match(problem.message) and not problem.by_design
+        if not (lacks_attribute or _promises_more(part, self._outcomes[index], problem)):
             return Doubt("the page shows no result for it, so the error may be meant")
         return None
 
@@ -158,7 +161,8 @@ class Evidence:
             return _ONLY_LAYOUT if _has_same_items(said, real) else ""
         if "Traceback" in shown:
             kinds = {output.squeezed(text).partition(":")[0] for text in (shown, printed)}
-            return "only the error's wording differs" if len(kinds) == 1 else ""
+            names = [set(_ERROR_NAME.findall(text)) for text in (shown, printed)]
+            return "only the error's wording differs" if len(kinds) == 1 or names[0] & names[1] else ""
         ours, theirs = (Counter(_words_in(output.squeezed(text, spaces=" "))) for text in (shown, printed))
         if ours <= theirs or theirs <= ours:
             return _ONLY_LAYOUT
@@ -226,4 +230,5 @@ def _promises_more(part: Part, outcome: Outcome, problem: Problem) -> bool:
     shown = (each for each in outcome.exchanges if each.line + each.source.count("\n") >= problem.line)
     # A comment was not copied from a run, so it does not outweigh a library that refuses on purpose.
     is_commented = any(line >= problem.line for line in part.source.watched) and not problem.by_design
-    return is_commented or any(each.shown.strip() for each in shown)
+    first = next((each.shown.strip() for each in shown if each.shown.strip()), "")
+    return is_commented or not (first == "" or first.startswith(("#", "//")))

@@ -24,13 +24,14 @@ class Doubt(NamedTuple):
     why: str
     is_grave: bool = False  # It is more likely meant, or the reader's to avoid, than a fault.
     name: str = ""  # The doubt ends if the library had this name when the line was written.
+    is_steady: bool = True  # Another run would give the same output.
 
     def spares(self, finding: Finding, passed: bool | None) -> Finding | None:
         """What to list in place of the finding, or None if that stands. `passed` is what its line used to do."""
         if passed or (passed is None and not self.is_grave):
             return None
         why = self.why if self.is_grave else f"it has long been so, and {self.why}"
-        return replace(finding, message=f"{why} ({finding.message})")
+        return replace(finding, message=f"{why} ({finding.message})") if why else finding
 
 
 def by_cause(findings: Iterable[Finding]) -> list[Finding]:

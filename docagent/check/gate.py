@@ -179,7 +179,7 @@ class Gate:
         return next(inspection.findings(self._judgements(step, inspection, {})))
 
     def _passed(self, page: str, is_edited: bool, finding: Finding, doubt: Doubt, block: Block | None) -> bool | None:
-        passed = self._past.passed(page, finding, block, is_edited=is_edited)
+        passed = self._past.passed(page, finding, doubt, block, is_edited=is_edited)
         if passed is False and doubt.name and has_departed(doubt.name, finding.file or page, self._repo, self._survey):
             return True
         return passed

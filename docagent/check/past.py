@@ -1,23 +1,21 @@
-"""What a page's examples did a month ago, which decides the failures that are in doubt.
+"""What a page's examples used to do, which decides the failures that are in doubt.
 
-A line that passed then and fails now is a finding, whatever the doubt. One that has failed all that time, with nobody
-minding, is only listed. For a line with no past, the doubt must be slight.
+A line that passed a month ago, or when its page was last written, is a finding whatever the doubt. One that has failed
+for that month, with nobody minding, is only listed. For a line with no past, the doubt must be slight.
 """
 
 import logging
 import posixpath
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
+from functools import cache as once
 
 from docagent import cache
-from docagent.check.findings import Finding
+from docagent.check.findings import Doubt, Finding
 from docagent.check.inspection import Findings
 from docagent.errors import InputError
 from docagent.languages.layout import role_of
@@ -37,13 +35,6 @@ Record = dict[tuple[str, ...], set[str]]  # What was wrong at each line of a pag
 _PROSE = ()
 
 
-class Base(NamedTuple):
-    top: Path
-    commit: str
-    is_old: bool  # Otherwise the history is too short, and this is its first commit.
-    changed: set[str]  # The files that differ now, by their paths from the top.
-
-
 class Past:
     """Several threads may ask. `open_judge` makes a gate for an earlier checkout, which lasts as long as the stack."""
 
@@ -51,84 +42,95 @@ class Past:
         self, options: Options, runtime: str, stack: ExitStack, open_judge: Callable[[Options, ExitStack], Judge]
     ) -> None:
         self._options, self._runtime, self._stack, self._open_judge = options, runtime, stack, open_judge
+        self._top = work_tree(options.root) or options.root
         self._lock = threading.Lock()
-        self._records: dict[str, Record] = {}
+        self._judge = once(self._new_judge)
+        self._record = once(self._kept_record)
+        self._git = once(self._lines_from_git)
 
-    def passed(self, page: str, finding: Finding, block: Block | None, *, is_edited: bool) -> bool | None:
+    def passed(self, page: str, finding: Finding, doubt: Doubt, block: Block | None, *, is_edited: bool) -> bool | None:
         """False only if it has long failed in this way. `is_edited` says that the text is not the one on disk."""
-        if not (base := self._base):
-            return None
-        folder = self._options.root.relative_to(base.top).as_posix()
-        own = {posixpath.normpath(f"{folder}/{file}") for file in (page, finding.file or page)}
-        if not (is_edited or own & base.changed or any(map(_may_be_run, base.changed))):
-            return False if base.is_old else None
-        troubles = self._record(page, base).get(_key(block, finding.line) if block else _PROSE)
-        if block and troubles == set():
-            return True
-        return False if base.is_old and _gist(finding) in (troubles or ()) else None
+        folder = self._options.root.relative_to(self._top).as_posix()
+        files = [posixpath.normpath(f"{folder}/{file}") for file in (page, finding.file or page)]
+        old = self._git("rev-list", "--first-parent", "-1", f"--before={date.today() - LONG_STANDING} 00:00", "HEAD")
+        for commit in old:
+            if not (is_edited or self._has_changed(commit, files)):
+                return False
+            troubles = self._troubles(commit, page, finding, block)
+            if troubles is not None and (not troubles or _gist(finding, exactly=doubt.is_steady) in troubles):
+                return not troubles
+        if doubt.is_grave:  # Otherwise it is a finding anyway.
+            for commit in self._git("rev-list", "-1", "HEAD", *(f"^{each}" for each in old), "--", *files):
+                if (is_edited or self._has_changed(commit, files)) and self._troubles(
+                    commit, page, finding, block
+                ) == set():
+                    return True
+        return None
 
-    def _record(self, page: str, base: Base) -> Record:
-        if page not in self._records:
-            key = (base.commit, self._options, self._runtime, date.today())
-            name = f"past-{cache.digest(page)}"
-            self._records[page] = cache.remember(self._options.root, name, key, lambda: self._run(page))
-        return self._records[page]
+    def _has_changed(self, commit: str, files: Sequence[str]) -> bool:
+        changed = self._git("diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
+        untracked = self._git("ls-files", "-zo", "--exclude-standard")
+        return any(each in files or _may_be_run(each) for each in (*changed, *untracked))
 
-    def _run(self, page: str) -> Record:
+    def _troubles(self, commit: str, page: str, finding: Finding, block: Block | None) -> set[str] | None:
+        """None if the line was not there."""
+        record = self._record(commit, page)
+        keys = _keys(block, finding.line) if block else [_PROSE]
+        return next((record[key] for key in keys if key in record), None)
+
+    def _kept_record(self, commit: str, page: str) -> Record:
+        name, key = f"past-{cache.digest(commit, page)}", (self._options, self._runtime, date.today())
+        return cache.remember(self._options.root, name, key, lambda: self._new_record(commit, page))
+
+    def _new_record(self, commit: str, page: str) -> Record:
         with self._lock:
-            judge = self._judge
+            judge = self._judge(commit)
         try:
             found = judge(page) if judge else Findings([])
         except InputError:  # The page was not there.
             return {}
-        record: Record = {_PROSE: set(map(_gist, found.in_prose))}
+        record: Record = {_PROSE: {_gist(each) for each in found.in_prose}} if found.in_prose else {}
         for each in found.judgements:
             for offset in range(each.block.code.count("\n") + 2):
-                record.setdefault(_key(each.block, each.block.line + offset), set())
+                record |= {key: set() for key in _keys(each.block, each.block.line + offset) if key not in record}
             for finding in (*each.faults, *each.wrong_output, *each.unchecked, *(one[0] for one in each.suspicions)):
-                record.setdefault(_key(each.block, finding.line), set()).add(_gist(finding))
+                for key in _keys(each.block, finding.line):
+                    record.setdefault(key, set()).update((_gist(finding), _gist(finding, exactly=True)))
         return record
 
-    @cached_property
-    def _judge(self) -> Judge | None:
-        base, options = self._base, self._options
-        assert base
-        log.info("Comparing with commit %s", base.commit[:7])
+    def _new_judge(self, commit: str) -> Judge | None:
+        options = self._options
+        log.info("Comparing with commit %s", commit[:7])
         try:
-            copy = self._stack.enter_context(checked_out(base.top, base.commit, purpose=f"past of {options.root}"))
-            root = copy / options.root.relative_to(base.top)
-            users = options.copy_of[1] if options.copy_of else base.top
+            copy = self._stack.enter_context(checked_out(self._top, commit, purpose=f"{options.root} at {commit}"))
+            root = copy / options.root.relative_to(self._top)
+            users = options.copy_of[1] if options.copy_of else self._top
             earlier = replace(options, root=root, copy_of=(copy, users))
             return self._open_judge(earlier, self._stack) if root.is_dir() else None
         except InputError:  # That version does not start.
             return None
 
-    @cached_property
-    def _base(self) -> Base | None:
-        if not (top := work_tree(self._options.root)):
-            return None
-
-        def listed(*args: str) -> list[str]:
-            return run_git(top, *args).decode(errors="replace").replace("\0", "\n").splitlines()
-
+    def _lines_from_git(self, *args: str) -> list[str]:
         try:
-            old = listed("rev-list", "--first-parent", "-1", f"--before={date.today() - LONG_STANDING} 00:00", "HEAD")
-            [commit] = old or listed("rev-list", "--first-parent", "--max-parents=0", "HEAD")
-            changed = listed("diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
-            return Base(top, commit, bool(old), {*changed, *listed("ls-files", "-zo", "--exclude-standard")})
-        except InputError:  # There is no commit yet.
-            return None
+            return run_git(self._top, *args).decode(errors="replace").replace("\0", "\n").splitlines()
+        except InputError:  # There is no checkout, or no commit yet.
+            return []
 
 
 def _may_be_run(file: str) -> bool:
     return role_of(file) == "source" and not file.lower().endswith(PAGES)
 
 
-def _gist(finding: Finding) -> str:
-    """Without line numbers and addresses."""
-    return re.sub(r"0x\w+|\d+", "", finding.message)
+def _gist(finding: Finding, *, exactly: bool = False) -> str:
+    """Without line numbers and addresses. `exactly` adds the difference in output, which the message does not give."""
+    difference = finding.detail if exactly and finding.detail.startswith("---") else ""
+    return re.sub(r"0x\w+|\d+", "", finding.message) + re.sub(r"0x\w+", "", difference)
 
 
-def _key(block: Block, line: int) -> tuple[str, ...]:
-    """A line is known by what leads up to it, so it stays the same one when it moves or its result is edited."""
-    return block.before, *block.code.split("\n")[: max(line - block.line, 1)]
+def _keys(block: Block, line: int) -> list[tuple[str, ...]]:
+    """A line is known by the code up to it, wherever that moves. If it was edited, it is known by what leads to it."""
+    lines, offset = block.code.split("\n"), line - block.line
+    return [
+        ("code", *lines[: offset + 1], *[""] * (offset >= len(lines))),
+        ("place", block.before, *lines[: max(offset, 1)]),
+    ]

@@ -21,7 +21,7 @@ from docagent.survey import Survey
 WHOLE_BLOCK = 0  # Stands for a line, where output belongs to a block and not to one of its prompts.
 LONGEST_UNASKED = 12  # Lines of a command's output that go on a page which shows none.
 
-_IN_PEOPLES_TEXT = {Cause.API, Cause.ARGUMENT, Cause.LIBRARY, Cause.ERROR}
+_IN_PEOPLES_TEXT = {Cause.API, Cause.ARGUMENT, Cause.LIBRARY, Cause.ERROR, Cause.LIMIT}
 _NEVER_ON_PURPOSE = {Cause.API, Cause.LIBRARY, Cause.CHEAT, Cause.LIMIT}
 _MOST_RUNS = 6
 # What these print depends on the reader's machine.
@@ -187,9 +187,9 @@ class Trial:
             else:
                 wrong = self._wrong(block, slot, true := output.present(printed))
                 changed = ChangedOutput(wrong.line, shown, true, slot.is_comment, bool(slot.exchange.source))
-                doubt = doubt or self._evidence.against_output(index, slot.exchange.line, shown, true)
                 if not doubt and self._varies(index, slot):
-                    doubt = Doubt("some of it changes from run to run")
+                    doubt = Doubt("some of it changes from run to run", is_steady=False)
+                doubt = doubt or self._evidence.against_output(index, slot.exchange.line, shown, true)
                 judgement.suspect(wrong, doubt, changed)
         if why:
             judgement.unchecked.append(self._at(block, slot.line, f"the output was not compared: {why}"))

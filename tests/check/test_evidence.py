@@ -58,6 +58,8 @@ IN_DOUBT = {
     "described": block(">>> shop.stock()\n<all that is for sale>"),
     "wording": block(">>> shop.price('egg')\nTraceback (most recent call last):\nLookupError: no egg"),
     "made_up": block("from shop import whatever"),
+    "remarked": block(">>> shop.price('egg')\n# We have none.\n>>> shop.price('jam')\n3"),
+    "wrong_type": block("sum(shop.stock())"),
     "runtime": block("shop.spawn()"),
     "conditional": block("from shop import tax"),
     "sketched_call": block("def later():\n    shop.price()"),
@@ -121,6 +123,28 @@ def test_a_name_that_left_long_ago_is_a_finding_and_one_that_never_was_is_listed
     assert flagged(long_ago(root)) == {"code", "prose"}
     edit(root / "shop.py", "return 3", "return 1 + 2")
     assert flagged(root) == {"code", "prose"}
+
+
+def test_a_name_that_a_star_import_may_bring_has_not_left(make_repo):
+    page = block("from os.path import *\nstart(yours)\ndef later():\n    return basename('a')")
+    root = make_repo(FILES | {"shop.py": "def basename(path):\n    return path\n"} | pages({"star": page}))
+    edit(root / "shop.py", "basename", "label")
+    assert not flagged(root)
+
+
+def test_an_old_doubt_does_not_cover_a_new_fault_on_its_line(tmp_path):
+    root = long_ago(write_files(tmp_path, FILES | pages({"order": IN_DOUBT["order"]})))
+    edit(root / "shop.py", '["jam", "tea"]', "None")
+    assert flagged(root) == {"order"}
+
+
+def test_a_recent_example_has_a_past_too_and_keeps_it_under_a_new_caption(tmp_path):
+    root = long_ago(write_files(tmp_path, FILES))
+    commit_all(write_files(root, pages({"grave": GRAVE, "endless": block("shop.stock()")})))
+    edit(root / "shop.py", '("jam", "tea")', '("jam",)')
+    edit(root / "shop.py", 'return ["jam", "tea"]', "while True: print('jam' * 9999)")
+    edit(root / "docs/grave.md", block("shop.price(item)"), "Then:\n\n" + block("shop.price(item)"))
+    assert flagged(root) == {"grave", "endless"}
 
 
 def test_a_shallow_clone_reports_all_but_the_grave_doubts(tmp_path):
