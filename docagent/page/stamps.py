@@ -1,4 +1,4 @@
-"""The record that a section carries of how it was written. It is a stored format: see docs/readme-sections.md."""
+"""The record that a section carries of how it was written. It is a stored format: see docs/stamps.md."""
 
 import re
 from collections.abc import Iterable
