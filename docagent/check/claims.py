@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 from docagent.check import output
@@ -172,10 +173,17 @@ def _same_call(said: str, actual: str) -> bool:
 def _same(said: object, real: object, *, in_part: bool = False) -> bool:
     """People round numbers. `in_part` also lets them leave out keys."""
     if isinstance(said, float) and isinstance(real, float | int):
-        return abs(said - real) < 0.1 ** len(repr(said).partition(".")[2])
+        return _is_shortened(said, real)
     if isinstance(said, list | tuple) and isinstance(real, type(said)):
         return len(said) == len(real) and all(_same(a, b, in_part=in_part) for a, b in zip(said, real, strict=True))
     if isinstance(said, dict) and isinstance(real, dict):
         has_keys = said.keys() <= real.keys() if in_part else said.keys() == real.keys()
         return has_keys and all(_same(said[key], real[key], in_part=in_part) for key in said)
     return said == real
+
+
+def _is_shortened(said: float, real: float) -> bool:
+    """Rounded, or cut off after two places or more."""
+    places = len(format(Decimal(repr(said)), "f").partition(".")[2])
+    is_rounded = abs(said - real) <= 0.5001 * 0.1**places
+    return said == real or is_rounded or (places > 1 and repr(real).startswith(repr(said)))

@@ -54,7 +54,8 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
             return True
     printed = squeezed(_WARNING.sub(r"\1" if "Warning" in shown else "", printed))
     return any(
-        _in_order(text.split(GAP), printed) or ("{" in text and _tokens(text) == _tokens(printed))
+        _in_order(text.split(GAP), printed)
+        or ("{" in text and _with_entries_sorted(text) == _with_entries_sorted(printed))
         for text in map(squeezed, readings(shown))
     )
 
@@ -113,9 +114,20 @@ def has_other_strings(shown: str, printed: str) -> bool:
     return any(one != other and one.replace(" ", "") == other.replace(" ", "") for one, other in pairs)
 
 
-def _tokens(text: str) -> Counter[str]:
-    """Entries of dictionaries and sets, whose order means nothing."""
-    return Counter(re.split(r"[{},]", text))
+def _with_entries_sorted(text: str) -> str:
+    """The order of a dictionary or a set means nothing, but that of a list does."""
+    open_brackets = [("", [""])]  # Each with its entries so far.
+    for token in re.findall(r"'[^']*'|.", text):
+        if token in ("(", "[", "{"):
+            open_brackets.append((token, [""]))
+        elif token in (")", "]", "}") and len(open_brackets) > 1:
+            bracket, entries = open_brackets.pop()
+            open_brackets[-1][1][-1] += bracket + ",".join(sorted(entries) if bracket == "{" else entries) + token
+        elif token == ",":
+            open_brackets[-1][1].append("")
+        else:
+            open_brackets[-1][1][-1] += token
+    return "".join(bracket + ",".join(entries) for bracket, entries in open_brackets)
 
 
 def _in_order(pieces: Sequence[str], text: str) -> bool:

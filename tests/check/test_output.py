@@ -64,8 +64,20 @@ def test_output_is_capped_and_cannot_close_its_fence(gate):
         ),
         ("{'a': 2, 'b': 1}", "{'a': 1, 'b': 2}", False),
         ("[2, 1]", "[1, 2]", False),
+        ("[{'b': {2, 1}, 'a': (1, 2)}]", "[{'a': (1, 2), 'b': {1, 2}}]", True),
+        ("{'b': ':)', 'a': '['}", "{'a': '[', 'b': ':)'}", True),
+        ("[{'id': 'a', 'n': 1}, {'id': 'b', 'n': 2}]", "[{'id': 'b', 'n': 1}, {'id': 'a', 'n': 2}]", False),
+        ("[{'n': 1}, {'n': 2}]", "[{'n': 2}, {'n': 1}]", False),
+        ("{'top': [1, 2, 3, 4]}", "{'top': [1, 3, 2, 4]}", False),
         ("1 ... 4", "1 2 3", False),
     ],
 )
 def test_output_as_people_type_it(shown, printed, agree):
     assert output.fits(shown, printed, loose=True) is agree
+
+
+def test_a_number_in_a_comment_may_be_shortened_but_not_wrong(gate):
+    true = ["2 / 3  # 0.67", "2 / 3  # 0.666", "0.1 + 0.2  # 0.3", "1 / 8  # 0.13", "1e-7 / 3  # 3.3e-08"]
+    false = ["1998 / 100  # 19.99", "209 / 100  # 2.0", "191 / 100  # 2.0", "2 / 1000  # 1e-07"]
+    findings = gate.review("README.md", block("\n".join([*true, *false])))
+    assert [each.line for each in findings] == [7, 8, 9, 10]
