@@ -1,6 +1,7 @@
 """What `docagent check` found. With nothing changed, the last report is given again, so this imports little."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,10 +44,11 @@ class Report:
 def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     """Findings name their pages relative to `options.root`."""
     memo, key = f"check-{cache.digest(files)}", (options, Path.cwd())
+    state_of = functools.cache(functools.partial(_state_of, options))  # A miss does not list the files again.
     with suppress(InputError, OSError):
         if last := cache.load(options.root, memo, key):
             roots, pages, seen, report = last
-            if _all_that_counts(roots, pages, options) == seen:
+            if _all_that_counts(roots, pages, state_of) == seen:
                 return report  # type: ignore[no-any-return]
 
     from docagent import sandbox
@@ -62,7 +64,7 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
         *(each.resolve() for each in files if each.is_dir()),
     ]
     pages = [page for package in packages for page in package.pages]
-    seen = _all_that_counts(roots, pages, options)  # Taken first, since a file may be saved during the run.
+    seen = _all_that_counts(roots, pages, state_of)  # Taken first, since a file may be saved during the run.
     report, is_settled = check_packages(packages)
     report.unchecked += left_out(options, files)
     if is_settled:
@@ -70,17 +72,17 @@ def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:
     return report
 
 
-def _all_that_counts(roots: Sequence[Path], pages: Sequence[Path], options: Options) -> str:
+def _all_that_counts(roots: Sequence[Path], pages: Sequence[Path], state_of: Callable[[Path], object]) -> str:
     """Links and includes reach the whole checkout, and its history tells which names have left the library."""
     tops = {checkout_folders(root)[-1] for root in roots}
     seen: list[object] = [cache.stamp_of(page.stat()) for page in pages]
-    for folder in sorted({*roots, *tops}):
-        repo = Repo(folder, options.output)
-        seen += [
-            surroundings(repo, options.python),
-            [cache.stamp_of((folder / page).stat()) for page in repo.own_pages],
-        ]
+    seen += map(state_of, sorted({*roots, *tops}))
     for top in sorted(tops):
         with suppress(InputError):
             seen.append(run_git(top, "rev-parse", "HEAD"))
     return cache.digest(seen)
+
+
+def _state_of(options: Options, folder: Path) -> object:
+    repo = Repo(folder, options.output)
+    return surroundings(repo, options.python), [cache.stamp_of((folder / page).stat()) for page in repo.own_pages]
