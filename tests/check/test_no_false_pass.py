@@ -201,6 +201,12 @@ def test_a_duration_needs_no_note(gate, text, is_noted):
     assert (label(VARIES, "English") in judge(gate, step).text) == is_noted
 
 
+def test_a_program_is_in_the_foreground_of_its_terminal(gate):
+    code = USE + "import os\nprint(os.tcgetpgrp(0) == os.getpgrp(), pantry.double(1))"
+    step = block(code) + shows("True 2") + saved(code, "ask.py") + console("$ python ask.py\nTrue 2")
+    assert judge(gate, step).passed
+
+
 def test_a_page_without_its_library_is_refused(tmp_path):
     done = docagent("check", cwd=write_files(tmp_path, {"tutorial.md": block(USE + "pantry.double(2)")}))
     assert done.returncode == 2 and "holds no library" in done.stderr

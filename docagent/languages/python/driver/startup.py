@@ -30,6 +30,10 @@ def prepare() -> None:
         show_in_thread(failure)
 
     sys.excepthook, threading.excepthook = _end, end_thread
+    if "DOCAGENT_TERMINAL" in os.environ:
+        # The run's programs share a terminal that controls none of them. A reader's program is in its foreground.
+        foreground_of = os.tcgetpgrp
+        os.tcgetpgrp = lambda file: os.getpgrp() if os.isatty(file) else foreground_of(file)
     atexit.register(_report_last_error)
     watch.start()
 
