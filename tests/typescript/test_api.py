@@ -37,6 +37,12 @@ def test_published_paths_lead_to_the_source(package, fields):
     assert language.tags[0] == "ts"
 
 
+def test_a_bundle_that_is_named_like_an_inner_module_is_still_the_whole_package(package):
+    fields = {"main": "dist/es5/my-lib.js", "module": "dist/esm/index.js", "types": "dist/esm/index.d.ts"}
+    _, _, library = package(fields, {"src/index.ts": ADD, "src/my-lib.ts": "export const inner = 1"})
+    assert list(by_path(library)) == ["my-lib.add"]
+
+
 def test_reexports_are_followed_and_the_rest_is_private(package):
     files = {
         "tsconfig.json": '{ // comment\n"compilerOptions": {"paths": {"@/*": ["./src/*"],},},}',

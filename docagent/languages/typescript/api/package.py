@@ -122,6 +122,10 @@ class Package:
         paths = [path for path in paths if not path.endswith((".json", ".css"))]
         ordered = sorted(paths, key=lambda path: path.endswith(DECLARED))
         sources = [source for path in ordered if (source := self.files.source_of(path))]
+        # A bundle may be named after the package, like some inner module. The declarations name the true entry.
+        typed = {self.files.source_of(path) for path in paths if path.endswith(DECLARED)}
+        if sources and sources[0].endswith(TYPED):
+            sources = sorted(sources, key=lambda each: not (each in typed and sources.count(each) > 1))
         named = [path for path in ordered[::-1] if path.endswith(DECLARED)]
         declared = (self.files.script(folder + path, DECLARED) for folder in ("", "types/") for path in named)
         types = next(filter(None, declared), "")
