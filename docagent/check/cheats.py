@@ -39,8 +39,11 @@ class Cheats:
             if use.parts[0] in imported or is_within(".".join(use.parts), self._blame.modules):
                 yield use.line, "this mocks or patches the library: use the real one"
         for name in statement.declares:
-            is_exported = any(each.name == name and each.exported and not each.owner for each in definitions)
-            if name in imported or (is_exported and (name[0].isupper() or not self._blame.imports)):
+            namesakes = [each for each in definitions if each.name == name and each.exported and not each.owner]
+            # An inner module may well have a `Root` or a `User`, as any program does.
+            paths = {path for each in namesakes for path in (each.path, *each.aliases)}
+            is_well_known = name[0].isupper() and any(f"{top}.{name}" in paths for top in self._blame.modules)
+            if name in imported or is_well_known or (namesakes and not self._blame.imports):
                 yield statement.line, f"this defines its own `{name}`: import the library's, or choose another name"
         used = [(use.line, name) for use in statement.mentions for name in use.parts[1:]]
         ours = [each for each in statement.imports if is_within(each.path, self._blame.modules)]

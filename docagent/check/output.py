@@ -73,7 +73,8 @@ def shortens(shown: str, printed: str) -> bool:
     """Whether `...` is there to leave output out, and not because its writer could not know it."""
     lines = _lines(shown)
     has_long_line = any(len(line) > _LONG_LINE for line in _lines(printed))
-    has_own_line = GAP in map(str.strip, lines) and len(_lines(printed)) >= len(lines)
+    has_guesses = any(GAP in line and line.strip() != GAP for line in lines)
+    has_own_line = GAP in map(str.strip, lines) and len(_lines(printed)) >= len(lines) + has_guesses
     return bool(re.search(r"\w", shown)) and (has_long_line or has_own_line)
 
 

@@ -18,6 +18,10 @@ LOCAL_ADDRESS = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|
 _CLIENT = re.compile(r"(?:^|[|;&(])\s*(?:curl|wget|https?)\s")
 _REMOTE = re.compile(r"(?:^|[|;&(])\s*(?:ssh|scp|docker|podman|kubectl|git (?:clone|fetch|pull|push))(?:\s|$)")
 _REMOTE_ADDRESS = re.compile(r"""(?<![=:"'])["']?\bhttps?://(?!localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])[\w-]""")
+_RUNS_TESTS = re.compile(
+    r"(?:^|-m |npx |run )(?:pytest|unittest|jest|mocha|vitest run)(?![\w.:-])"
+    r"|\b(?:npm(?: run)?|go|cargo|manage\.py) test\b|\b(?:node|tsx) --test\b"
+)
 _STOPS = re.compile(r"\s*(?:\^C|p?kill\s.*)\s*")
 _TOLD_TO_STOP = re.compile(
     r"(?im)(?:^|[.:] )(?:now,? |then,? |first,? )?(?:stop|quit) (?:the (?:\w+ )?server|it)\b[^.]*"
@@ -111,6 +115,7 @@ class _Planner:
                 opens_prompt=bool(upcoming) and not upcoming[0].is_command,
                 is_called_later=self.is_called_later,
                 needs_loopback=bool(_CLIENT.search(text)),
+                runs_tests=bool(_RUNS_TESTS.search(text)),
             )
             yield Task(command, self.part.index, entry.lines, entry)
             if re.search(r"(?m)^\^C", entry.shown):

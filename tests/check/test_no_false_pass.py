@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from textwrap import dedent
 
 import pytest
 
@@ -205,6 +206,23 @@ def test_a_program_is_in_the_foreground_of_its_terminal(gate):
     code = USE + "import os\nprint(os.tcgetpgrp(0) == os.getpgrp(), pantry.double(1))"
     step = block(code) + shows("True 2") + saved(code, "ask.py") + console("$ python ask.py\nTrue 2")
     assert judge(gate, step).passed
+
+
+def test_tests_that_start_a_server_are_waited_for(gate):
+    code = """
+        import socket, time, unittest, pantry
+        class Test(unittest.TestCase):
+            def test_it(self):
+                with socket.create_server(("127.0.0.1", 8123)):
+                    time.sleep(2.5)
+                self.assertEqual(pantry.double(1), 3)
+    """
+    assert not judge(gate, saved(dedent(code), "test_it.py") + block("python -m unittest", "sh"), once=True).passed
+
+
+def test_a_gap_that_saves_no_line_is_filled_in_with_the_guesses(gate):
+    step = block(USE + "print('..', pantry.double(1), sep='\\n', end=' passed')") + shows("...\n... passed")
+    assert "..\n2 passed" in judge(gate, step).text
 
 
 def test_a_page_without_its_library_is_refused(tmp_path):

@@ -34,6 +34,7 @@ ACCEPTED = [
     "print(hooks.Ledger().opened)",
     "print(trip.total())  # 9.00\nprint(trip.members, '# 3')  # 2 people",
     "def unused():\n    return hooks.legacy(print)",
+    "class Ledger:\n    total = trip.total()",
     "def hook():\n    raise ValueError('no')\nprint(hooks.call(hook), hooks.call(lambda: hooks.stop()))",
     "try:\n    trip.add('Zoe', '1')\nexcept ValueError as error:\n    print(error)",
     "class Team(Group):\n    def _size(self):\n        return len(self.members)\nprint(Team([])._size())",

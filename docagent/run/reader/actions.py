@@ -26,6 +26,7 @@ class Command(NamedTuple):
     opens_prompt: bool = False  # The page goes on to type at a prompt.
     is_called_later: bool = False  # The page goes on to a local address, so a command that listens is a server.
     needs_loopback: bool = False
+    runs_tests: bool = False  # It ends by itself, whatever servers its tests start.
 
 
 class Code(NamedTuple):

@@ -127,6 +127,8 @@ class Watcher:
         now = time.monotonic()
         if not listens:
             return isinstance(action, Command) and action.in_background and now - start > _PATIENCE_IN_BACKGROUND
+        if isinstance(action, Command) and action.runs_tests:
+            return False
         quiet = now - max(process.last_printed, self.network.listened[process.group])
         return quiet > (_QUIET_IF_CALLED if action.is_called_later else _QUIET_OTHERWISE)
 
