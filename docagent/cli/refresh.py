@@ -83,7 +83,9 @@ def command(
         terminal.show_json(result.as_json())
     else:
         _show(result, wrote=not (check or dry_run), hook=hook)
-    raise typer.Exit(1 if result.findings or (check and result.stale) else 0)
+    # A hook has no model, and leaves a step that really fails to `docagent check`.
+    has_failed = result.findings or (check and result.stale) or (result.outdated_tutorials and not hook)
+    raise typer.Exit(1 if has_failed else 0)
 
 
 def _show(result: "RefreshSummary", *, wrote: bool, hook: bool) -> None:

@@ -66,6 +66,7 @@ def _update(
             summary.findings += report.findings
             summary.updated += report.updated
             summary.outdated += report.outdated
+            summary.outdated_tutorials += [page.file.path] if page.is_tutorial and report.outdated else []
             summary.skipped += map(str, report.skipped)
             summary.notes += map(str, report.notes)
     summary.spends = [context.spend for context in contexts if context.spend]

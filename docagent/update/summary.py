@@ -81,6 +81,7 @@ class RefreshSummary:
     diff: str = ""
     updated: list[Finding] = field(default_factory=list)  # The sections in the diff.
     outdated: list[Finding] = field(default_factory=list)  # Stale sections that wait for a model.
+    outdated_tutorials: list[Path] = field(default_factory=list)  # Those with a step among them.
     skipped: list[str] = field(default_factory=list)  # Sections whose examples cannot run here.
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # Faults in text that docagent cannot or may not mend.

@@ -67,6 +67,13 @@ def test_a_rename_changes_only_its_steps_in_a_tutorial_a_topic_page_and_a_transl
     assert (len(server.requests), git(root, "status", "--porcelain")) == (2, "")
 
 
+def test_a_tutorial_that_stays_stale_fails_the_run_but_not_a_hook(root):
+    edit(commit_all(root) / "splitbill/group.py", "def join(", "def invite(")
+    by_hand, hook = (docagent("refresh", "--all", *more, cwd=root) for more in ([], ["--hook"]))
+    assert (by_hand.returncode, hook.returncode) == (1, 0)
+    assert "tutorial.md:" in by_hand.stdout and by_hand.stdout == hook.stdout
+
+
 def test_a_translation_follows_added_reworded_and_deleted_steps_and_keeps_a_persons_prose(root):
     translate(root)
     edit(root / "ja.md", "## 訳 Add it up", "## 合計")
