@@ -10,13 +10,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Condition, Semaphore
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from docagent.errors import RefusedError
-from docagent.repo import Repo
 from docagent.sandbox import client, system
 from docagent.sandbox.cleanup import remove
 from docagent.sandbox.jobs import Job, Limits, Result
+
+if TYPE_CHECKING:  # The supervisor imports this package too, and starts with every command.
+    from docagent.repo import Repo
 
 _DEFAULT_LIMITS = Limits()
 _AT_ONCE = (os.cpu_count() or 1) + 2  # Some only wait, as for a server or in a `sleep`.
@@ -29,7 +31,7 @@ class Sandbox:
     `unsandboxed` lets programs run with the user's own rights, and only where there is no sandbox.
     """
 
-    def __init__(self, repo: Repo, *, unsandboxed: bool = False, limits: Limits = _DEFAULT_LIMITS) -> None:
+    def __init__(self, repo: "Repo", *, unsandboxed: bool = False, limits: Limits = _DEFAULT_LIMITS) -> None:
         self._repo = repo
         self._unsandboxed = unsandboxed
         self._limits = limits
