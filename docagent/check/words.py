@@ -40,6 +40,8 @@ class LibraryWords:
         return self.matches(name, rf"""["']{name}["']|(?<!self)(?<!this)\.{name} = """, self._sources)
 
     def is_convention(self, name: str) -> bool:
-        """Whether the library looks for methods by this name's start, as Django does with "clean_%s"."""
+        """Whether the library looks for names by their start, as Django does with "clean_%s", or by "APP_"."""
+        if prefix := re.match(r"[A-Z]+_(?=[A-Z])", name):
+            return self.matches(prefix[0], rf"""["'`]{prefix[0]}["'`]""", self._sources)
         start = re.match(r"[a-z]+_|[a-z]+(?=[A-Z])", name)
         return start is not None and self.matches(start[0], rf"""["'`]{start[0]}(?:%s|\$?\{{|["'] *[+),])""")

@@ -68,6 +68,9 @@ def load(path):
     return open(path).read()
 
 
+PREFIX = "PANTRY_"
+
+
 class Jar:
     pass
 
@@ -223,6 +226,11 @@ def test_tests_that_start_a_server_are_waited_for(gate):
 def test_a_gap_that_saves_no_line_is_filled_in_with_the_guesses(gate):
     step = block(USE + "print('..', pantry.double(1), sep='\\n', end=' passed')") + shows("...\n... passed")
     assert "..\n2 passed" in judge(gate, step).text
+
+
+@pytest.mark.parametrize(("name", "is_right"), [("PANTRY_SHELF", True), ("LARDER_SHELF", False)])
+def test_a_variable_with_the_librarys_prefix_is_the_readers_to_name(gate, name, is_right):
+    assert judge(gate, f"Set `{name}`.\n\n" + block(USE + "print(pantry.double(1))") + shows("2")).passed == is_right
 
 
 def test_a_page_without_its_library_is_refused(tmp_path):
