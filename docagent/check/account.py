@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from docagent.check import claims
+from docagent.check import claims, output
 from docagent.check.blame import Blame, doubted, is_example
 from docagent.check.claims import Claim
 from docagent.check.excuses import LEANS, excuse
@@ -116,7 +116,8 @@ class Account:
         if Chance() in record.events or any(not each.uses.isdisjoint(self._drawn) for each in statements):
             outcome.drew_lots = True
             self._drawn.update(*(each.defines | each.changes for each in statements if not each.is_import))
-        outcome.shows_chance |= self._is_by_lot(statements) and bool(reply.output.strip())
+        shows_chance = self._is_by_lot(statements) and bool(reply.output.strip())
+        outcome.shows_chance |= shows_chance
         if error or (reply.status and problems) or reply.ending in (actions.STOPPED, actions.CRASHED):
             outcome.status = Status.RAISED
         # What could not run was perhaps to download the file that this opens.
@@ -132,10 +133,11 @@ class Account:
         if not (problems or error):
             claimed = self._compared_claims(part, record, statements, outcome, bool(leans))
             outcome.claims += [each._replace(doubt=leans or each.doubt) for each in claimed]
+            outcome.problems += claims.missing_errors(statements, comments) if part.is_persons and not leans else []
         goes_on = reply.ending in (actions.SERVING, actions.AT_PROMPT)
         lifelong = (reply.text or reply.output) if goes_on else None
         outcome.lifelong = lifelong and outcome.output.removesuffix(reply.output) + lifelong
-        return exchange._replace(printed=reply.output, lifelong=lifelong, doubt=leans)
+        return exchange._replace(printed=reply.output, lifelong=lifelong, doubt=leans, shows_chance=shows_chance)
 
     def _problems(
         self,
@@ -210,31 +212,40 @@ class Account:
     def _compared_claims(
         self, part: Part, record: Record, statements: Sequence[Statement], outcome: Outcome, is_doubtful: bool
     ) -> Iterator[Exchange]:
-        values = {event.line: event.text for event in record.events if isinstance(event, Value)}
         for claim in self._claims.get(part.index, ()):
             statement = claim.statement
             if statement not in statements:
                 continue
             is_whole = (statement.is_expression or statement.is_binding) and len(statement.prints) <= 1
-            actual = values.get(statement.line) if is_whole else None
-            is_exact = actual is not None or (is_whole and len(statements) == 1)
-            if actual is None and claim.is_printed:
-                own_line = _line_printed(claim, statements, record.reply.output)
-                actual, is_exact = own_line or record.reply.output, is_exact or bool(own_line)
-            elif is_whole and len(statements) == 1 and claims.says(claim, record.reply.output, self._syntax):
-                actual = record.reply.output  # The call prints it, and returns something else.
+            actual, is_exact = self._actual(claim, is_whole, statements, record)
             exchange = None
             if actual is not None and (actual or is_whole):  # A function's body may print only later.
                 exchange = claims.compared(claim, actual, self._syntax, is_exact=is_exact, is_persons=part.is_persons)
             if exchange:
                 self._habits[claim.habit] += exchange.shown == exchange.printed
                 yield exchange
+            elif claim.is_sentence:
+                yield from _against_sentence(part, claim, actual or "")
             elif claim.habit and actual and is_exact and not is_doubtful:
                 self._unsure.append((claim, Exchange(claim.line, "", claim.text, actual)))
             elif not claim.may_be_a_remark and actual:
                 yield Exchange(claim.line, "", claim.text, actual, doubt=_SKETCH)
             elif not claim.may_be_a_remark:
                 outcome.skips.append(Skip(claim.line, f"this result was not compared: {_SKETCH}"))
+
+    def _actual(
+        self, claim: Claim, is_whole: bool, statements: Sequence[Statement], record: Record
+    ) -> tuple[str | None, bool]:
+        """What a comment speaks of, and whether that is all of the text."""
+        values = {event.line: event.text for event in record.events if isinstance(event, Value)}
+        actual = values.get(claim.statement.line) if is_whole else None
+        is_exact = actual is not None or (is_whole and len(statements) == 1)
+        if actual is None and claim.is_printed:
+            own_line = _line_printed(claim, statements, record.reply.output)
+            actual, is_exact = own_line or record.reply.output, is_exact or bool(own_line)
+        elif is_whole and len(statements) == 1 and claims.says(claim, record.reply.output, self._syntax):
+            actual = record.reply.output  # The call prints it, and returns something else.
+        return actual, is_exact
 
     def _settle_unsure(self, outcome: Outcome) -> None:
         """An unquoted comment is a result where several others that are written like it are."""
@@ -270,9 +281,16 @@ class Account:
             )
 
 
-def _line_printed(claim: Claim, statements: Sequence[Statement], output: str) -> str:
+def _against_sentence(part: Part, claim: Claim, printed: str) -> Iterator[Exchange]:
+    """It is surely a result if only its numbers differ, and surely a remark if no number is printed."""
+    if part.is_persons and re.search(r"\d", printed):
+        is_alike = output.shape(claim.text) == output.shape(printed.strip())
+        yield Exchange(claim.line, "", claim.text, printed, doubt="" if is_alike else _SKETCH)
+
+
+def _line_printed(claim: Claim, statements: Sequence[Statement], printed: str) -> str:
     """In a whole program whose every print gave one line, the line that a comment speaks of. Otherwise ""."""
-    prints, lines = sorted(line for each in statements for line in each.prints), output.splitlines()
+    prints, lines = sorted(line for each in statements for line in each.prints), printed.splitlines()
     position = sum(line <= claim.line for line in prints) - 1
     is_in_order = sum(bool(each.prints) and not each.is_expression for each in statements) <= 1  # Not two functions.
     return lines[position] if len(prints) == len(lines) and is_in_order and "\n" not in claim.text else ""

@@ -160,7 +160,8 @@ class Blame:
         return self._is_on_page(file.name) or any(map(stem.search, so_far))
 
     def _is_on_page(self, word: str) -> bool:
-        return any(word in part.block.code or word in part.block.before for part in self._parts)
+        whole = re.compile(rf"(?<![a-z]){re.escape(word)}(?![a-z])")
+        return any(whole.search(part.block.code) or whole.search(part.block.before) for part in self._parts)
 
     def _is_declared(self, module: str) -> bool:
         manifest, top = self._survey.library.manifest, module.partition(".")[0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from docagent.check import output
 from docagent.languages.facts import NO_VALUE, Comment, Statement, Syntax
-from docagent.run.outcomes import Exchange
+from docagent.run.outcomes import Cause, Exchange, Problem
 
 _ARROW = re.compile(r"(?:=+>|-+>|[→⇒⇨➞]|>>>|[=>](?=\s|$))\s*")
 _WORD = re.compile(
@@ -21,6 +21,9 @@ _BARE_STRING = re.compile(
 _ONE_WORD = re.compile(r"(?!noqa|nosec|TODO|FIXME)\w+")
 _SET = re.compile(r"\bset\(|\{[^:{}]+,[^:{}]+\}")
 _CALLOUT = re.compile(r"\(\d+\)!?")  # MkDocs numbers its annotations so.
+_PRAGMA = re.compile(r"noqa|nosec|pylint|eslint|pragma|TODO|FIXME")
+_PROMISED_ERROR = re.compile(r"(?i:raises|throws):? (?:an? )?[\w.]*(?:Error|Exception)(?:[:(].*|[.!]?)")
+NO_ERROR = "the comment says that this raises, but it ran without an error"
 
 
 class Claim(NamedTuple):
@@ -33,11 +36,12 @@ class Claim(NamedTuple):
     may_be_a_label: bool = False  # The comments of its block count 1, 2, 3.
     may_be_a_remark: bool = False  # It is plain words.
     is_below: bool = False
+    is_sentence: bool = False  # Words with a number, beside a call that prints: `# Total: 3`, or `# Since 3.2`.
 
     @property
     def habit(self) -> tuple[str, bool] | None:
         """What the unquoted comments that an author writes in one way have in common. None for other comments."""
-        if not (self.may_be_a_remark or _BARE_STRING.fullmatch(self.text)):
+        if self.is_sentence or not (self.may_be_a_remark or _BARE_STRING.fullmatch(self.text)):
             return None
         return ("", False) if self.is_below else (self.statement.source.partition("(")[0], self.may_be_a_remark)
 
@@ -116,7 +120,16 @@ def _claim(said: list[Comment], statement: Statement, is_printed: bool, syntax: 
         return Claim(
             said[0].line, statement, text, is_printed, bool(mark), False, may_be_a_remark=True, is_below=said[0].alone
         )
+    if is_printed and not said[0].alone and re.search(r"\d", text) and not _PRAGMA.search(text):
+        return Claim(said[0].line, statement, text, True, False, False, may_be_a_remark=True, is_sentence=True)
     return None
+
+
+def missing_errors(statements: Sequence[Statement], comments: Sequence[Comment]) -> list[Problem]:
+    """For statements that ran to their end, though a comment beside one names the error that it raises."""
+    ends = {each.lines[-1] for each in statements if each.is_expression or each.is_binding}
+    promises = (each for each in comments if each.line in ends and _PROMISED_ERROR.fullmatch(each.text.strip()))
+    return [Problem(each.line, NO_ERROR, Cause.ERROR) for each in promises]
 
 
 def _respells(text: str, statement: Statement) -> bool:

@@ -12,6 +12,7 @@ from difflib import SequenceMatcher
 
 from docagent.check import output
 from docagent.check.advice import is_misspelt
+from docagent.check.claims import NO_ERROR
 from docagent.check.excuses import LEANS
 from docagent.check.findings import Doubt
 from docagent.check.runner import Run
@@ -51,12 +52,21 @@ class Evidence:
     def against_problem(self, index: int, problem: Problem) -> Doubt | None:
         if problem.doubt or problem.cause is Cause.LIMIT:  # An example may loop for ever on purpose.
             return Doubt(problem.doubt, is_grave=True)
+        if problem.cause is Cause.INCOMPLETE:
+            is_slip = self._is_misspelt_call(index, problem.name)
+            return Doubt(f"`{problem.name}` may be the reader's") if is_slip else Doubt("", is_grave=True)
         if problem.trouble_inside and problem.message.startswith("ImportError: cannot import name"):
             return None
         if problem.trouble_inside in (Trouble.NO_MEMBER, Trouble.NO_MODULE, Trouble.NO_FILE):
             return Doubt("the library may need a build, or a newer runtime")
         if problem.cause is Cause.LIBRARY or not self._parts:
             return None
+        return self._against_fault(index, problem)
+
+    def _against_fault(self, index: int, problem: Problem) -> Doubt | None:
+        """Of the example's own code."""
+        if problem.message == NO_ERROR:
+            return Doubt("the comment may speak of other input")
         part, doubt = self._parts[index], self._against_footing(index, problem.line)
         if problem.cause is not Cause.ERROR:
             return self._against_name(part, problem, doubt)
@@ -78,6 +88,20 @@ class Evidence:
         if self._parts and not self._parts[index].source:
             why = "what a command prints may depend on the machine"
         return Doubt(why) if why else None
+
+    def _is_misspelt_call(self, index: int, name: str) -> bool:
+        """Whether the block calls an undefined name that is all but one of the library's which the page has."""
+        if not (name and self._parts and is_misspelt(self._survey, name)):
+            return False
+        statements = [each for part in self._parts for each in part.statements]
+        known = {one for each in statements for one in each.uses | each.defines}
+        is_called = any(
+            use.called and use.parts == (name,) for one in self._parts[index].statements for use in one.mentions
+        )
+        near = {each.name for each in self._survey.nearest(name)[:1] if not each.owner}
+        # A longer name, such as `my_parse` beside `parse`, is made up on purpose.
+        is_near = any(each in known and abs(len(each) - len(name)) < 2 for each in near)
+        return is_called and is_near and not any(name in each.defines for each in statements)
 
     def _against_name(self, part: Part, problem: Problem, footing: Doubt | None) -> Doubt | None:
         """The library has no such name, or takes no such argument."""

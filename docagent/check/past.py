@@ -118,7 +118,8 @@ class Past:
 
 
 def _may_be_run(file: str) -> bool:
-    return role_of(file) == "source" and not file.lower().endswith(PAGES)
+    """An example may also read a file that lies beside its page."""
+    return role_of(file) in ("source", "doc", "example") and not file.lower().endswith(PAGES)
 
 
 def _gist(finding: Finding, *, exactly: bool = False) -> str:

@@ -21,7 +21,6 @@ from docagent.survey import Survey
 WHOLE_BLOCK = 0  # Stands for a line, where output belongs to a block and not to one of its prompts.
 LONGEST_UNASKED = 12  # Lines of a command's output that go on a page which shows none.
 
-_IN_PEOPLES_TEXT = {Cause.API, Cause.ARGUMENT, Cause.LIBRARY, Cause.ERROR, Cause.LIMIT}
 _NEVER_ON_PURPOSE = {Cause.API, Cause.LIBRARY, Cause.CHEAT, Cause.LIMIT}
 _MOST_RUNS = 6
 # What these print depends on the reader's machine.
@@ -147,7 +146,7 @@ class Trial:
                 continue
             if problem.is_repeat:
                 judgement.unchecked.append(self._at(block, problem.line, "not run: a file above does not compile"))
-            elif is_persons and problem.cause not in _IN_PEOPLES_TEXT and not problem.doubt:
+            elif is_persons and problem.cause is Cause.CHEAT:
                 judgement.unchecked.append(self._at(block, problem.line, problem.message))
             else:
                 doubt = self._evidence.against_problem(index, problem) if is_persons else None
@@ -169,9 +168,10 @@ class Trial:
         block, (shown, printed) = judgement.block, _texts(slot.exchange)
         if not re.search(r"(?m)^\s*[^#\s]", slot.exchange.shown):  # Comments between prompts are not output.
             return
-        tidied = self.run.toolchain.tidy(shown) if self.run.toolchain else shown  # People paste a build's progress.
+        whole = _as_shown(slot.exchange)
+        tidied = self.run.toolchain.tidy(whole) if self.run.toolchain else whole  # People paste a build's progress.
         words = conventions.words_for(block, slot.exchange)
-        if printed is not None and any(conventions.fits(each, printed, words) for each in {shown, tidied}):
+        if printed is not None and any(conventions.fits(each, printed, words) for each in {whole, tidied}):
             return
         if printed is None:
             is_explained = judgement.faults or judgement.suspicions or judgement.unchecked
@@ -180,7 +180,8 @@ class Trial:
             doubt = Doubt(slot.exchange.doubt, is_grave=True) if slot.exchange.doubt else None
             if not doubt and self._fits_what_is_steady(index, slot, loose=True):
                 return
-            if judgement.outcome.shows_chance or (slot.is_comment and not doubt and self._varies(index, slot)):
+            shows_chance = (slot.exchange if slot.exchange.source else judgement.outcome).shows_chance
+            if shows_chance or (slot.is_comment and not doubt and self._varies(index, slot)):
                 why = "it changes from run to run"
             elif slot.exchange.lifelong is not None:
                 why = "what a server says as it starts depends on versions and settings"
@@ -238,6 +239,7 @@ class Trial:
 
     def _fits_what_is_steady(self, index: int, slot: _Slot, *, loose: bool) -> bool:
         shown, printed = _texts(slot.exchange)
+        shown = _as_shown(slot.exchange) if loose else shown
         first = output.present(printed or "", whole=True)
         others = (output.present(_texts(each)[1] or "", whole=True) for each in self._other_runs(index, slot))
         if self.run.outcomes[index].shows_chance and not loose:
@@ -293,6 +295,12 @@ def _slots(block: Block, outcome: Outcome, is_persons: bool) -> Iterator[_Slot]:
         shown, line = (block.shown.text, block.shown.line - block.line + 1) if block.shown else ("", 1)
         whole = Exchange(line, "", shown, printed, console.is_console(block), outcome.lifelong, outcome.doubt)
         yield _Slot(WHOLE_BLOCK, line, whole)
+
+
+def _as_shown(exchange: Exchange) -> str:
+    """Only after a language's prompt may a blank line set off a remark: elsewhere all is output."""
+    shown = _texts(exchange)[0]
+    return shown if exchange.source and not exchange.is_command else re.sub(r"\n\s*\n", "\n", shown)
 
 
 def _texts(exchange: Exchange) -> tuple[str, str | None]:

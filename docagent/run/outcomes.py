@@ -67,6 +67,7 @@ class Exchange(NamedTuple):
     is_command: bool = False
     lifelong: str | None = None  # For a program that goes on running: all that it printed, of which a page shows some.
     doubt: str = ""  # Why other output would prove nothing against a person's page.
+    shows_chance: bool = False  # As for an outcome, of a prompt.
 
 
 class Skip(NamedTuple):
