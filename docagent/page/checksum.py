@@ -11,11 +11,12 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-import tree_sitter_python
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from docagent.page.grouping import grouping, parser_for
 
 CHECKSUM_LENGTH = 4
 
@@ -41,6 +42,8 @@ _TABLE_RULE = re.compile(r"(?<=\|)\s*:?-+:?\s*(?=\||$)|^\s*:?-+:?\s*(?=\|)")
 _WORD = re.compile(r"[\u2e80-\ud7ff\uf900-\uffef]|[^\s|\u2e80-\ud7ff\uf900-\uffef]+")
 _STRUCTURE = {"heading_open", "paragraph_open", "bullet_list_open", "ordered_list_open", "blockquote_open", "hr"}
 _PYTHON = {"python", "py", "python3", "pycon"}
+_SCRIPTS = dict.fromkeys(("js", "javascript", "mjs", "cjs", "jsx", "tsx"), "tsx")
+_SCRIPTS |= dict.fromkeys(("ts", "typescript", "mts", "cts"), "typescript")
 _PROMPT = re.compile(r"(?m)^(?:>>>|\.\.\.)(?: (.*)|$)\n?")
 _NUMBER_ESCAPE = re.compile(r"\\[xuUN][\w{} ]+")
 
@@ -51,14 +54,15 @@ class Checksums(NamedTuple):
 
 
 @lru_cache(256)
-def checksums(markdown: str) -> Checksums:
+def checksums(markdown: str, *, grouped: bool = True) -> Checksums:
+    """Some stored stamps are not `grouped`, and take `a + b * c` for `(a + b) * c`."""
     # markdownlint turns each tab into a space.
     tokens, references = _read(markdown.replace("\t", " "))
     prose: list[str] = []
     code: list[str] = []
     for index, token in enumerate(tokens):
         if token.type in ("fence", "code_block"):
-            code += _fenced(token)
+            code += [*_fenced(token), *([_grouping(token)] if grouped else [])]
             continue
         if token.type == "inline":
             _forget_lint(token, is_heading=tokens[index - 1].type == "heading_open")
@@ -105,12 +109,26 @@ def _fenced(token: Token) -> Iterator[str]:
         token.content = re.sub(r"(?m)^\$ ", "", token.content)
         yield from _block(token)
         return
-    source, printed = token.content, ""
-    if source.lstrip().startswith(">>>"):
-        source, printed = "\n".join(_PROMPT.findall(source)), _PROMPT.sub("", source)
+    source, printed = _typed_and_printed(token.content)
     comments: list[str] = []
-    said = "".join(_python(_python_parser().parse(source.encode(errors="replace")).root_node, comments))
+    said = "".join(_python(_tree(source, "python"), comments))
     yield from ("<code>", *info, said, *comments, *printed.split())
+
+
+def _grouping(token: Token) -> str:
+    tag = next(iter(token.info.lower().split()), "")
+    if tag in _PYTHON:
+        return "".join(grouping(_tree(_typed_and_printed(token.content)[0], "python")))
+    return "".join(grouping(_tree(token.content, _SCRIPTS[tag]))) if tag in _SCRIPTS else ""
+
+
+def _typed_and_printed(code: str) -> tuple[str, str]:
+    is_session = code.lstrip().startswith(">>>")
+    return ("\n".join(_PROMPT.findall(code)), _PROMPT.sub("", code)) if is_session else (code, "")
+
+
+def _tree(source: str, language: str) -> Node:
+    return parser_for(language).parse(source.encode(errors="replace")).root_node
 
 
 def _python(root: Node, comments: list[str]) -> Iterator[str]:
@@ -147,11 +165,6 @@ def _number(text: str) -> str:
     with suppress(ValueError):
         return f"{complex(text)}\0" if re.search("[.eE]", text) else f"{int(text, 0)}\0"
     return f"{text.lower()}\0"
-
-
-@cache
-def _python_parser() -> Parser:
-    return Parser(Language(tree_sitter_python.language()))
 
 
 @cache

@@ -61,7 +61,7 @@ class Stamp:
         if self.format_1:
             return Author.DOCAGENT if format_1_checksum(saved) == self.format_1.text else Author.PERSON
         now = checksums(body)
-        if now.code != self.code:
+        if now.code != self.code and checksums(body, grouped=False).code != self.code:
             return Author.PERSON
         if now.prose == self.prose:
             return Author.DOCAGENT

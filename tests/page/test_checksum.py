@@ -6,6 +6,8 @@ import mdformat
 import pytest
 
 from docagent.page.checksum import checksums
+from docagent.page.document import Author
+from docagent.page.stamps import Stamp
 
 SECTION = """\
 Title
@@ -90,6 +92,28 @@ def test_restyled_code_is_no_edit(old, new):
 def test_a_real_edit_is_caught(old, new):
     assert old in SECTION
     assert checksums(SECTION.replace(old, new)) != checksums(SECTION)
+
+
+@pytest.mark.parametrize(
+    ("tag", "old", "new"),
+    [
+        ("python", "a + b * c", "(a + b) * c"),
+        ("python", "a - b - c", "a - (b - c)"),
+        ("python", "print(name, owed)", "print((name, owed))"),
+        ("python", "add((1))", "add((1,))"),
+        ("python", "add(['a' 'b'])", "add(['a', 'b'])"),
+        ("pycon", ">>> not a or b", ">>> not (a or b)"),
+        ("js", "await get().text", "(await get()).text"),
+        ("ts", "const n: number = a + b * c", "const n: number = (a + b) * c"),
+    ],
+)
+def test_brackets_and_commas_that_change_the_meaning_are_an_edit(tag, old, new):
+    old, new = (f"```{tag}\n{code}\n```" for code in (old, new))
+    assert Stamp.of(old).author_of(new, new) is Author.PERSON
+
+
+def test_a_stamp_that_is_blind_to_grouping_still_knows_its_text():
+    assert Stamp(*checksums(SECTION, grouped=False)).author_of(SECTION, SECTION) is Author.DOCAGENT
 
 
 def test_prose_and_code_have_a_checksum_each():
