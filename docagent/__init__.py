@@ -1,3 +1,3 @@
 """Writes a library's tutorial, runs every example in it, and keeps it true."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
