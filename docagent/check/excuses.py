@@ -44,8 +44,10 @@ def excuse(part: Part, comments: list[Comment], lines: range, error: Error, prob
         return ""
     if any(_DECLARES_ERRORS.match(each.text) for each in comments):
         return "the page announces an error here"
+    if is_counterexample(comments, problem.line):
+        return "a comment says that this is wrong"
     if problem.cause in (Cause.API, Cause.ARGUMENT):
-        return "a comment says that this is wrong" if is_counterexample(comments, problem.line) else ""
+        return ""
     if error.is_compilers:  # A remark on handling errors speaks of the run.
         return "a comment says that this is wrong" if _is_refused_on_purpose(comments, problem.line) else ""
     if not error.id and error.frames and error.frames[-1].file.startswith("<block "):
@@ -59,7 +61,7 @@ def excuse(part: Part, comments: list[Comment], lines: range, error: Error, prob
 
 def _is_refused_on_purpose(comments: list[Comment], line: int) -> bool:
     near = (each.text for each in comments if abs(each.line - line) <= 1)
-    return is_counterexample(comments, line) or any(map(_SAYS_REFUSED.search, near))
+    return any(map(_SAYS_REFUSED.search, near))
 
 
 def _what_it_lacks(part: Part, error: Error, blame: Blame) -> str:

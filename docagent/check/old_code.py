@@ -17,7 +17,7 @@ _OLD_CAPTION = re.compile(
 )
 _IS_GONE = re.compile(
     r"\b(?:(?:was|were|has been|have been) (?:removed|renamed|dropped|replaced)|no longer (?:exists?|works?)"
-    r"|do(?:es)?(?: not|n.t) exist|(?:is|are) gone)\b"
+    r"|do(?:es)?(?: not|n.t) exist|(?:is|are) gone|(?<=` )removal)\b"
 )
 _THERE_IS_NO = re.compile(r"\b(?:[Tt]here(?: is|.s| are)|has|have) no\s+(`+[^`]+`)")
 _END_OF_CLAUSE = re.compile(r"[.!?;:]\s|\n\n|\b(?:if|when|unless|whether|that|which|once|after)\b")

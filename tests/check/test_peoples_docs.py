@@ -171,6 +171,7 @@ PYTHON = {
         ["`kiln.duration`", "`Later.load`", "::: kiln.Oven"],
     ),
     "docs/old.md": ("## Migrating from 1.0\n\n" + block("kiln.duration(1)") + "## Now\n\n`kiln.gone`", ["`kiln.gone`"]),
+    "docs/dropped.md": ("### `kiln.hour` removal\n\n" + block("# No longer supported:\nkiln.hours('hot')  # => 9"), []),
     "docs/links.md": ("[a](../data/) [b](/doctest.md) [c](cells.ipynb)\n\n[d](gone.md)", ["[d](gone.md)"]),
     "docs/unwritten.md": (block("kiln.load()"), ["kiln.load()"]),
     "docs/versions/0.9/api.md": (block("kiln.duration(1)"), []),
