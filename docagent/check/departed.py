@@ -36,13 +36,19 @@ def add_departed(judgements: Sequence[Judgement], page: str, run: Run, repo: Rep
             departed = set(_departed({name for *_, name in own}, file, repo, survey))
             for judgement, line, start, name in own:
                 bare = name.lstrip(".")
-                if name not in departed or any(bare in each.message for each in judgement.faults):
+                # That the name has left says more than that it is undefined.
+                others = [
+                    each
+                    for each in judgement.faults
+                    if not re.search(rf"\b{re.escape(bare)}'? is not defined", each.message)
+                ]
+                if name not in departed or any(bare in each.message for each in others):
                     continue
                 # A member may be another package's, and so may a name that `import *` brings.
                 is_librarys = (name == bare and not has_star) or start in objects
                 if is_librarys or (run.toolchain and run.toolchain.unheard_of([bare], run.modules)):
                     message = f"`{bare}` is no longer in the public API of {survey.library.manifest.name}"
-                    judgement.faults.append(Finding(line, message, judgement.block.file or ""))
+                    judgement.faults = [*others, Finding(line, message, judgement.block.file or "")]
 
 
 def has_departed(name: str, file: str, repo: Repo, survey: Survey) -> bool:

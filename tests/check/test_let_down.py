@@ -1,5 +1,7 @@
 """Changes that let a reader down without a plain error or a plainly marked result."""
 
+from docagent.check.report import check_pages
+from docagent.settings import load_options
 from tests.check.pages import block, shows
 from tests.check.test_evidence import FILES, flagged, long_ago, pages
 from tests.support import edit, write_files
@@ -51,3 +53,10 @@ def test_results_that_are_shown_loosely_still_count(tmp_path):
 def test_a_broken_import_is_not_excused_by_a_longer_word_on_the_page(tmp_path):
     library = {"shop.py": "def fractional():\n    import fraction\n"}
     assert flagged(write_files(tmp_path, FILES | library | pages({"lazy": block("shop.fractional()")}))) == {"lazy"}
+
+
+def test_a_fragment_that_calls_a_renamed_function_is_told_that_it_has_left(tmp_path):
+    root = long_ago(write_files(tmp_path, FILES | pages({"bare": block("stock()")})))
+    edit(root / "shop.py", "def stock", "def wares")
+    [finding] = check_pages(load_options(root)).findings
+    assert finding.message == "`stock` is no longer in the public API of shop"
