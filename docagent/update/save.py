@@ -32,7 +32,7 @@ class Page:
         self.file = file
         self.path = os.path.relpath(file.path, options.pages_root).replace(os.sep, "/")  # For links.
         self.name = _short_name(file.path)  # For messages.
-        self._parts = split_without_conflicts(file.text, self.name) if file.text.strip() else []
+        self._parts = split_without_conflicts(file.text, file.path, self.name) if file.text.strip() else []
         self.sections = [part for part in self._parts if isinstance(part, Section)]
         steps = [section for section in self.sections if is_of_a_tutorial(section) and section.stamp]
         self.is_tutorial = as_tutorial or bool(steps)

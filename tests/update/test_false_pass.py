@@ -97,6 +97,17 @@ def test_a_conflict_in_a_persons_words_is_refused(readme):
         readme.refresh()
 
 
+def test_a_conflict_with_a_row_that_a_person_edited_is_refused(readme):
+    readme.mark("api").refresh()
+    conflict(
+        readme,
+        lambda: edit(readme.root / "splitbill/settle.py", "settle(group: Group", "settle(group: Group, fee=0"),
+        lambda: edit(readme.path, "settle(group: Group", "settle(our_group: Group"),
+    )
+    with pytest.raises(InputError, match="merge conflict"):
+        readme.refresh()
+
+
 def test_a_conflict_in_a_tutorial_is_refused(root):
     edit(
         root / "tutorial.md", "## Add it up\n", "## Add it up\n\n<<<<<<< HEAD\nMine.\n=======\nTheirs.\n>>>>>>> other\n"
