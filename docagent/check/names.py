@@ -23,7 +23,7 @@ _IMPORTS = (
 )
 _FILE_OR_HOST = re.compile(
     r"\.(?:py[ciw]?|[cm]?[jt]sx?|json|toml|ya?ml|ini|cfg|conf|txt|md|rst|html?|css|csv|xml|log|db|sqlite3?|lock|env|sh"
-    r"|exe|png|svg|[mp]o|com|org|net|io|go|rs)$"
+    r"|bak|gz|zip|exe|png|svg|[mp]o|com|org|net|io|go|rs)$"
 )
 
 

@@ -80,7 +80,10 @@ class Past:
 
     def _kept_record(self, commit: str, page: str) -> Record:
         name, key = f"past-{cache.digest(commit, page)}", (self._options, self._runtime, date.today())
-        return cache.remember(self._options.root, name, key, lambda: self._new_record(commit, page))
+        record: Record | None = cache.load(self._options.root, name, key)
+        if record is None and (record := self._new_record(commit, page)):  # One that did not start may do so next time.
+            cache.store(self._options.root, name, record, key)
+        return record
 
     def _new_record(self, commit: str, page: str) -> Record:
         with self._lock:
