@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -303,6 +304,17 @@ def test_output_that_the_model_did_not_write_is_shown_to_it_before_the_page_is_s
     _, requests = run(splitbill, [write(*SHORT, guess), write(BALANCES, append=True)], review=False)
     assert "-45.00" in answers(requests[1])[0]
     assert "owes nothing" not in page_of(splitbill)
+
+
+def test_a_step_that_fails_after_the_model_heard_that_it_passed_goes_back_to_it(splitbill):
+    guess = step("See who owes", 'print(trip.balances()["Ben"])')
+    with open_context(load_options(splitbill)) as context:
+        tools = Tools(Draft(context))
+        tools.write_file("tutorial.md", "\n\n".join([*SHORT, guess]))
+        last = tools.draft.steps[-1]  # As if its first run had printed something that later ones do not.
+        last.verdict = replace(last.verdict, text=last.true_text.replace("45", "54"))
+        [unsteady] = tools.verdicts_were_read()
+        assert "FAILED: See who owes" in tools.report([unsteady])
 
 
 def test_a_repair_that_changes_a_later_steps_output_shows_that_too(splitbill):

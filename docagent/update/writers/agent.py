@@ -105,9 +105,11 @@ class AgentWriter:
             log.info("Waiting for %s (turn %d)", self._meter.model.name, self._turns + 1)
             reply = self._meter.ask(self._messages, tools.declared)
             self._turns += 1
-            tools.verdicts_were_read()
+            unsteady = tools.verdicts_were_read()
             writes = tools.writes
             answers = _answers(reply, tools)
+            if unsteady and not answers:  # The model was told that they had passed.
+                answers = [Message("user", tools.report(unsteady))]
             self._messages += [reply.message, *answers]
             if tools.writes > writes and tools.finished:
                 return

@@ -73,13 +73,15 @@ class Tools:
     def _lacks_opening(self) -> bool:
         return not self.draft.updating and not any(step.is_intro for step in self.draft.steps)
 
-    def verdicts_were_read(self) -> None:
-        """The output that they showed is now as good as the model's own."""
+    def verdicts_were_read(self) -> list[Step]:
+        """The output that they showed is now as good as the model's own. Returns the steps that did not repeat it."""
+        passed = self.draft.accepted
         for step in self._reported:
             step.text = step.true_text
         if self._reported:
             self.draft.judge()
         self._reported = []
+        return [step for step in passed if step.outstanding]
 
     def answer(self, call: Call) -> str:
         tool = next((tool for tool in self.declared if tool.name == call.name), None)
