@@ -80,8 +80,8 @@ class Past:
 
     def _kept_record(self, commit: str, page: str) -> Record:
         name, key = f"past-{cache.digest(commit, page)}", (self._options, self._runtime, date.today())
-        record: Record | None = cache.load(self._options.root, name, key)
-        if record is None and (record := self._new_record(commit, page)):  # One that did not start may do so next time.
+        record: Record = cache.load(self._options.root, name, key) or {}
+        if not record and (record := self._new_record(commit, page)):  # One that did not start may do so next time.
             cache.store(self._options.root, name, record, key)
         return record
 
