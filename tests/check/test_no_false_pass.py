@@ -233,6 +233,11 @@ def test_a_variable_with_the_librarys_prefix_is_the_readers_to_name(gate, name, 
     assert judge(gate, f"Set `{name}`.\n\n" + block(USE + "print(pantry.double(1))") + shows("2")).passed == is_right
 
 
+def test_a_command_with_its_own_pythonpath_is_still_watched(gate):
+    code = USE + "try:\n    pantry.misspelt()\nexcept NameError:\n    print(pantry.double(1))"
+    assert "amuont" in said(judge(gate, saved(code, "app.py") + console("$ PYTHONPATH=. python app.py\n2")))
+
+
 def test_a_page_without_its_library_is_refused(tmp_path):
     done = docagent("check", cwd=write_files(tmp_path, {"tutorial.md": block(USE + "pantry.double(2)")}))
     assert done.returncode == 2 and "holds no library" in done.stderr

@@ -93,6 +93,7 @@ class PythonToolchain:
     def launch(self, sources: Sequence[Source], seed: int) -> Launch:
         env = self._environment.env | {
             "PYTHONPATH": str(self._driver),
+            "DOCAGENT_DRIVER": str(self._driver),
             "PYTHONHASHSEED": str(seed),
             "PYTHON_BASIC_REPL": "1",
             "MPLBACKEND": "module://_docagent.figures",

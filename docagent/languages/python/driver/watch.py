@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import opcode
 import os
@@ -40,6 +41,7 @@ def start() -> None:
     global _events
     _events = os.open(os.environ["DOCAGENT_EVENTS"], os.O_WRONLY | os.O_APPEND)
     sys.addaudithook(_audit)
+    atexit.register(sys.settrace, None)  # As Python ends, it empties this module before the last `__del__` runs.
     threading.settrace(_enter)
     sys.settrace(_enter)
 

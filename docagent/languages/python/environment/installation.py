@@ -23,6 +23,8 @@ from docagent.sandbox import Sandbox
 _COMMANDS = "console_scripts"
 _COMMAND = re.compile(r"(?!python[\d.]*$)\w[\w.+-]*")
 _ENTRY_POINT = re.compile(r"\s*([\w.]+)\s*:\s*([\w.]+)")
+# A page's own `PYTHONPATH=.` would otherwise hide the driver, and with it every error that a framework catches.
+_FINDS_DRIVER = "import os, sys; sys.path[:0] = {os.environ.get('DOCAGENT_DRIVER')} - {None, *sys.path}"
 _LAUNCHER = """#!/usr/bin/env python
 import sys
 from importlib import import_module
@@ -58,6 +60,7 @@ def _write_paths(site: Path, roots: Sequence[Path], dependencies: Sequence[Path]
     """Type checkers follow only the plain lines. The others load the dependencies' own .pth files."""
     lines = [*map(str, (*roots, *dependencies))]
     lines += [f"import site; site.addsitedir({str(folder)!a})" for folder in dependencies]
+    lines.append(_FINDS_DRIVER)
     (site / "library.pth").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
