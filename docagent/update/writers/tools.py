@@ -75,13 +75,13 @@ class Tools:
 
     def verdicts_were_read(self) -> list[Step]:
         """The output that they showed is now as good as the model's own. Returns the steps that did not repeat it."""
-        passed = self.draft.accepted
+        already_due = self.draft.outstanding
         for step in self._reported:
             step.text = step.true_text
         if self._reported:
             self.draft.judge()
         self._reported = []
-        return [step for step in passed if step.outstanding]
+        return [step for step in self.draft.outstanding if step not in already_due]
 
     def answer(self, call: Call) -> str:
         tool = next((tool for tool in self.declared if tool.name == call.name), None)
