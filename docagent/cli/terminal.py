@@ -24,11 +24,16 @@ class _Progress(logging.Handler):
 
     spinner: "Status | None" = None
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.warned: set[str] = set()  # A run may survey the library more than once.
+
     def emit(self, record: logging.LogRecord) -> None:
         text = inert(record.getMessage())
         if record.levelno == logging.INFO and sys.stderr.isatty():
             self._spin(text)
-        else:
+        elif text not in self.warned:
+            self.warned |= {text} if record.levelno == logging.WARNING else set()
             self.clear()
             print(f"error: {text}" if record.levelno >= logging.ERROR else text, file=sys.stderr, flush=True)
 
@@ -57,6 +62,7 @@ def start() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logger = logging.getLogger("docagent")
     logger.setLevel(logging.INFO)
+    _progress.warned.clear()
     logger.addHandler(_progress)
     logger.propagate = False
 
