@@ -31,6 +31,7 @@ _UNKNOWN_INDEX = 7053
 _MISSING_KEY = {2739, 2740, 2741}
 _ARGUMENT_COUNT = {2554, 2555, 2575}
 _WRONG_TYPE = {2322, 2345, 2348, 2349, 2351, 2559, _NO_OVERLOAD, 2820}
+_MAY_BE_NULL = {*_WRONG_TYPE, _NO_MEMBER}
 _SYNTAX = range(1000, 1200)
 _SILENCERS = re.compile(r"@ts-(?=nocheck|ignore|expect-error)| as any(?=\)\.)")
 _LONGEST_MESSAGE = 400
@@ -79,6 +80,11 @@ class TypeChecker:
         reports = self._check(scripts, broken, modules) if scripts else []
         if reports and all(each.code < 2000 or each.code // 1000 in (8, 17) for each in reports):
             reports += self._check(scripts, broken | {each.block for each in reports}, modules)
+        # Plain JavaScript has no way to say that a value is not null, so it must also fail without that check.
+        doubtful = [each for each in reports if not by_index[each.block].is_typed and each.code in _MAY_BE_NULL]
+        if doubtful:
+            lenient = {each[:3] for each in self._check(scripts, broken, modules, strict_nulls=False)}
+            reports = [each for each in reports if each not in doubtful or each[:3] in lenient]
         found = []
         for each in (each for each in reports if not _is_declared(each.code, by_index[each.block].code)):
             if each.line > 0 and (meaning := self._meaning(by_index[each.block], each, modules)):
@@ -172,7 +178,9 @@ class TypeChecker:
             return imported.path + dot + members, self._names.is_ours(imported.module)
         return head + dot + members, members.rpartition(".")[2] in self._names.defined and head not in GLOBALS
 
-    def _check(self, scripts: Sequence[Script], broken: Collection[int], modules: Path) -> list[Report]:
+    def _check(
+        self, scripts: Sequence[Script], broken: Collection[int], modules: Path, *, strict_nulls: bool = True
+    ) -> list[Report]:
         """Each script gets a folder with the files as they are by then, and those that the page saves later."""
         folder = Path(tempfile.mkdtemp(dir=modules.parent))
         saved = {each.source.filename: each.code for each in reversed(scripts) if each.source.filename}
@@ -189,6 +197,7 @@ class TypeChecker:
             saved |= {script.source.filename: script.code} if script.source.filename else {}
         config = folder / "tsconfig.json"
         options = _OPTIONS | {"paths": self._paths, "typeRoots": [str(modules / "@types")]}
+        options |= {} if strict_nulls else {"strictNullChecks": False, "noImplicitAny": False}
         config.write_text(json.dumps({"compilerOptions": options, "files": files}), encoding="utf-8")
         argv: list[str | Path] = [*self._installation.tsc, "-p", config, "--pretty", "false"]
         # The native tsc otherwise starts four checkers, each of which reads the standard declarations.
