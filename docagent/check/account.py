@@ -64,7 +64,7 @@ class Account:
             if isinstance(record.task.action, Save):
                 self._saved(part, record, outcome)
             elif isinstance(record.task.action, Code | Command):
-                printed[record.task.lines.start] = self._ran(part, record, comments, outcome)
+                printed[record.task.lines.start] = self._ran(part, record, records, comments, outcome)
         self._settle_unsure(outcome)
         self._finish(part, printed, outcome)
         return outcome
@@ -88,7 +88,9 @@ class Account:
         message = f"`{part.filename}` cannot be {verb}: {record.reply.why}"
         outcome.problems.append(Problem(1, message, Cause.INCOMPLETE if is_readers else Cause.ERROR))
 
-    def _ran(self, part: Part, record: Record, comments: list[Comment], outcome: Outcome) -> Exchange:
+    def _ran(
+        self, part: Part, record: Record, records: Sequence[Record], comments: list[Comment], outcome: Outcome
+    ) -> Exchange:
         task, reply = record.task, record.reply
         is_command = bool(task.entry and task.entry.is_command)
         statements = [] if is_command else [each for each in part.statements if each.line in task.lines]
@@ -109,7 +111,9 @@ class Account:
             outcome.reason, self._something_not_run = outcome.reason or reason, True
             return exchange
         problems = list(self._problems(part, record, comments, error, problem, doubt))
-        problems += hidden_problems(part, record, self._blame, lambda error: _line_of(error, part, task.lines.start))
+        problems += hidden_problems(
+            part, record, records, self._blame, lambda error: _line_of(error, part, task.lines.start)
+        )
         outcome.problems += problems
         outcome.output += reply.output
         outcome.called |= {(e.file, e.line, e.name) for e in record.events if isinstance(e, Called)}

@@ -1,7 +1,7 @@
 """Whether the names that prose puts in code font exist."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 
 from docagent.check.advice import is_misspelt, nearest_to, signature_of
@@ -15,6 +15,8 @@ from docagent.survey import Survey
 
 _NAME = re.compile(r"(?:@|new |await )?\.?(?P<path>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?P<call>\(.*\))?", re.ASCII)
 _LIKE_AN_IDENTIFIER = re.compile(r"[a-z\d]_[a-z]|[a-z][A-Z]|^[A-Z][a-z]{2}|^[A-Z]{2,}_[A-Z]{2}")
+_PLACEHOLDER = re.compile(r"(?i:my|your)(?:_|[A-Z][a-z])")
+_DECLARATION = re.compile(r"(?:const|let|var) ([^=]+)=")
 _MAKES_NAMES = re.compile(r"import \*|def __getattr__|setattr\(|metaclass=|macro_rules!")
 _KEYWORD = re.compile(r"[(,] *(\w+)=(?![=>])")
 _IMPORTS = (
@@ -53,9 +55,11 @@ class NameCheck:
         self._is_known_elsewhere = is_known_elsewhere
 
     def findings(
-        self, mentions: Iterable[Mention], own_words: Collection[str], is_persons: bool
+        self, mentions: Sequence[Mention], own_words: Collection[str], is_persons: bool
     ) -> Iterator[tuple[Finding, Doubt | None]]:
         """`own_words` are those of the page's code and output. People are held only to names with a library prefix."""
+        declared = (_DECLARATION.match(mention.text) for mention in mentions)
+        own_words = words_of(found[1] for found in declared if found).union(own_words)
         for mention in dict.fromkeys(mentions if is_persons else chain.from_iterable(map(_with_imported, mentions))):
             match = _NAME.fullmatch(mention.text.strip().replace("::", ".").replace(".prototype.", "."))
             if not match or (_FILE_OR_HOST.search(match["path"]) and not match["call"]):
@@ -157,7 +161,7 @@ class NameCheck:
         is_ours = first in own_words or any(each.exported and not each.owner for each in self._survey.resolve(first))
         if first != name and not is_ours:  # Another package's, or a setting.
             return ""
-        if not (called or first != name or _LIKE_AN_IDENTIFIER.search(name)):
+        if _PLACEHOLDER.match(name) or not (called or first != name or _LIKE_AN_IDENTIFIER.search(name)):
             return ""
         parts = filter(None, name.split("__"))  # Query languages join names so.
         is_known = all(part in own_words or self._survey.resolve(part) or self._words.has(part) for part in parts)

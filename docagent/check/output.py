@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import unified_diff
+from itertools import groupby
 
 MOST_LINES = 80
 MOST_COLUMNS = 500
+LONGEST_UNASKED = 12  # Lines of a command's output that go on a page which shows none.
 GAP = "..."
 _LONG_LINE = 120
 
@@ -76,6 +78,26 @@ def shortens(shown: str, printed: str) -> bool:
     has_guesses = any(GAP in line and line.strip() != GAP for line in lines)
     has_own_line = GAP in map(str.strip, lines) and len(_lines(printed)) >= len(lines) + has_guesses
     return bool(re.search(r"\w", shown)) and (has_long_line or has_own_line)
+
+
+def filled(shown: str, printed: str) -> str:
+    """Shortened output with its guesses made true. A gap that is a line, or that cuts a long one, stays."""
+    real, lines, start = _lines(printed), list[str](), 0
+    runs = [list(run) for _, run in groupby(_lines(shown), lambda line: line.strip() == GAP)]
+    for run in runs:
+        if run[0].strip() == GAP:
+            lines += run
+            continue
+        places = range(start, len(real) - len(run) + 1)
+        for at in places[:1] if run is runs[0] else places[-1:] if run is runs[-1] else places:
+            pairs = list(zip(run, real[at:], strict=False))
+            if all(_in_order(line.split(GAP), true) for line, true in pairs):
+                lines += [line if len(true) > _LONG_LINE else true for line, true in pairs]
+                start = at + len(run)
+                break
+        else:
+            return shown
+    return "\n".join(lines) + "\n"
 
 
 def shape(printed: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from docagent.check.blame import Blame, library_frames
 from docagent.check.excuses import is_counterexample
@@ -18,6 +19,9 @@ from docagent.run.reader.actions import Code, Command, Save, Visit
 from docagent.run.session import Record
 
 _NAMES = (Trouble.NO_MODULE, Trouble.NO_MEMBER)
+_MISFITS = (Trouble.WRONG_TYPE, Trouble.WRONG_KEY, Trouble.BAD_CALL)
+_HANDLES_FILES = re.compile(r"\s*(?:cd|ls|tree|cat|head|tail|wc|echo|mkdir|touch|chmod|cp|mv|rm|git)\b")
+_FILE_AND_LINE = re.compile(r"([\w./-]+)[:(](\d+)[:,]")
 
 
 class Coverage:
@@ -29,12 +33,17 @@ class Coverage:
         self._failed: set[tuple[int, str, int]] = set()
         self._ended: dict[int, set[int]] = {part.index: set() for part in parts}  # Lines of pieces that ended well.
         self._refused: set[tuple[int, int]] = set()  # Lines whose call the library turned down on purpose.
+        self._reported: set[tuple[int, int]] = set()  # Lines that a command of the page complained of.
         self._last_success = -1
         sources = {f"<block {part.index}>": [part.index] for part in parts}
         for record in records:
             task, reply = record.task, record.reply
             if isinstance(task.action, Save):  # An edit leaves the lines of earlier versions where they were.
                 sources[f"project/{reply.folder}"] = [task.index]
+            elif isinstance(task.action, Command) and task.entry and reply.status:
+                for file, number in _FILE_AND_LINE.findall(reply.output):
+                    named = (index for name, each in sources.items() if name.endswith(f"/{file}") for index in each)
+                    self._reported |= {(index, int(number)) for index in named}
             for event in record.events:
                 if isinstance(event, Progress):
                     places = {(index, event.function, event.line) for index in sources.get(event.file, ())}
@@ -63,6 +72,10 @@ class Coverage:
         members = [use for each in part.statements for use in each.mentions if use.line == line and use.parts[1:]]
         return (part.index, line) in self._refused and len(members) == 1 and members[0].called
 
+    def is_reported(self, part: Part, line: int) -> bool:
+        """Whether the page has the reader run a checker that objects to the line. That command is judged for it."""
+        return (part.index, line) in self._reported
+
     def unproven(self, part: Part) -> list[Use]:
         uses = [use for each in part.statements for use in each.mentions]
         uses += [Use(one.line, -1, (one.name,)) for each in part.statements for one in each.imports]
@@ -81,7 +94,17 @@ def is_unused(part: Part, records: Sequence[Record], syntax: Syntax) -> bool:
     if syntax.place(first, first.line, 0) is None:  # The run does not tell which files it loaded.
         return not any(isinstance(each.task.action, Code | Command | Visit) for each in later)
     loaded = {event.file for each in later for event in each.events if isinstance(event, Progress)}
-    return f"project/{saved.folder}" not in loaded
+    return f"project/{saved.folder}" not in loaded and not any(_is_given(saved.folder, each) for each in later)
+
+
+def _is_given(file: str, record: Record) -> bool:
+    """Whether a command that runs none of the page's code, such as a type checker, takes the file or its folder."""
+    action, path = record.task.action, PurePosixPath(file)
+    if not isinstance(action, Command) or any(isinstance(event, Progress) for event in record.events):
+        return False
+    commands = (each for each in re.split(r"[;&|]", action.text) if not _HANDLES_FILES.match(each))
+    given = {PurePosixPath(word).name for each in commands for word in each.split()[1:]}  # That of `.` is "".
+    return not given.isdisjoint(["", *path.parts]) or f"{path.name}:" in record.reply.output
 
 
 def diagnosed(
@@ -99,6 +122,8 @@ def diagnosed(
         if line is None or (not each.is_silent and coverage.completed(part, each.line, each.column)):
             continue
         if each.trouble is Trouble.NO_MEMBER and coverage.reached_library(part, each.line):
+            continue
+        if each.trouble in _MISFITS and coverage.is_reported(part, each.line):
             continue
         is_elided = any(one.is_elided and each.line in one.lines for one in part.statements)
         if is_loose and (is_counterexample(comments, each.line) or (is_elided and each.trouble not in _NAMES)):

@@ -11,12 +11,14 @@ from docagent.check.words import words_of
 from docagent.page.document import Author, Block, Document, Mark, Mention, ShownOutput
 from docagent.page.formats.cells import cannot_run
 from docagent.run.outcomes import Status
+from docagent.survey.preferences import stems
 
 _BARE_URL = re.compile(r"`[^`]*`|(?<![(<\"'])\b(https?://[^\s<>)\]`\u3000-\u30ff]*[\w/])", re.ASCII)
 _LOCAL_URL = re.compile(
     r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?(?:/[^\s<>`{}\u3000-\u30ff]*)?(?<![.,;:)*])"
 )
 _ALSO_OUTPUT = {"json", "log", "console"}
+_SAYS_TO_REPLACE = re.compile(r"(?i)\b(?:replac|chang|updat|rewrit|swap)")
 _CLAIMS_OUTPUT = re.compile(r"(?i)\b(?:outputs?|prints?|you (?:will |should )?(?:get|see))\W*$")
 
 
@@ -79,7 +81,7 @@ def _presentation_fault(judgement: Judgement, author: Author, page: str, open_fi
     if place := block.above or block.replacing:
         if not block.filename:
             return "name the file that this block changes, with file="
-        if author is Author.DOCAGENT and words_of([place]).isdisjoint(words_of([block.before])):
+        if author is Author.DOCAGENT and not _says_where(block, place):
             return f"readers cannot see where this goes: name `{place}` in the paragraph before the block"
     if judgement.outcome.status is Status.IGNORED and Mark.SHOWN not in block.marks:
         if block.tag == "output" or (block.tag in ("", "text") and _CLAIMS_OUTPUT.search(block.before)):
@@ -87,6 +89,13 @@ def _presentation_fault(judgement: Judgement, author: Author, page: str, open_fi
         if block.tag == "diff":
             return "nothing checks this diff: name its file with file=, or mark it `shown`"
     return cannot_run(block) if page.endswith(".ipynb") else ""
+
+
+def _says_where(block: Block, place: str) -> bool:
+    """By a word of the place in any form. A new version of a definition shows its own place."""
+    if block.replacing and place in block.code and _SAYS_TO_REPLACE.search(block.before):
+        return True
+    return bool(words_of([place]) & words_of([block.before]) or stems(place) & stems(block.before))
 
 
 def _is_prediction(block: Block, before: Block, text: str) -> bool:

@@ -19,7 +19,6 @@ from docagent.run.outcomes import Cause, Exchange, Outcome, Problem, Status
 from docagent.survey import Survey
 
 WHOLE_BLOCK = 0  # Stands for a line, where output belongs to a block and not to one of its prompts.
-LONGEST_UNASKED = 12  # Lines of a command's output that go on a page which shows none.
 
 _NEVER_ON_PURPOSE = {Cause.API, Cause.LIBRARY, Cause.CHEAT, Cause.LIMIT}
 _MOST_RUNS = 6
@@ -201,15 +200,18 @@ class Trial:
         if output.same(exchange.shown, true):
             return
         if not exchange.shown.strip():
-            is_noise = exchange.lifelong is not None or (exchange.is_command and true.count("\n") > LONGEST_UNASKED)
+            is_long = exchange.is_command and true.count("\n") > output.LONGEST_UNASKED
+            is_noise = exchange.lifelong is not None or is_long
             judgement.omitted += [(exchange.source or judgement.block.code.strip(), true)] if is_noise else []
             judgement.corrections |= {} if is_noise else {slot.key: true}
             return
         fits = printed is not None and output.fits(shown, output.present(printed, whole=True), loose=False)
         if fits or (printed is not None and self._fits_what_is_steady(index, slot, loose=False)):
             has_guesses = shown.strip() == output.GAP or exchange.shown.count(output.GAP) > true.count(output.GAP)
-            if has_guesses and not (output.shortens(exchange.shown, printed or "") or slot.is_comment):
-                judgement.corrections[slot.key] = true
+            if has_guesses and not slot.is_comment:
+                if output.shortens(exchange.shown, printed or ""):
+                    true = output.filled(exchange.shown, output.present(printed or "", whole=True))
+                judgement.corrections |= {} if output.same(exchange.shown, true) else {slot.key: true}
         elif slot.is_comment:
             message = f"this comment shows `{exchange.shown}`, but the example gives `{true.strip()[:200]}`"
             judgement.faults.append(self._at(judgement.block, slot.line, message))
@@ -224,8 +226,8 @@ class Trial:
         return self._at(block, slot.line, message, output.difference(slot.exchange.shown, true))
 
     def _needs_note(self, index: int, slot: _Slot, judgement: Judgement) -> bool:
-        shown = _texts(slot.exchange)[0]
-        if slot.key not in judgement.corrections and output.GAP in shown:  # The page may leave out all that varies.
+        shown = judgement.corrections.get(slot.key, _texts(slot.exchange)[0])
+        if output.GAP in shown:  # The page may leave out all that varies.
             others = (_texts(again)[1] or "" for again in self._other_runs(index, slot))
             if all(output.fits(shown, output.present(text, whole=True), loose=False) for text in others):
                 return False

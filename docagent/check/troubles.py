@@ -1,12 +1,14 @@
 """What a record shows besides an uncaught error: what was withheld, hidden errors and failed commands."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from docagent.check.blame import Blame
+from docagent.check import output
+from docagent.check.blame import Blame, is_example
 from docagent.languages.api import Manifest
 from docagent.languages.events import Error, Fate, Needs, Trouble
+from docagent.page.document import Mark
 from docagent.run.outcomes import CERTAIN, Cause, Problem, Reason
 from docagent.run.parts import Part
 from docagent.run.reader import actions
@@ -24,6 +26,7 @@ _UNKNOWN_OPTION = re.compile(
     r"|unexpected argument"
 )
 _PLACEHOLDER = re.compile(r"<\w[\w -]*>|\[[\w-]+(?: [\w.-]+)*\]|\.\.\.|path/to|\b[A-Z]{3,}(?:_[A-Z]+)*\b(?!=)|\{\w+\}")
+_IF_MEANT = ". If that is meant, show the error in the output, or mark the block `raises`"
 _SERVER_ERROR = re.compile(r'HTTP/[\d.]+"? (5\d\d)\b')
 
 
@@ -48,19 +51,34 @@ def obstacle(record: Record, error: Error | None, *, is_persons: bool) -> Reason
     return Reason.SYSTEM if lacks_tool or (error and error.trouble is Trouble.WITHHELD) else None
 
 
-def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[[Error], int]) -> Iterator[Problem]:
-    """Errors that did not end the run. A callback may raise on purpose, and a library may have it raise."""
+def hidden_problems(
+    part: Part, record: Record, records: Sequence[Record], blame: Blame, line_of: Callable[[Error], int]
+) -> Iterator[Problem]:
+    """Errors that did not end the run. A callback may raise on purpose, and a library may have it raise.
+
+    `records` are those of the whole block, since a later statement may print what became of an error.
+    """
     reply, line = record.reply, record.task.lines.start
     errors = list({event.id: event for event in record.events if isinstance(event, Error)}.values())
     ended = {error.text for error in errors if error.fate is Fate.UNCAUGHT}
     logged = [error for error in errors if not error.id]  # Read from the output, and so the least exact.
+    statuses = {*map(str, reply.http_statuses), *_SERVER_ERROR.findall(reply.server_log)}
+    statuses |= {
+        status for error in errors for status in _SERVER_ERROR.findall(error.text) if error.fate is Fate.HIDDEN
+    }
+    shown = _shown_for(part, record)
+    is_marked = Mark.RAISES in part.block.marks
     problems: list[Problem] = []
     for error in errors:
         if error.text in ended or (not error.id and (problems or ended)):
             continue
         problem = blame.problem(error, line_of(error))
         is_hidden = error.fate is Fate.HIDDEN
-        is_failure = bool(logged) or not error.deliberate or "AssertionError" in error.kinds
+        is_failure = bool(logged) or not error.deliberate or is_marked
+        may_be_meant = problem.raised and problem.cause not in CERTAIN and "500" not in statuses
+        if may_be_meant and not is_marked and any(_puts_on_page(part, each, error, errors) for each in records):
+            is_failure = False
+        is_failure |= "AssertionError" in error.kinds
         is_certain = problem.cause is Cause.LIBRARY or (problem.cause in CERTAIN and (is_hidden or not part.is_persons))
         if not is_hidden and (problem.cause is Cause.ARGUMENT or (problem.cause is Cause.API and problem.by_design)):
             # A `try` shows the mistake on purpose.
@@ -70,12 +88,8 @@ def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[
         if is_certain or is_failed_test or (is_hidden and is_failure and not part.is_persons):
             how = "the code that called it hid the error" if is_hidden else "the error was caught"
             how = how if error.id else "an error was logged, and the example went on"
-            problems.append(replace(problem, message=f"{problem.message} ({how})", raised=True))
-    statuses = {*map(str, reply.http_statuses), *_SERVER_ERROR.findall(reply.server_log)}
-    statuses |= {
-        status for error in errors for status in _SERVER_ERROR.findall(error.text) if error.fate is Fate.HIDDEN
-    }
-    shown = record.task.entry.shown if record.task.entry else part.block.shown.text if part.block.shown else ""
+            hint = _IF_MEANT if may_be_meant and not is_failed_test else ""
+            problems.append(replace(problem, message=f"{problem.message} ({how}){hint}"))
     # A crash gives 500. Any other status that the page's own code spells out is one that it means to answer with.
     statuses = {status for status in statuses if status == "500" or not blame.is_in_code(status)}
     for status in sorted(status for status in statuses if status >= "500" and status not in shown)[: not problems]:
@@ -88,11 +102,36 @@ def hidden_problems(part: Part, record: Record, blame: Blame, line_of: Callable[
     yield from problems[:3]
 
 
+def _shown_for(part: Part, record: Record) -> str:
+    entry = record.task.entry
+    return entry.shown if entry and entry.shown else part.block.shown.text if part.block.shown else ""
+
+
+def _puts_on_page(part: Part, record: Record, error: Error, errors: Sequence[Error]) -> bool:
+    """Whether readers will see the error in what this record printed."""
+    kind, _, message = error.text.strip().partition("\n")[0].partition(": ")
+    signs = [kind.rpartition(".")[2], *([message] if " " in message else [])]  # A lone word could be any data.
+    printed, shown = record.reply.output, _shown_for(part, record)
+    same = [each for each in errors if each.text == error.text]
+    is_own = any(
+        each.fate is Fate.CAUGHT or (each.deliberate and each.frames and is_example(each.frames[-1])) for each in same
+    )
+    # The gate fills in output, but only the writer can say that a library's report of a crash belongs there.
+    is_surprise = not is_own and any(not each.id for each in same)
+    if shown.strip():
+        is_filled_in = output.GAP in shown and output.GAP not in map(str.strip, shown.split("\n"))
+    else:
+        is_long = isinstance(record.task.action, Command) and printed.count("\n") > output.LONGEST_UNASKED
+        is_filled_in = record.reply.ending == actions.FINISHED and not is_long
+    on_page = output.present(printed) if is_filled_in and not is_surprise else shown
+    return all(any(sign in text for sign in signs) for text in (printed, on_page))
+
+
 def command_problem(part: Part, record: Record, manifest: Manifest, *, has_gaps: bool) -> Iterator[Problem]:
     """For a command that exited with an error status, unless the page shows that."""
     action, reply, entry = record.task.action, record.reply, record.task.entry
     assert isinstance(action, Command)
-    shown = entry.shown if entry and entry.shown else part.block.shown.text if part.block.shown else ""
+    shown = _shown_for(part, record)
     last = reply.output.strip().rpartition("\n")[2]
     if _shows(shown, last) and reply.status != _NOT_FOUND and not reply.closed_ports:
         return

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from docagent.check import Finding, Verdict
+from docagent.check.labels import VARIES, find_labels
 from docagent.page import parse
 from docagent.page.checksum import checksums
 from docagent.page.document import Author
@@ -135,6 +136,13 @@ class Step:
     def is_code(self, line: int) -> bool:
         blocks = parse(self.text, prose=False).blocks
         return any(line in block.span or (block.shown and line in block.shown.span) for block in blocks)
+
+    @property
+    def added_note(self) -> str:
+        """The note that output varies, if the gate put it in."""
+        lines = self.true_text.split("\n")
+        notes = (lines[span.start - 1].strip() for kind, span in find_labels(self.true_text) if kind == VARIES)
+        return next((note for note in notes if note not in self.text), "")
 
     def unseen_output(self) -> list[str]:
         """Output that the gate put in, and that the step's writer has not seen."""

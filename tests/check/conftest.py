@@ -33,6 +33,13 @@ def call(hook):
     return 200
 
 
+def attempt(hook):
+    try:
+        return hook()
+    except Exception as error:
+        return error
+
+
 def respond(hook):
     try:
         return len(hook())

@@ -81,3 +81,11 @@ def test_a_number_in_a_comment_may_be_shortened_but_not_wrong(gate):
     false = ["1998 / 100  # 19.99", "209 / 100  # 2.0", "191 / 100  # 2.0", "2 / 1000  # 1e-07"]
     findings = gate.review("README.md", block("\n".join([*true, *false])))
     assert [each.line for each in findings] == [7, 8, 9, 10]
+
+
+def test_guesses_are_filled_in_where_output_is_also_shortened(gate):
+    code = block(TRIP + "for n in range(9):\n    print('row', n, trip.total())")
+    [verdict] = gate.judge([code + shows("row 0 ...\n...\nrow 4 ...\n...\nrow ... 9.00")])
+    assert verdict.passed and verdict.text == code + shows("row 0 9.00\n...\nrow 4 9.00\n...\nrow 8 9.00")
+    assert gate.judge([verdict.text])[0].unseen == ()
+    assert output.filled("a ...\nb ...", f"a {'x' * 200}\nb 1\n") == "a ...\nb 1\n"

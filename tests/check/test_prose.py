@@ -9,7 +9,8 @@ FINE = """`Group` `splitbill.Group.add()` `trip.total()` `among` `among=["Ana"]`
 `ValueError` `dict.items()` `os.getcwd()` `app.py` `splitbill.toml` `--verbose` `"Ana"` `9.00` `Ana` `pip install .`
 `splitbill.money.CENT` `Group.__init__` [a](README.md#record-what-people-paid) [b](splitbill/group.py#L21-L24)
 [c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top) [f](https://splitbill.test/stable/api/)
-If you meet `trip.pay()` or `Group.tally` in older examples, they were removed in 1.0. There is no `trip.save()`."""
+If you meet `trip.pay()` or `Group.tally` in older examples, they were removed in 1.0. There is no `trip.save()`.
+Name yours `my_trip` or `MyLedger`. After `const [paid, setPaid] = start()`, call `setPaid`."""
 WRONG = {
     "Open http://localhost:8000/.": "no server of the page is there",
     "`splitbill.setle()`": "Did you mean `splitbill.settle`",

@@ -78,6 +78,42 @@ def test_marks_and_fences_do_not_get_a_models_text_past_the_gate(gate):
         assert expected in said(verdict)
 
 
+LOGS = "import logging\nfrom splitbill import hooks, split\n"
+RATIO = "from splitbill import hooks\nresult = hooks.attempt(lambda: 1 / 0)\n"
+OWN_ERROR = LOGS + "def hook():\n    raise TypeError('no way')\nhooks.respond(hook)"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        block(RATIO + "print(result)"),
+        block(RATIO + "print(result)") + shows("division by zero"),
+        block(RATIO, "python raises"),
+        block(OWN_ERROR),
+        block(OWN_ERROR.replace("respond", "call"), "python raises"),
+        block(LOGS + "hooks.respond(lambda: None)") + shows("...\nTypeError: object of type 'NoneType' has no len()"),
+        block(LOGS + "try:\n    split('1', 0)\nexcept ZeroDivisionError:\n    logging.exception('Nobody')"),
+    ],
+)
+def test_an_error_may_be_handled_on_purpose(gate, step):
+    [verdict] = gate.judge([step], once=True)
+    assert said(verdict) == "" and gate.judge([verdict.text], once=True)[0].passed
+
+
+@pytest.mark.parametrize(
+    ("step", "fault"),
+    [
+        (block(RATIO + "print(result is None)"), "mark the block `raises`"),
+        (block(RATIO + "print('A', result, 'Z', sep='\\n')") + shows("A\n...\nZ"), "hid the error"),
+        (block(RATIO.replace("1 / 0", "totl") + "print(result)"), "NameError"),
+        (block(RATIO.replace("1 / 0", "totl"), "python raises"), "NameError"),
+        (block(RATIO.replace("1 / 0", "hooks.Ledger().close()") + "print(result)"), "close"),
+    ],
+)
+def test_an_unseen_error_or_a_mistake_is_not_on_purpose(gate, step, fault):
+    assert fault in said(gate.judge([step], once=True)[0])
+
+
 def test_an_error_hidden_inside_a_command_is_found(gate):
     app = saved("from splitbill import hooks\nprint(hooks.call(lambda: [][0]))", "app.py")
     [verdict] = gate.judge([app + block("$ python app.py", "console")])

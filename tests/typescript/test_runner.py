@@ -382,3 +382,15 @@ def test_npx_finds_the_readers_own_command(gate, commands):
     manifest = saved("package.json", json.dumps({"name": "@me/grams", "version": "1.0.0", "bin": commands}))
     program = saved("cli.mjs", f'#!/usr/bin/env node\n{USE}console.log(convert(+process.argv[2], "kg", "g"))')
     assert printed(gate, manifest, program, console("$ npx grams 1", "$ npx . 2")) == ["1000\n", "2000\n"]
+
+
+def test_only_typescript_is_held_to_null_checks(gate):
+    code = USE + "const kilos = new Map([['flour', 1]]).get('flour')\nexport const grams = convert(kilos, 'kg', 'g')"
+    assert said(judge(gate, saved("grams.js", code))) == ""
+    assert "undefined" in said(judge(gate, saved("grams.ts", code)))
+    assert "string" in said(judge(gate, saved("grams.js", code.replace("1]]", "'1']]"))))
+
+
+def test_a_file_may_show_what_tsc_refuses(gate):
+    wrong = saved("wrong.ts", USE + "convert('1', 'l', 'ml')")
+    assert "TS2345" in printed(gate, wrong, block("$ npx tsc --noEmit wrong.ts", "console raises"))[0]

@@ -15,7 +15,7 @@ from docagent.update.tutorial import write_tutorial
 from docagent.update.writers.tools import Tools
 from tests.pages import BALANCES, EXPENSE, GROUP, INTRO, SHORT, TOTAL, page_of, run, step, write
 from tests.scripted import CutOff, ScriptedModel, ToolCall, call, failure, text_of
-from tests.support import edit, git, write_files
+from tests.support import docagent, edit, git, write_files
 
 
 def answers(request):
@@ -330,3 +330,17 @@ def test_a_page_sent_in_parts_is_not_taken_as_finished(splitbill, start):
     parts = [*start, write(*SHORT, append=not start), write(BALANCES, append=True), "Done"]
     result, _ = run(splitbill, parts, review=False)
     assert result.steps_run == 4
+
+
+def test_the_writer_is_told_of_the_note_under_output_that_varies(splitbill):
+    varying = step("Name the trip", "import uuid\n\nprint(uuid.uuid4(), trip.total())")
+    _, requests = run(splitbill, [write(*SHORT, varying), "Done"], review=False)
+    assert answers(requests[1])[0].count("Some of this output changes from run to run") == 1
+
+
+def test_a_topic_that_matches_nothing_is_said_once(splitbill):
+    with ScriptedModel([write(*SHORT, path="zebras.md"), "Done"]) as server:
+        done = docagent(
+            "tutorial", "--topic", "Zebras", "--output", "zebras.md", "--no-review", cwd=splitbill, env=server.env
+        )
+    assert done.stderr.count("has a word of the topic") == 1
