@@ -1,17 +1,22 @@
 """A page's imports: those that people leave out, and whether its install lines cover the rest."""
 
 import re
+import shlex
+import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 
 from docagent.check.words import words_of
 from docagent.languages.api import Manifest
 from docagent.languages.facts import Import, Syntax, Use
+from docagent.languages.tables import strings, table
 from docagent.languages.toolchain import Toolchain
-from docagent.run.installs import packages_in
+from docagent.run.installs import PROJECT_FILE, packages_in, project_extras
 from docagent.run.outcomes import Cause, Problem
 from docagent.run.parts import Part
+from docagent.run.reader.edits import EditError, edited
 
 
 def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) -> None:
@@ -56,10 +61,26 @@ def _guess(name: str, uses: Sequence[Use], on_page: Import | None, toolchain: To
 
 def install_lines(parts: Sequence[Part], toolchain: Toolchain, manifest: Manifest) -> Iterator[tuple[int, int, str]]:
     """Each package to fetch, after its block and line. A misspelling of the library's name is a stranger's package."""
+    project = ""
     for part in parts:
+        if part.filename.endswith(PROJECT_FILE):
+            with suppress(EditError):
+                project = edited(project, part.block.code, part.how).text
         for entry in part.entries:
-            if entry.is_command and not misnamed_package(entry.text, manifest):
-                yield from ((part.index, entry.line, name) for name in packages_in(entry.text, toolchain.installers))
+            for command in [entry.text, _install_line(project, entry.text)] if entry.is_command else ():
+                if not misnamed_package(command, manifest):
+                    yield from ((part.index, entry.line, name) for name in packages_in(command, toolchain.installers))
+
+
+def _install_line(project: str, command: str) -> str:
+    """For what the reader's own project declares, if the command installs that project."""
+    if (extras := project_extras(command)) is None:
+        return ""
+    with suppress(ValueError):
+        declared = table(tomllib.loads(project), "project")
+        lists = [declared.get("dependencies"), *map(table(declared, "optional-dependencies").get, extras)]
+        return shlex.join(["pip", "install", *(line.partition(";")[0] for each in lists for line in strings(each))])
+    return ""
 
 
 def uncovered_imports(parts: Sequence[Part], toolchain: Toolchain, manifest: Manifest) -> Iterator[tuple[int, Problem]]:

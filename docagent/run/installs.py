@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Collection
 from contextlib import suppress
 
+PROJECT_FILE = "pyproject.toml"
+
 _INSTALL = re.compile(
     r"""\s*(?:sudo\s+)?(?:\S*(?:python[\d.]*|py)(?:\ -[\d.]+)?\ -m\ |uv\ (?=pip|tool)|\S*/bin/)?
     (?P<installer>pip(?=[\d.]*\ )|pipx|pipenv|tool|uv|poetry|pdm|rye|pixi|conda|mamba
@@ -22,6 +24,12 @@ _NEW_PROJECT = re.compile(r"\s*uv init(?: --[\w-]+)*(?: (?P<folder>\w[\w.-]*))?"
 _IN_ENVIRONMENT = re.compile(r"^(\s*)(?:(?:uv|poetry|pdm|pipenv) run (?!-)|(?:\./)?\.?v?env/bin/)")
 _SEPARATOR = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*'|\\.)|(&&|\|\||;)""", re.DOTALL)
 _PACKAGE = re.compile(r"(?:@[\w.-]+/)?\w[\w./-]*(?:\[[\w, ./+-]*\])?(?:[=<>~!@][\w.*^~<>=!,+-]*)?")
+_TAKES_FOLDERS = {"pip", "pipx", "tool"}
+_FOLDER = re.compile(
+    r"""(?<!-r)(?<!-c)(?P<editable>\ -e|\ --editable)?\ ["']?(?P<folder>(?(editable)[\w./-]+|\.[\w./-]*))
+    (?<!\.whl)(?<!\.gz)(?P<extras>\[.*?\])?["']?(?=\s|$)""",
+    re.VERBOSE,
+)
 _TAKES_A_VALUE = {
     *("-r", "-c", "-e", "-i", "-f", "-t", "-F", "--group", "--extra", "--features", "--python", "--with"),
     *("--index-url", "--extra-index-url", "--registry", "--git", "--path", "--rename"),
@@ -35,12 +43,12 @@ def is_setup(command: str) -> bool:
     return all(_INSTALL.match(part) or _OTHER_SETUP.match(part) for part in _parts(command)[::2])
 
 
-def without_setup(command: str) -> str:
-    """What is left to run, or ""."""
+def without_setup(command: str, *, has_project: bool = False) -> str:
+    """What is left to run, or "". If the reader `has_project`, the toolchain's stand-in installs that."""
     if "<<" in command:
         return command
     parts = _parts(command)
-    parts[::2] = map(_stand_in, parts[::2])
+    parts[::2] = ((has_project and _project_install(part)) or _stand_in(part) for part in parts[::2])
     return "" if all(part == " : " for part in parts[::2]) else "".join(parts)
 
 
@@ -61,6 +69,23 @@ def packages_in(command: str, installers: Collection[str] | None = None) -> list
     return [
         package for package in packages if is_a_path not in package and not package.endswith((".whl", ".gz", ".tgz"))
     ]
+
+
+def project_extras(command: str) -> list[str] | None:
+    """Those with which it installs a project from its folder. None if it installs none."""
+    found = next(filter(None, map(_own_project, _parts(command)[::2])), None)
+    return found and re.findall(r"[\w.-]+", found["extras"] or "")
+
+
+def _own_project(part: str) -> re.Match[str] | None:
+    install = _INSTALL.match(part)
+    return _FOLDER.search(install["arguments"]) if install and install["installer"] in _TAKES_FOLDERS else None
+
+
+def _project_install(part: str) -> str:
+    if not (found := _own_project(part)):
+        return ""
+    return f' "${{DOCAGENT_INSTALL:-:}}" {"-e" if found["editable"] else ""} {found["folder"]} '
 
 
 def _with_features(packages: list[str], words: list[str]) -> list[str]:

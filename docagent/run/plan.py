@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from docagent.languages.toolchain import Launch, Piece
 from docagent.page.console import Entry
-from docagent.run.installs import without_setup
+from docagent.run.installs import PROJECT_FILE, without_setup
 from docagent.run.parts import Kind, Part, is_safe
 from docagent.run.reader.actions import Action, Code, Command, Look, Save, Stop, Typing, Visit
 
@@ -59,7 +59,10 @@ def plan(parts: Sequence[Part], addresses: Sequence[Address], launch: Launch, co
             is_called_later = any(map(LOCAL_ADDRESS.search, later[1:])) or bool(
                 _CLIENT.search(later[0].replace("$", ";"))
             )
-            tasks += _Planner(part, following, launch, command_seconds, is_called_later).tasks()
+            has_project = any(
+                each.filename.endswith(PROJECT_FILE) and "[project]" in each.block.code for each in parts[:position]
+            )
+            tasks += _Planner(part, following, launch, command_seconds, is_called_later, has_project).tasks()
         for number, address in enumerate(addresses):
             # Prose may name an address just before the block that makes it answer, or in the page's opening.
             if part.index in (address.after, address.after + 1) or (part is parts[-1] and address.after < 1):
@@ -77,6 +80,7 @@ class _Planner:
     launch: Launch
     command_seconds: float
     is_called_later: bool
+    has_project: bool
 
     def tasks(self) -> Iterator[Task]:
         part = self.part
@@ -101,12 +105,13 @@ class _Planner:
         return Typing(block.stdin, (entry.shown if entry else "") or (block.shown.text if block.shown else ""))
 
     def _command(self, entry: Entry, rest: Sequence[Entry]) -> Iterator[Task]:
-        text = without_setup(entry.text).strip()
+        text = without_setup(entry.text, has_project=self.has_project).strip()
         if _STOPS.fullmatch(text):
             yield Task(Stop(), self.part.index, entry.lines, entry)
         elif text and not is_remote(text):
             upcoming = rest or (self.following.entries if self.following else ())
             in_background = bool(re.search(r"(?<![&>])&$", text))
+            interrupt = re.search(r"(?m)^\^C", entry.shown)
             command = Command(
                 text.removesuffix("&") if in_background else text,
                 self.command_seconds,
@@ -116,9 +121,10 @@ class _Planner:
                 is_called_later=self.is_called_later,
                 needs_loopback=bool(_CLIENT.search(text)),
                 runs_tests=bool(_RUNS_TESTS.search(text)),
+                lines_until_stopped=entry.shown.count("\n", 0, interrupt.start()) if interrupt else None,
             )
             yield Task(command, self.part.index, entry.lines, entry)
-            if re.search(r"(?m)^\^C", entry.shown):
+            if interrupt:
                 yield Task(Stop(), self.part.index)
 
     def _code(self, pieces: Sequence[Piece], entry: Entry | None) -> Iterator[Task]:

@@ -93,3 +93,43 @@ def test_flask_answers_with_the_edited_code(gate):
     first, second = console("$ curl localhost:5000", "4.50"), console("$ curl localhost:5000", "3.00")
     [verdict] = gate.judge([start + first + saved(code.replace("2", "3"), "app.py") + second], once=True)
     assert (said(verdict), verdict.not_run) == ("", 0)
+
+
+def test_a_file_may_be_written_for_a_type_checker(gate):
+    start = block("pip install splitbill mypy", "sh")
+    right = saved("ways: int = 2", "right.py") + console("$ mypy right.py", "Success: ...")
+    wrong = saved("from splitbill import split\nsplit('9', 'two')", "wrong.py")
+    check = block("$ mypy --follow-untyped-imports wrong.py", "console raises")
+    verdicts = gate.judge([start + right, wrong + check], once=True)
+    assert [(said(each), each.not_run) for each in verdicts] == [("", 0)] * 2
+    assert "Expected `int`" in said(gate.judge([wrong + console("$ cat wrong.py")], once=True)[0])
+
+
+PYRAMID = """
+from pyramid.config import Configurator
+from pyramid.response import Response
+from splitbill import split
+
+
+def main(_, **settings):
+    with Configurator() as config:
+        config.add_view(lambda request: Response(str(split("9", 2)[0])))
+        return config.make_wsgi_app()
+"""
+
+
+def test_a_pyramid_project_is_installed_served_and_edited_at_once(gate):
+    project = '[project]\nname = "shop"\ndependencies = ["splitbill", "pyramid", "waitress"]\n'
+    project += 'entry-points."paste.app_factory".main = "shop:main"'
+    settings = "[app:main]\nuse = egg:shop\n[server:main]\nuse = egg:waitress#main\nlisten = localhost:6543"
+    start = console("$ mkdir shop && cd shop") + saved(project, "pyproject.toml", "toml")
+    start += saved(PYRAMID, "shop/__init__.py") + saved(settings, "site.ini", "ini")
+    start += console("$ pip install -e .", "$ pserve site.ini --reload")
+    edit = saved(PYRAMID.replace("2", "3"), "shop/__init__.py") + console("$ curl localhost:6543", "3.00")
+    assert [said(each) for each in gate.judge([start, edit], once=True)] == ["", ""]
+
+
+def test_a_loggers_traceback_has_no_frames_of_docagents(gate):
+    code = "from loguru import logger\n\n@logger.catch\ndef share(ways):\n    return 9 / ways\n\nshare(0)"
+    [verdict] = gate.judge([block("pip install splitbill loguru", "sh") + block(code)], once=True)
+    assert said(verdict) == "" and 'last):\n\n> File "example.py"' in verdict.text

@@ -206,3 +206,51 @@ def test_the_prose_says_where_plain_code_goes(gate):
     change += console("$ python shares.py", "4.50")
     all_pass(gate, start, f"Replace `share`:\n\n{change}")
     assert "cannot see where" in said(gate.judge([start, f"Now this:\n\n{change}"], once=True)[1])
+    all_pass(gate, start, f"Change the function to:\n\n{change}")
+    above = block("print(split('9', 3)[0])", 'python file=shares.py above="print(share())"')
+    all_pass(gate, start, f"Before the printing, add:\n\n{above}" + console("$ python shares.py", "3.00", "0"))
+
+
+def test_a_package_may_be_named_as_its_project_is(gate):
+    code = "from splitbill import split\nprint(split('9', 2)[0])"
+    start = console("$ mkdir -p shop/tests && cd shop") + saved(code, "shop/cart.py")
+    from_top = saved(code, "shop/tests/first.py") + console("$ python tests/first.py", "4.50")
+    all_pass(gate, start + console("$ python -m shop.cart", "4.50"), from_top)
+    assert "can't open file" in said(gate.judge([start + console("$ python cart.py", "4.50")], once=True)[0])
+
+
+def test_a_program_that_does_not_listen_is_stopped_with_ctrl_c(gate):
+    code = "import time, splitbill\ntry:\n    print('Due:', splitbill.split('9', 2)[0])\n    time.sleep(600)\n"
+    start = saved(code + "except KeyboardInterrupt:\n    print('Bye')", "watch.py")
+    all_pass(gate, start + console("$ python watch.py", "Due: 4.50", "^C", "Bye"))
+    [wrong] = gate.judge([start + console("$ python watch.py", "Due: 3.00", "^C", "Bye")], once=True)
+    assert wrong.output_only and "Due: 4.50\n^C\nBye" in wrong.text
+
+
+def test_a_crash_is_explained_by_what_the_server_logs_after_answering(gate):
+    code = SERVER.format(amount=8).replace("send_response(200)", "send_response(500)")
+    code = code.replace("self.wfile.write(", "__import__('time').sleep(0.05) or print('Out of', ")
+    [verdict] = gate.judge([saved(code, "app.py") + console("$ python app.py") + "Open http://localhost:8000/2."])
+    assert "status 500" in said(verdict) and "Out of b'4.00'" in said(verdict)
+
+
+PROJECT = """[project]
+name = "my-shop"
+version = "1.2"
+dependencies = ["splitbill"]
+optional-dependencies = { old = ["six >= 1"] }
+scripts = { shop = "shop.cli:main" }
+entry-points."shop.tills" = { first = "shop.cli:main" }
+"""
+
+
+@pytest.mark.parametrize(("how", "after_edit"), [("-e ", "3.00"), ("", "4.50")])
+def test_the_readers_own_project_is_installed(gate, how, after_edit):
+    code = "import six\nfrom splitbill import split\ndef main():\n    print(split('9', 2)[0])"
+    start = block(TRIP) + saved(PROJECT, "pyproject.toml", "toml") + saved(code, "src/shop/cli.py")
+    install = console(f"$ pip install {how}'.[old]'", "$ shop", "4.50")
+    found = "from importlib.metadata import entry_points\nentry_points(group='shop.tills')['first'].load()()"
+    edit = saved(code.replace("2", "3"), "src/shop/cli.py") + console("$ shop", after_edit)
+    verdicts = gate.judge([start + install, block(found) + shows("4.50"), edit], once=True)
+    assert list(map(said, verdicts)) == [""] * 3
+    assert "command not found" in said(gate.judge([start + console("$ pip install six", "$ shop")], once=True)[0])

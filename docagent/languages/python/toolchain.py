@@ -3,7 +3,10 @@
 import builtins
 import json
 import keyword
+import os
 import re
+import shlex
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -17,6 +20,7 @@ from typing import Any
 from docagent.errors import InputError
 from docagent.languages.api import Library
 from docagent.languages.batches import Batches
+from docagent.languages.compiled import write_program
 from docagent.languages.events import Diagnostic, Error, Frame, Trouble
 from docagent.languages.facts import Import, Source, Use
 from docagent.languages.files import text_of
@@ -26,7 +30,7 @@ from docagent.languages.python.typecheck import Complaint, type_check
 from docagent.languages.python.usual_imports import UsualImports
 from docagent.languages.toolchain import Launch, Piece
 from docagent.repo import Repo
-from docagent.sandbox import Limits, Sandbox
+from docagent.sandbox import Limits, Sandbox, reader_python
 from docagent.settings import Options
 
 _PACKAGES = "/path/to/site-packages"
@@ -35,7 +39,11 @@ _NAMED_TUPLES = ("_asdict", "_replace", "_fields", "_make")
 _TRACEBACK = re.compile(
     r'Traceback \(most recent call last\):\n(?P<frames>(?:  File ".*\n(?:    .*\n)*)+)(?P<text>\w.*\n?)'
 )
-_OURS = re.compile(r'(?m)^(?:  File ".*_docagent.*\n(?:    .*\n)*|Matplotlib is building the font cache.*\n)')
+# Some loggers also show the frames above the one that caught the error, with blank lines between them.
+_OURS = re.compile(
+    r'(?m)^(?:  File "<frozen runpy>".*\n\n?)*  File ".*_docagent.*\n(?:    .*\n)*\n?'
+    r"|^Matplotlib is building the font cache.*\n"
+)
 _SKIP = re.compile(r"#\s*x?doctest:.*\+(?:SKIP|REMOTE_DATA)")
 _TEST = re.compile(r"def (test_\w+)\(\)")
 
@@ -64,6 +72,10 @@ class PythonToolchain:
         self._driver = sandbox.tools / "driver"
         sandbox.add_package(Path(__file__).with_name("driver"), "driver/_docagent")
         (self._driver / "sitecustomize.py").write_text("from _docagent.startup import prepare\n\nprepare()\n")
+        self._installer, script = sandbox.tools / "install-project", sandbox.tools / "install_project.py"
+        shutil.copyfile(Path(__file__).with_name(script.name), script)
+        start = shlex.join([str(reader_python()), "-I", "-S", str(script)])
+        write_program(self._installer, f'#!/bin/sh\nexec {start} "$@"\n'.encode())
 
     @property
     def stand_ins(self) -> Mapping[Path, str]:
@@ -92,6 +104,8 @@ class PythonToolchain:
 
     def launch(self, sources: Sequence[Source], seed: int) -> Launch:
         env = self._environment.env | {
+            "PATH": os.pathsep.join([self._environment.env["PATH"], "~/.local/bin"]),
+            "DOCAGENT_INSTALL": str(self._installer),
             "PYTHONPATH": str(self._driver),
             "DOCAGENT_DRIVER": str(self._driver),
             "PYTHONHASHSEED": str(seed),

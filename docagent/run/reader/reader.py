@@ -18,6 +18,7 @@ from .shell import Shell
 from .watching import PROMPT, Watcher
 
 _KEPT = 32_000  # Characters of one action's output.
+_SERVER_ERROR = 500
 _STATUS_LINE = re.compile(r"HTTP/[\d.]+ (\d{3})")
 
 
@@ -31,6 +32,7 @@ class Reader:
         os.environ.update(
             DOCAGENT_EVENTS=events.path, DOCAGENT_PROJECT=str(self._project), DOCAGENT_PICTURES=str(self._album.shown)
         )
+        os.environ["PATH"] = os.pathsep.join(map(os.path.expanduser, os.get_exec_path()))  # Only bash knows `~`.
         # On a terminal curl shows no progress meter. The headers tell a status that the command does not print.
         (home / ".curlrc").write_text(f'silent\nshow-error\nmax-time = 20\ndump-header = "{self._headers.path}"\n')
         self._watcher = Watcher(events, slowness)
@@ -50,6 +52,8 @@ class Reader:
         network.forget_attempts()
         self._keyboard.forget()
         reply = self._do(action)
+        if max([reply.status, *reply.http_statuses]) >= _SERVER_ERROR:
+            self._watcher.let_servers_explain(self._running_servers())
         network.read()
         self._watcher.had_server |= bool(network.listened)
         self.replies.append(
@@ -116,10 +120,14 @@ class Reader:
         return Reply(folder=Path(os.path.relpath(path, self._project)).as_posix(), text=_kept(old or ""))
 
     def _path_for(self, name: str) -> Path:
-        """A name starts from the current folder, unless it plainly spells the way there from the top."""
-        here, from_top = self._shell.folder / name, self._project / name
-        spells_the_way = from_top.is_relative_to(self._shell.folder) and not here.parent.exists()
-        return from_top if spells_the_way or (from_top.exists() and not here.parent.exists()) else here
+        """A name starts from the current folder, unless it only leads somewhere from the top.
+
+        Inside `shop`, a new `shop/cart.py` starts a package of that name.
+        """
+        folder = self._shell.folder
+        here, from_top = folder / name, self._project / name
+        leads_further_in = folder in from_top.parent.parents and from_top.parent.exists()
+        return from_top if (from_top.exists() or leads_further_in) and not here.parent.exists() else here
 
     def _command(self, action: Command) -> Reply:
         if action.needs_loopback and not self._watcher.network.exists:

@@ -20,6 +20,7 @@ _QUIET_IF_CALLED, _QUIET_OTHERWISE = 0.3, 2.0
 _PATIENCE_WITHOUT_NETWORK = 2.0  # Clients go on trying for minutes.
 _PATIENCE_IN_BACKGROUND = 5.0
 _RELOADER_PERIOD = 1.3  # Reloaders look at files once a second.
+_RELOADER_START = 2.5  # Some take one look to learn of a file, and another to note its time.
 _RESTART_SECONDS = 20
 _PATIENCE_AFTER_ERROR = 4.0  # A reloader outlives a program that crashed, and waits for the next edit.
 
@@ -97,9 +98,9 @@ class Watcher:
         return bool(self.done) and interpreter.status is None
 
     def let_reloaders_start(self, servers: list[Process]) -> None:
-        """Nobody edits a file within a second of starting a server, and a reloader would miss it."""
+        """Nobody edits a file just as a server starts, and a reloader would miss it."""
         newest = max((self.network.listened.get(server.group, 0) for server in servers), default=0)
-        time.sleep(max(0.0, newest + _RELOADER_PERIOD - time.monotonic()))
+        time.sleep(max(0.0, newest + _RELOADER_START - time.monotonic()))
 
     def let_reloaders_finish(self, servers: list[Process], edited_at: float) -> None:
         """A server that says something after an edit is reloading, and listens again when it is ready."""
@@ -123,8 +124,24 @@ class Watcher:
         _until(lambda: all(map(has_spoken, servers)), noticed_by - time.monotonic())
         _until(lambda: all(map(is_back, filter(has_spoken, servers))), _RESTART_SECONDS * self._slowness)
 
+    def let_servers_explain(self, servers: list[Process]) -> None:
+        """A server may log an error only after it has answered."""
+        answered_at = time.monotonic()
+
+        def is_quiet(server: Process) -> bool:
+            server.read()
+            return time.monotonic() - max(answered_at, server.last_printed) > _QUIET_IF_CALLED * self._slowness
+
+        _until(lambda: all(map(is_quiet, servers)), _PATIENCE_AFTER_ERROR)
+
     def _is_serving(self, process: Process, action: Command | Code, start: float, listens: bool) -> bool:
         now = time.monotonic()
+        if not listens and isinstance(action, Command) and action.lines_until_stopped is not None:
+            if not action.lines_until_stopped:
+                return now - start > _QUIET_OTHERWISE * self._slowness
+            spare_lines = process.printed.count(b"\n") - action.lines_until_stopped
+            is_done = spare_lines > 0 or (spare_lines == 0 and now - process.last_printed > _QUIET_IF_CALLED)
+            return is_done or now - start > action.seconds / 4 * self._slowness
         if not listens:
             return isinstance(action, Command) and action.in_background and now - start > _PATIENCE_IN_BACKGROUND
         if isinstance(action, Command) and action.runs_tests:

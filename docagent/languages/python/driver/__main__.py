@@ -18,6 +18,7 @@ from typing import Any
 from . import watch
 from .copies import continue_in_copies
 from .errors import show
+from .startup import find_own_projects
 
 _TOP_LEVEL_AWAIT = 0x2000
 _IS_COROUTINE = 0x80
@@ -67,6 +68,7 @@ class Program:
     def _start_block(self, request: dict[str, Any]) -> None:
         file, text = request["file"], request["text"]
         linecache.cache[file] = len(text), None, text.splitlines(True), file
+        find_own_projects()
         importlib.invalidate_caches()
         if any(_changed_at(name) != when for name, when in self._saved_at.items()):  # The page saved one of them again.
             for name in self._saved_at:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 import random
+import site
 import sys
 import threading
 from types import TracebackType
@@ -35,7 +36,15 @@ def prepare() -> None:
         foreground_of = os.tcgetpgrp
         os.tcgetpgrp = lambda file: os.getpgrp() if os.isatty(file) else foreground_of(file)
     atexit.register(_report_last_error)
+    find_own_projects()
     watch.start()
+
+
+def find_own_projects() -> None:
+    """Those that the page has had the reader install."""
+    folder = os.path.normpath(os.path.join(watch.PROJECT, "..", ".local", "site"))
+    if os.path.isdir(folder):
+        site.addsitedir(folder)
 
 
 def _end(kind: type[BaseException], error: BaseException, steps: TracebackType | None) -> None:
