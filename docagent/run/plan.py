@@ -121,7 +121,7 @@ class _Planner:
                 is_called_later=self.is_called_later,
                 needs_loopback=bool(_CLIENT.search(text)),
                 runs_tests=bool(_RUNS_TESTS.search(text)),
-                lines_until_stopped=entry.shown.count("\n", 0, interrupt.start()) if interrupt else None,
+                stopped_after=entry.shown[: interrupt.start()] if interrupt else None,
             )
             yield Task(command, self.part.index, entry.lines, entry)
             if interrupt:

@@ -223,6 +223,11 @@ def test_a_program_that_does_not_listen_is_stopped_with_ctrl_c(gate):
     code = "import time, splitbill\ntry:\n    print('Due:', splitbill.split('9', 2)[0])\n    time.sleep(600)\n"
     start = saved(code + "except KeyboardInterrupt:\n    print('Bye')", "watch.py")
     all_pass(gate, start + console("$ python watch.py", "Due: 4.50", "^C", "Bye"))
+    later = code.replace(
+        "    time.sleep", "    print(*range(5), sep='\\n')\n    time.sleep(1)\n    print('Paid')\n    time.sleep"
+    )
+    shortened = console("$ python later.py", "Due: 4.50", "...", "Paid", "^C")
+    all_pass(gate, saved(later + "finally:\n    pass", "later.py") + shortened)
     [wrong] = gate.judge([start + console("$ python watch.py", "Due: 3.00", "^C", "Bye")], once=True)
     assert wrong.output_only and "Due: 4.50\n^C\nBye" in wrong.text
 

@@ -27,7 +27,7 @@ class Command(NamedTuple):
     is_called_later: bool = False  # The page goes on to a local address, so a command that listens is a server.
     needs_loopback: bool = False
     runs_tests: bool = False  # It ends by itself, whatever servers its tests start.
-    lines_until_stopped: int | None = None  # How many the page shows before the reader presses Ctrl-C.
+    stopped_after: str | None = None  # The lines that the page shows before the reader presses Ctrl-C.
 
 
 class Code(NamedTuple):

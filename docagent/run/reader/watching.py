@@ -136,12 +136,10 @@ class Watcher:
 
     def _is_serving(self, process: Process, action: Command | Code, start: float, listens: bool) -> bool:
         now = time.monotonic()
-        if not listens and isinstance(action, Command) and action.lines_until_stopped is not None:
-            if not action.lines_until_stopped:
+        if not listens and isinstance(action, Command) and action.stopped_after is not None:
+            if not action.stopped_after.strip():
                 return now - start > _QUIET_OTHERWISE * self._slowness
-            spare_lines = process.printed.count(b"\n") - action.lines_until_stopped
-            is_done = spare_lines > 0 or (spare_lines == 0 and now - process.last_printed > _QUIET_IF_CALLED)
-            return is_done or now - start > action.seconds / 4 * self._slowness
+            return _has_printed(process, action.stopped_after) or now - start > action.seconds / 4 * self._slowness
         if not listens:
             return isinstance(action, Command) and action.in_background and now - start > _PATIENCE_IN_BACKGROUND
         if isinstance(action, Command) and action.runs_tests:
@@ -157,6 +155,14 @@ class Watcher:
                 self._events.append(line)
                 if _UNCAUGHT.search(line):
                     self._crashed_at = time.monotonic()
+
+
+def _has_printed(process: Process, shown: str) -> bool:
+    """As many lines as these, with one that starts like the last. Numbers may differ."""
+    spare_lines = process.printed.count(b"\n") - shown.count("\n")
+    last_words = re.split(r"\d|\.\.\.", shown.splitlines()[-1])[0].strip()
+    is_quiet = time.monotonic() - process.last_printed > _QUIET_IF_CALLED
+    return (spare_lines > 0 or (spare_lines == 0 and is_quiet)) and last_words.encode() in process.printed
 
 
 def _moments() -> Iterator[float]:
