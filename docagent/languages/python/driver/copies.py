@@ -16,7 +16,7 @@ def continue_in_copies(module: str) -> None:
     signal.signal(signal.SIGUSR1, signal.SIG_DFL)
     if not is_faithful:
         return
-    lots = random.getstate()
+    lots, drew_lots = random.getstate(), watch.has_told()
     usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1, signal.SIGCHLD, signal.SIGINT})
     while copy := os.fork():
         while signal.sigwait({signal.SIGUSR1, signal.SIGCHLD}) == signal.SIGCHLD:
@@ -27,10 +27,12 @@ def continue_in_copies(module: str) -> None:
         watch.emit("done", failed=False)
     signal.pthread_sigmask(signal.SIG_SETMASK, usual)
     random.setstate(lots)  # Forking draws a new seed.
+    if drew_lots:  # Each program would have, as it imported the module.
+        watch.emit("chance")
 
 
 def _imports_plainly(module: str) -> bool:
-    """Copies would lack its threads, share its open files, and not tell of the lots that it drew."""
+    """Copies would lack its threads, and share its open files."""
     before = _next_descriptor()
     try:
         if module:
@@ -38,7 +40,7 @@ def _imports_plainly(module: str) -> bool:
         has_threads = os.stat("/proc/self/task").st_nlink > 3  # A folder has two links, and one for each folder in it.
     except Exception:
         return False
-    return not (has_threads or watch.has_told()) and _next_descriptor() == before
+    return not has_threads and _next_descriptor() == before
 
 
 def _next_descriptor() -> int:
