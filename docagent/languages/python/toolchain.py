@@ -14,6 +14,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from docagent.languages.events import Diagnostic, Error, Frame, Trouble
 from docagent.languages.facts import Import, Source, Use
 from docagent.languages.files import text_of
 from docagent.languages.python import environment
-from docagent.languages.python.diagnosis import Answer, Diagnosis
+from docagent.languages.python.diagnosis import Answer, Diagnosis, Lookup
 from docagent.languages.python.typecheck import Complaint, type_check
 from docagent.languages.python.usual_imports import UsualImports
 from docagent.languages.toolchain import Launch, Piece
@@ -68,6 +69,7 @@ class PythonToolchain:
         self.manifest = replace(library.manifest, commands=self._environment.commands)
         self.shortfalls: list[InputError] = []
         self._type_checks: dict[Path, Batches[Sequence[Source], list[Complaint]]] = {}  # By the interpreter.
+        self._probes: dict[Path, Batches[Sequence[Lookup], dict[Lookup, Answer]]] = {}
         self.runtime = "python{}.{}".format(*self._environment.version)
         self._driver = sandbox.tools / "driver"
         sandbox.add_package(Path(__file__).with_name("driver"), "driver/_docagent")
@@ -127,11 +129,8 @@ class PythonToolchain:
         batches = Batches(partial(type_check, sandbox=self._sandbox, environment=self._environment))
         if not any(source.filename for source in sources):
             batches = self._type_checks.setdefault(self._environment.python, batches)
-        checking, answers = batches.ask(sources), {}
-        with suppress(TypeError):
-            answers = {
-                lookup: Answer(*each) for lookup, each in zip(lookups, self._ask("look_up", lookups), strict=False)
-            }
+        checking = batches.ask(sources)
+        answers = self._probes.setdefault(self._environment.python, Batches(self._look_up)).ask(lookups).result()
         return list(diagnosis.diagnostics(checking.result(), answers, has_packages=self._environment.runs))
 
     def unheard_of(self, words: Collection[str], modules: Collection[str]) -> set[str]:
@@ -177,6 +176,14 @@ class PythonToolchain:
     @cached_property
     def _usual_imports(self) -> UsualImports:
         return UsualImports(self._api)
+
+    def _look_up(self, pages: Sequence[Sequence[Lookup]]) -> list[dict[Lookup, Answer]]:
+        lookups = list(dict.fromkeys(chain(*pages)))
+        with suppress(TypeError, ValueError):
+            answers = (Answer(*each) for each in self._ask("look_up", lookups))
+            return [dict(zip(lookups, answers, strict=True))] * len(pages)
+        # One page's import may have ended the probe, and that must not cost the others their answers.
+        return [self._look_up([page])[0] for page in pages] if len(pages) > 1 else [{}]
 
     def _ask(self, question: str, subjects: Sequence[object], *more: object) -> list[Any]:
         """Of the imported library, which knows what a type checker cannot. Nothing is known if it cannot run."""
