@@ -81,7 +81,8 @@ def _trouble(error: BaseException) -> tuple[str, str]:
     if isinstance(error, KeyError) and re.search(r"\bos\b(?:\.py|>)$", files[-1]):
         return "no variable", text
     is_outside = isinstance(error, PermissionError) or "subprocess" in files[-1] or "multiprocessing" in files[-1]
-    if type(error).__name__ == "TclError" or (isinstance(error, OSError) and is_outside and error.errno):
+    lacks_part = type(error).__name__ == "TclError" or text == "unsupported locale setting"
+    if lacks_part or (isinstance(error, OSError) and is_outside and error.errno):
         return "withheld", ""
     if isinstance(error, FileNotFoundError) or (isinstance(error, OSError) and isinstance(error, LookupError)):
         return "no file", str(error.filename or text.rpartition(" ")[2].strip("'\"."))
