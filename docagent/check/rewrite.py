@@ -71,7 +71,9 @@ def _label_edits(
         reason = judgement.outcome.reason
         if reason and reason not in (Reason.SHOWN, Reason.UNUSED):
             due.setdefault(reason, judgement.block)
-        if judgement.varies and not _SAYS_IT_VARIES.search(text):
+        if judgement.varies and _SAYS_IT_VARIES.search(text):
+            said.add(VARIES)
+        elif judgement.varies:
             due.setdefault(VARIES, judgement.block)
     present = set()
     for kind, span in find_labels(text):

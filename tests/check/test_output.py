@@ -44,6 +44,12 @@ def test_what_varies_is_noted_and_never_stale_but_a_changed_number_is(gate):
     assert changed.output_only and "total 9.00" in changed.text
 
 
+def test_a_writer_need_say_only_once_that_output_varies(gate):
+    code = block(TRIP + "import uuid\nprint(uuid.uuid4(), trip.total())")
+    first, second = gate.judge([f"Your key will differ:\n\n{code}", code])
+    assert second.printed and label(VARIES, "English") not in first.text + second.text
+
+
 def test_output_is_capped_and_cannot_close_its_fence(gate):
     code = "print('```', 'a' * 9, sep='\\n')\nfor n in range(500): print(n)"
     [verdict] = gate.judge([block(code)])
