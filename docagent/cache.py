@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -95,6 +96,35 @@ def fill(target: Path, write: Callable[[Path], None]) -> Path:
             for unfinished in target.parent.glob(f"{target.name}-*"):  # This run's, or a killed one's.
                 shutil.rmtree(unfinished, ignore_errors=True)
     return target
+
+
+def fetch(name: Path, write: Callable[[Path], None], *, may_download: bool) -> Path:
+    """As `fill`, for packages from a registry. A reader gets new releases, so they are fetched again each week.
+
+    Each week has a folder of its own, since a run may be using the last one. That serves where no other can be had.
+    """
+    today = date.today()
+    current = name.with_name(f"{name.name}_{today - timedelta(today.weekday()):%Y%m%d}")
+    if is_whole(current):
+        return current
+    records = sorted(name.parent.glob(f"{name.name}*.contents"), reverse=True)
+    earlier = [each.with_suffix("") for each in records if each.stem != current.name]
+    last = next(filter(is_whole, earlier), None)
+    if last and not may_download:
+        return last
+    try:
+        fill(current, write)
+    except InputError as error:
+        if not last:
+            raise
+        import logging
+
+        logging.getLogger(__name__).warning("Using packages fetched earlier: %s", str(error).partition("\n")[0])
+        return last
+    for each in earlier[1:]:
+        shutil.rmtree(each, ignore_errors=True)
+        each.with_suffix(".contents").unlink(missing_ok=True)
+    return current
 
 
 def is_whole(target: Path) -> bool:

@@ -2,10 +2,13 @@ import os
 import random
 import shutil
 import sys
+from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
 from docagent import cache
+from docagent.errors import InputError
 from docagent.repo import Repo
 from docagent.repo.surroundings import surroundings
 from tests.support import git, write_files
@@ -78,3 +81,21 @@ def test_the_surroundings_change_with_all_that_an_example_sees(make_repo, change
     assert surroundings(Repo(root)) == before
     change(root)
     assert surroundings(Repo(root)) != before
+
+
+def test_fetched_packages_are_renewed_each_week_and_serve_on_until_they_can_be(monkeypatch):
+    def fetched(day, release, may_download=True):
+        def write(target):
+            if not release:
+                raise InputError("no network")
+            write_files(target, {"version": release})
+
+        monkeypatch.setattr(cache, "date", SimpleNamespace(today=lambda: date(2030, 1, day)))
+        return (cache.fetch(cache.folder("things") / "one", write, may_download=may_download) / "version").read_text()
+
+    with pytest.raises(InputError):
+        fetched(7, None)
+    assert [fetched(7, "1"), fetched(13, "2")] == ["1", "1"]
+    assert [fetched(14, "2", may_download=False), fetched(14, None), fetched(14, "2")] == ["1", "1", "2"]
+    assert fetched(21, "3") == "3"
+    assert sorted(file.read_text() for file in cache.folder("things").glob("*/version")) == ["2", "3"]

@@ -206,7 +206,7 @@ class Installation:
     def _tools(self) -> dict[str, Path]:
         """Pinned tools give the same findings on every machine. The project's own serve where those cannot be had."""
         try:
-            modules = npm.downloaded(_TOOLS, self._root, may_install=self._may_install)
+            modules = npm.downloaded(_TOOLS, self._root, may_install=self._may_install, is_pinned=True)
         except MissingDependencyError:
             found = {name: package for name in _TOOLS if (package := self._own(name))}
             if _TOOLS.keys() - found.keys() - {"tsx"} or not self._sandbox.can_run:

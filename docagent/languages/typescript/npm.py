@@ -82,7 +82,7 @@ def admits(declared: str, version: str) -> bool:
     return not major or version in ("", "0.0.0") or version.startswith(f"{major[1]}.")
 
 
-def downloaded(wanted: Mapping[str, str], root: Path, *, may_install: bool) -> Path:
+def downloaded(wanted: Mapping[str, str], root: Path, *, may_install: bool, is_pinned: bool = False) -> Path:
     """A node_modules in the cache with these packages. npm runs there, so it never sees the repository's .npmrc."""
     wanted = {name: version for name, version in sorted(wanted.items()) if package_of(name) == name}
     folder = cache.folder("npm") / cache.digest(wanted)
@@ -103,4 +103,5 @@ def downloaded(wanted: Mapping[str, str], root: Path, *, may_install: bool) -> P
                 f"npm could not download {names}: {failure}\nRun `npm install` in the project, or pass --no-run."
             )
 
-    return cache.fill(folder, write) / "node_modules"
+    filled = cache.fill(folder, write) if is_pinned else cache.fetch(folder, write, may_download=may_install)
+    return filled / "node_modules"

@@ -90,11 +90,14 @@ def supplies(wanted: list[Requirement], interpreter: Interpreter, options: Optio
     if not lacking:
         copied = wheels.folder_for(interpreter, [*wanted, *sites.versions_in(beside).items()])
         yield [cache.fill(copied, partial(sites.copy_needed, wanted, beside, interpreter))]
-    fetched = wheels.folder_for(interpreter, wanted)
-    if not options.install and not cache.is_whole(fetched):
-        names = ", ".join(lacking or [each.name for each in wanted])
-        raise InputError(f"this run downloads nothing, and it needs {names}")
-    yield [cache.fill(fetched, partial(wheels.download, wanted, interpreter, options.root))]
+
+    def download(target: Path) -> None:
+        if not options.install:
+            names = ", ".join(lacking or [each.name for each in wanted])
+            raise InputError(f"this run downloads nothing, and it needs {names}")
+        wheels.download(wanted, interpreter, options.root, target)
+
+    yield [cache.fetch(wheels.folder_for(interpreter, wanted), download, may_download=options.install)]
 
 
 def _users_environments(root: Path, may_run: bool) -> Iterator[Choice]:

@@ -48,12 +48,15 @@ def fetched(
         (folder / "crates.json").write_text(json.dumps(crates))
 
     def listed() -> dict[str, Path]:
-        crates = json.loads((cache.fill(request, write) / "crates.json").read_text())
+        answer = cache.fetch(request, write, may_download=may_install)
+        crates = json.loads((answer / "crates.json").read_text())
         return {name: store() / folder for name, folder in crates.items()}
 
-    if all(map(cache.is_whole, (found := listed()).values())):
+    found = listed()
+    if all(map(cache.is_whole, found.values())):
         return found
-    shutil.rmtree(request, ignore_errors=True)
+    for each in request.parent.glob(f"{request.name}*"):
+        shutil.rmtree(each, ignore_errors=True)
     return listed()
 
 
