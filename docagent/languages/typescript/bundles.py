@@ -11,7 +11,7 @@ from pathlib import Path
 from docagent.errors import BrokenLibraryError
 from docagent.languages.siblings import from_root
 from docagent.languages.typescript.api.files import DECLARED, TYPED, Files, is_test, package_of, stem
-from docagent.languages.typescript.api.package import Package
+from docagent.languages.typescript.api.package import REQUIRED_FILE, Package
 from docagent.sandbox import Sandbox
 
 _BUILT = ".built"
@@ -24,7 +24,7 @@ _LONE_DEFAULT = (
     "module.exports = Object.assign(module.exports.default, module.exports);"
 )
 _IMPORT_WITHOUT_ENDING = re.compile(rb"""((?:\bfrom |\bimport\()['"])(\.[^'"\n]*)(?<!\.[jt]s)(?=['"])""")
-_NAMED_IMPORT = re.compile(r'(?m)^import \{([\w\s,$]+)\} from ("(?!\.|node:)[^"]+");$')
+_OUTSIDE_IMPORT = re.compile(r'(?m)^import (?:([\w$]+),? )?(?:\{([\w\s,$]+)\} )?from ("(?!\.|node:)[^"]+");$')
 _DEEP_IMPORT = re.compile(r'(?m)^(?:import|export) .*?"((?:@[\w.-]+/)?\w[\w.-]*/[\w./-]+)(?=";$)')
 # esbuild keeps an `export * from "package"` only if it stands in the entry file itself.
 _HANDED_ON = re.compile(r'(?m)^import \* as \w+_star\d* from ("[^"]+");$')
@@ -65,11 +65,15 @@ def publish(package: Package, copy: Path, sandbox: Sandbox, esbuild: Path | None
     elif bundles:
         for bundle in (copy / _BUILT).glob("*.mjs"):
             text = _DEEP_IMPORT.sub(partial(_as_require_would, sandbox), bundle.read_text(encoding="utf-8"))
-            _write(bundle, _NAMED_IMPORT.sub(_as_a_bundler_would, text))
+            _write(bundle, _OUTSIDE_IMPORT.sub(_as_a_bundler_would, text))
     exports: dict[str, object] = {}
     for entry in package.entries:
         stem = f"./{_BUILT}/{bundles.get(entry.source)}"
         code = {"import": f"{stem}.mjs", "require": f"{stem}.cjs"} if entry.source in bundles else {}
+        if code and entry.wrapper:
+            code["require"] = f"{stem}.wrapper.cjs"
+            wrapper = (copy / entry.wrapper).read_text(encoding="utf-8", errors="replace")
+            _write(copy / code["require"], REQUIRED_FILE.sub(f'require("./{bundles[entry.source]}.cjs")', wrapper))
         targets = {"types": f"./{entry.types or entry.source}", **code, "default": f"./{entry.source}"}
         exports["." + entry.specifier.removeprefix(package.name)] = targets
     fields = package.fields
@@ -93,8 +97,11 @@ def _as_require_would(sandbox: Sandbox, found: re.Match[str]) -> str:
 
 def _as_a_bundler_would(found: re.Match[str]) -> str:
     """Node sees only some names of a CommonJS package, and a library that is published as CommonJS uses any."""
-    module, names = f"__module{found.start()}", found[1].replace(" as ", ": ")
-    return f"import * as {module} from {found[2]}; var {{{names}}} = {{ ...{module}.default, ...{module} }};"
+    module, names = f"__module{found.start()}", (found[2] or "").replace(" as ", ": ")
+    members = f"{{ __proto__: Object({module}.default), ...{module} }}"  # Spreading would miss those not enumerable.
+    code = f"import * as {module} from {found[3]}; var {{{names}}} = {members};"
+    default = f"({module}.default?.__esModule && {module}.default.default) || {module}.default"
+    return f"{code} var {found[1]} = {default};" if found[1] else code
 
 
 def _spell_out_imports(files: Files, library: Path) -> None:

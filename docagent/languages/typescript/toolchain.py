@@ -14,6 +14,7 @@ from docagent.languages import events
 from docagent.languages.api import Library
 from docagent.languages.events import Diagnostic, Error, Trouble
 from docagent.languages.facts import Import, Source, Use
+from docagent.languages.files import text_of
 from docagent.languages.siblings import from_root
 from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Piece
 from docagent.languages.typescript import imports, npm
@@ -31,6 +32,7 @@ from docagent.settings import Options
 _FRAME = re.compile(r"\n +at .*?(:\d+:\d+\)?|<anonymous>\)|\(index \d+\))")
 _AT_PROMPT = re.compile(r"^Uncaught:?\s((\w*Error)\b.*)", re.M)
 _BLOCK_FILE = re.compile(r"\.block\d+-\d+\.\w+(\?saves=\d+)?")
+_BARE_IMPORT = re.compile(r"""(?m)^\s*(?:import |require\()["']([@\w][^"'\n]*)["']""")
 _CLEAR_SCREEN = "\x1bc"  # Watchers print it at each restart.
 
 
@@ -50,9 +52,11 @@ class NodeToolchain:
         self.library, self.manifest, self.shortfalls = sandbox.library, library.manifest, self._installation.shortfalls
         self.stand_ins: Mapping[Path, str] = self._installation.stand_ins
         self.runtime = f"node{self._installation.node_version}"
+        self._polyfills: list[str] = []  # The library does not load without them, and its README says so.
         if options.run and sandbox.can_run:
             key = surroundings(repo), self._installation.missing
-            cache.remember(repo.root, "node-import", key, self._confirm_import)
+            self._polyfills = cache.remember(repo.root, "node-import", key, lambda: self._confirm_import(repo))
+            self._installation.provide(self._polyfills)
 
     def with_packages(self, packages: Sequence[str]) -> "NodeToolchain":
         extended = copy(self)
@@ -78,7 +82,9 @@ class NodeToolchain:
             if script.source.program is not None:
                 saved = [each.filename for each in sources if each.filename and each.index < script.source.index]
                 loading = {"saves": len(saved) - len(set(saved)), "isLoose": self._is_loose(script)}
-                pieces[script.source.index].append(Piece(script.lines, request=script.request() | loading))
+                polyfills = {"polyfills": self._polyfills if script.source.is_persons else []}
+                request = script.request() | loading | polyfills
+                pieces[script.source.index].append(Piece(script.lines, request=request))
         env = self._variables() | {
             "PATH": os.pathsep.join([str(modules / ".bin"), "~/.npm-global/bin"]),
             "npm_config_prefix": "~/.npm-global",  # So that `npm link` gives the reader their own command.
@@ -142,18 +148,30 @@ class NodeToolchain:
             files = list((folder / name).rglob("*.d.*ts")) or (folder / name).rglob("*.*js")
             yield from filter(Path.is_file, files)
 
-    def _confirm_import(self) -> bool:
-        for entry in self._package.entries[:1]:
-            folder = self._sandbox.scratch()
-            env = self._variables() | {"DOCAGENT_EVENTS": str(folder / "events"), "DOCAGENT_PROJECT": str(folder)}
-            program = self._sandbox.tools / "confirm.mjs"
-            program.write_text(f"await import({json.dumps(entry.specifier)}); process.exit(0)", encoding="utf-8")
-            done = self._sandbox.run([self._installation.node, program], cwd=folder, env=env)
-            if done.exit_code:
-                reported = events.decoded((self._sandbox.read(folder / "events") or "").splitlines())
-                errors = [each for each in reported if isinstance(each, Error)]
-                raise self._import_failure(errors[-1] if errors else Error("", (), done.stopped or done.output))
-        return True
+    def _confirm_import(self, repo: Repo) -> list[str]:
+        """Returns what must be imported first."""
+        entries = [entry.specifier for entry in self._package.entries[:1]]
+        if not (error := self._try_import(entries)):
+            return []
+        readme = "\n".join(text_of(repo, file) for file in repo.files if file.lower().startswith("readme."))
+        for polyfill in dict.fromkeys(_BARE_IMPORT.findall(readme)):
+            self._installation.provide([polyfill])
+            if not self._try_import([polyfill, *entries]):
+                return [polyfill]
+        raise self._import_failure(error)
+
+    def _try_import(self, modules: Sequence[str]) -> Error | None:
+        folder = self._sandbox.scratch()
+        env = self._variables() | {"DOCAGENT_EVENTS": str(folder / "events"), "DOCAGENT_PROJECT": str(folder)}
+        program = self._sandbox.tools / "confirm.mjs"
+        code = "".join(f"await import({json.dumps(module)}); " for module in modules)
+        program.write_text(f"{code}process.exit(0)", encoding="utf-8")
+        done = self._sandbox.run([self._installation.node, program], cwd=folder, env=env)
+        if not done.exit_code:
+            return None
+        reported = events.decoded((self._sandbox.read(folder / "events") or "").splitlines())
+        errors = [each for each in reported if isinstance(each, Error)]
+        return errors[-1] if errors else Error("", (), done.stopped or done.output)
 
     def _import_failure(self, error: Error) -> Exception:
         name, missing = self._package.name, package_of(error.name)

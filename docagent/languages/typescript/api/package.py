@@ -32,6 +32,7 @@ _NEEDED_TO_RUN = (
     *("exports", "imports", "source", "main", "module", "types", "typings"),
     *("dependencies", "devDependencies", "peerDependencies", "optionalDependencies"),
 )
+REQUIRED_FILE = re.compile(r"""\brequire\(["'](\.[^"'\n]*)["']\)""")
 
 
 class Entry(NamedTuple):
@@ -39,6 +40,7 @@ class Entry(NamedTuple):
     source: str
     types: str  # A declaration file that describes the source, or "".
     published: bool  # Node can load the source as it stands.
+    wrapper: str = ""  # A published file that only hands on what the project's build makes of the source.
 
 
 class Package:
@@ -131,10 +133,21 @@ class Package:
         types = next(filter(None, declared), "")
         if not sources:
             return Entry(specifier, types, "", False) if types else None
+        if wrapped := self._wrapped_by(sources[0]):
+            return Entry(specifier, wrapped, "" if wrapped.endswith(TYPED) else types, False, sources[0])
         if sources[0].endswith(TYPED):
             return Entry(specifier, sources[0], "", False)
         types = types or self.files.script(sources[0], DECLARED) or ""
         return Entry(specifier, sources[0], types, sources[0] == self.files.script(ordered[0]))
+
+    def _wrapped_by(self, file: str) -> str | None:
+        """The source behind a file such as `module.exports = require("./lib").default`, where `lib` is not built."""
+        required = REQUIRED_FILE.findall(text_of(self._repo, file)) if file.endswith(UNTYPED) else []
+        paths = [posixpath.normpath(posixpath.join(posixpath.dirname(file), each)) for each in required]
+        if any(map(self.files.script, paths)):
+            return None
+        sources = {self.files.source_of(path) or self.files.source_of(f"{path}/index") for path in paths}
+        return sources.pop() if len(sources) == 1 and file not in sources else None
 
     def _matches(self, key: str, paths: list[str]) -> Iterator[str]:
         """What the star in a subpath pattern can stand for. A pattern that opens every file lists no API."""

@@ -19,7 +19,7 @@ const { setImmediate, setInterval, setTimeout } = globalThis; // Examples may re
 const IN_FULL = { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity, compact: true };
 const UNSET_WITHOUT_DEFAULT = /process\.env\.(\w+)\b(?!\s*(\?\?|\|\||=))/g;
 
-let current; // The request that is running: its fields, and `end`.
+let current; // The request that is running: its fields, its `timers`, and `end`.
 
 // A block shares its top-level names here, and esbuild points later blocks' uses at them.
 const page = {};
@@ -74,8 +74,16 @@ globalThis.setInterval = (...values) => {
   // People show monitors that tick for ever. A slow one would only hold its block open until the time limit.
   return current?.isPersons && values[1] >= 5000 ? intervals.at(-1).unref() : intervals.at(-1);
 };
+globalThis.setTimeout = new Proxy(setTimeout, {
+  apply(_, __, values) {
+    const timer = setTimeout(...values);
+    current?.timers.push(timer);
+    return timer;
+  },
+});
 // What an interrupted block leaves running must not hold later blocks open.
 process.on("SIGINT", () => {
+  current?.timers.forEach(clearTimeout); // One that fired might set the next, as retries do.
   for (const each of [...intervals, ...process._getActiveHandles()]) each.unref?.();
   esbuild.stop(); // The signal has ended its process.
   current?.end(false);
@@ -107,13 +115,14 @@ process.on("beforeExit", () => {
 });
 
 let savesSeen = 0;
-async function prepare({ folder, variables, saves, isLoose }) {
+async function prepare({ folder, variables, saves, isLoose, polyfills }) {
   if (folder) process.chdir(folder);
   for (const [name, value] of Object.entries(variables)) {
     if (value === null) delete process.env[name];
     else process.env[name] = value;
   }
   if (isLoose && tsxFolder) await import(pathToFileURL(path.join(tsxFolder, "dist/loader.mjs")));
+  for (const polyfill of polyfills) await import(polyfill);
   if (saves > savesSeen) {
     if (!savesSeen) module.register("./resaved.mjs", import.meta.url);
     savesSeen = saves;
@@ -154,7 +163,7 @@ async function load(request) {
 /** Resolves to whether it failed, once its timers and promises are done. */
 function run(request) {
   return new Promise((resolve) => {
-    current = request;
+    current = Object.assign(request, { timers: [] });
     request.end = (failed) => {
       clearInterval(request.wait);
       if (request.file) fs.rmSync(request.file, { force: true });
