@@ -68,7 +68,7 @@ def measure(name: str, entry: dict, folder: Path, results: Path) -> Counter[str]
     if not saved.exists():
         command = [sys.executable, "-P", "-m", "docagent", "check", "--json"]
         run = subprocess.run(command, cwd=root, capture_output=True)
-        if run.returncode > 1 or not run.stdout:
+        if not run.stdout:
             print(f"{name} did not start: {run.stderr.decode().strip()[-600:]}", file=sys.stderr)
         else:
             saved.write_bytes(run.stdout)

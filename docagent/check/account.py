@@ -222,6 +222,9 @@ class Account:
                 continue
             is_whole = (statement.is_expression or statement.is_binding) and len(statement.prints) <= 1
             actual, is_exact = self._actual(claim, is_whole, statements, record)
+            outcome.remarks += claims.remarks(claim, actual, self._syntax) if is_exact and not is_doubtful else []
+            if claim.is_words:
+                continue
             exchange = None
             if actual is not None and (actual or is_whole):  # A function's body may print only later.
                 exchange = claims.compared(claim, actual, self._syntax, is_exact=is_exact, is_persons=part.is_persons)

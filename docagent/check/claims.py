@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from docagent.check import output
 from docagent.languages.facts import NO_VALUE, Comment, Statement, Syntax
-from docagent.run.outcomes import Cause, Exchange, Problem
+from docagent.run.outcomes import Cause, Exchange, Problem, Remark
 
 _ARROW = re.compile(r"(?:=+>|-+>|[→⇒⇨➞]|>>>|[=>](?=\s|$))\s*")
 _WORD = re.compile(
@@ -23,6 +23,7 @@ _SET = re.compile(r"\bset\(|\{[^:{}]+,[^:{}]+\}")
 _CALLOUT = re.compile(r"\(\d+\)!?")  # MkDocs numbers its annotations so.
 _PRAGMA = re.compile(r"noqa|nosec|pylint|eslint|pragma|TODO|FIXME")
 _PROMISED_ERROR = re.compile(r"(?i:raises|throws):? (?:an? )?[\w.]*(?:Error|Exception)(?:[:(].*|[.!]?)")
+_MOST_WORDS = 5
 NO_ERROR = "the comment says that this raises, but it ran without an error"
 
 
@@ -37,6 +38,7 @@ class Claim(NamedTuple):
     may_be_a_remark: bool = False  # It is plain words.
     is_below: bool = False
     is_sentence: bool = False  # Words with a number, beside a call that prints: `# Total: 3`, or `# Since 3.2`.
+    is_words: bool = False  # Any other words. Only the page's past can show that they are a result.
 
     @property
     def habit(self) -> tuple[str, bool] | None:
@@ -122,6 +124,9 @@ def _claim(said: list[Comment], statement: Statement, is_printed: bool, syntax: 
         )
     if is_printed and not said[0].alone and re.search(r"\d", text) and not _PRAGMA.search(text):
         return Claim(said[0].line, statement, text, True, False, False, may_be_a_remark=True, is_sentence=True)
+    is_brief_result = len(text.split()) <= _MOST_WORDS and statement.source.rstrip(";").endswith(")")
+    if text and (is_printed or is_brief_result) and not (said[0].alone or _PRAGMA.search(text)):
+        return Claim(said[0].line, statement, text, is_printed, False, False, may_be_a_remark=True, is_words=True)
     return None
 
 
@@ -176,6 +181,13 @@ def compared(claim: Claim, actual: str, syntax: Syntax, *, is_exact: bool, is_pe
 
 def says(claim: Claim, printed: str, syntax: Syntax) -> bool:
     return bool(printed) and printed.strip() in (claim.text, syntax.value(claim.text))
+
+
+def remarks(claim: Claim, actual: str | None, syntax: Syntax) -> list[Remark]:
+    """One, unless the comment is a literal, which is compared by its value."""
+    if not actual or syntax.value(claim.text) is not NO_VALUE:
+        return []
+    return [Remark(claim.line, claim.text, actual, claim.text in (actual.strip(), syntax.value(actual.strip())))]
 
 
 def _same_call(said: str, actual: str) -> bool:

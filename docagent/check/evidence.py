@@ -37,6 +37,7 @@ _ERROR_NAME = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 # What a name such as `input`, or an import that was guessed, finds in place of the reader's variable.
 _STAND_IN = re.compile(r"builtin_function|'(?:type|module|function|ellipsis)'")
 _QUOTED_NAME = re.compile(r"[`']([\w$]+)[`']")
+_NOT_AS_TYPED = re.compile(r"\.\.\.|…|<\w[\w -]*>|\A\s*[%!?$]")  # A gap, a placeholder, or another prompt's command.
 _ONLY_LAYOUT = "the two differ only in order or layout, or in what one leaves out"
 _LEAST_LIKENESS = 0.5
 _LONGEST_COMPARED = 2000
@@ -50,6 +51,8 @@ class Evidence:
         self._words = LibraryWords(survey)
 
     def against_problem(self, index: int, problem: Problem) -> Doubt | None:
+        if problem.doubt in ("", LEANS) and self._is_mistyped(index, problem):
+            return Doubt("it may be a sketch")
         if problem.doubt or problem.cause is Cause.LIMIT:  # An example may loop for ever on purpose.
             return Doubt(problem.doubt, is_grave=True)
         if problem.cause is Cause.INCOMPLETE:
@@ -88,6 +91,12 @@ class Evidence:
         if self._parts and not self._parts[index].source:
             why = "what a command prints may depend on the machine"
         return Doubt(why) if why else None
+
+    def _is_mistyped(self, index: int, problem: Problem) -> bool:
+        """A fence may hold a signature or a fragment, but what follows a prompt is given as it was typed."""
+        entries = self._parts[index].entries if self._parts and "SyntaxError" in problem.message else ()
+        typed = [each.text for each in entries if not each.is_command and problem.line in each.lines]
+        return bool(typed) and not _NOT_AS_TYPED.search(typed[0])
 
     def _is_misspelt_call(self, index: int, name: str) -> bool:
         """Whether the block calls an undefined name that is all but one of the library's which the page has."""

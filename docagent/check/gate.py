@@ -52,8 +52,9 @@ class Review:
 class Gate:
     """A context manager. Entering it prepares the language's toolchain, or raises InputError with the remedy."""
 
-    def __init__(self, repo: Repo, survey: Survey, options: Options) -> None:
-        self._repo, self._survey, self._options = repo, survey, options
+    def __init__(self, repo: Repo, survey: Survey, options: Options, why_off: Reason = Reason.NO_RUN) -> None:
+        """`why_off` is the reason that examples are given if the options have running off."""
+        self._repo, self._survey, self._options, self._why_off = repo, survey, options, why_off
         self.reader = PageReader(repo, survey)
         self._stack = ExitStack()
         self._runs: dict[Job, Run] = {}
@@ -69,7 +70,7 @@ class Gate:
             ]
             if toolchain and wanted and options.run:
                 toolchain = toolchain.with_packages(wanted)
-            self._runner = Runner(self._survey, options, sandbox, toolchain)
+            self._runner = Runner(self._survey, options, sandbox, toolchain, self._why_off)
             self._memory = Memory(self._repo, self._survey, options, self._runner)
             self.runtime = toolchain.runtime if toolchain and not self._runner.why_not_run else ""
             self._stack = stack.pop_all()
@@ -144,9 +145,12 @@ class Gate:
         inspection = self._inspect([step], path, ours, used)
         judgements = self._judgements(step, inspection, used)
         passed = partial(self._passed, path, bool(unsaved))
-        for judgement in judgements:
+        for index, judgement in enumerate(judgements):
             judgement.settle(passed)
+            inspection.trial.add_changed_results(judgement, index, partial(self._past.was_result, path))
         add_departed(judgements, path, inspection.trial.run, self._repo, self._survey)
+        for judgement in judgements:
+            _follow_includes(judgement)
         [found] = inspection.findings(judgements, passed)
         not_run = {each for one in judgements if one.outcome.reason for each in one.wrong_output}
         findings = [*found.in_code, *found.in_prose, *(each for each in found.in_output if each not in not_run)]
@@ -259,9 +263,8 @@ class Gate:
         bare = tuple(map(_without_place, blocks))
         inspect = inspect and not seed
         if (job := Job(bare, persons, tuple(addresses), seed, inspect)) not in self._runs:
-            self._runs[job] = (
-                self._runner.run(bare, persons, addresses, seed=seed, inspect=inspect) if bare else Run([])
-            )
+            run = partial(self._runner.run, seed=seed, inspect=inspect, earlier=list(used.values()))
+            self._runs[job] = run(bare, persons, addresses) if bare else Run([])
         return used.setdefault(job, self._runs[job])
 
 
@@ -273,7 +276,20 @@ def _earlier_judge(options: Options, stack: ExitStack) -> Judge:
 def _without_place(block: Block) -> Block:
     shown = block.shown and replace(block.shown, line=1, span=range(0))
     value = block.value and replace(block.value, line=block.value.line - block.line + 1, span=range(0))
-    return replace(block, line=1, span=range(0), shown=shown, value=value)
+    return replace(block, line=1, span=range(0), shown=shown, value=value, origins=())
+
+
+def _follow_includes(judgement: Judgement) -> None:
+    """Until now, a line that an include put into the block has counted as a line of the page."""
+    block = judgement.block
+
+    def placed(finding: Finding) -> Finding:
+        file, line = block.place_of(finding.line - block.line + 1)
+        is_output = block.shown and finding.line == block.shown.line and finding not in judgement.faults
+        return finding if is_output else replace(finding, file=file or "", line=line)
+
+    for findings in (judgement.wrong_output, judgement.unchecked, judgement.faults) if block.origins else ():
+        findings[:] = list(map(placed, findings))
 
 
 def _orphaned(verdict: Verdict) -> Verdict:

@@ -15,7 +15,7 @@ from docagent.check.findings import Finding
 from docagent.check.gate import Gate, Review
 from docagent.check.report import Example, Report
 from docagent.check.trial import Judgement
-from docagent.errors import InputError, MissingDependencyError
+from docagent.errors import BrokenLibraryError, InputError, MissingDependencyError
 from docagent.languages.files import text_of
 from docagent.repo import Repo
 from docagent.repo.userfile import UserFile
@@ -115,25 +115,46 @@ def _review(package: PackagePages, report: Report) -> tuple[dict[str, Review], b
     options = package.options
     repo = options.open_repo()
     surveyed = survey(repo, options)
-    could_not_run = False
+    obstacle: InputError | None = None
     with ExitStack() as stack:
         try:
             gate = stack.enter_context(Gate(repo, surveyed, options))
-        except MissingDependencyError as error:
-            if options.install or not options.run:
+        except (MissingDependencyError, BrokenLibraryError) as error:
+            if not options.run:
                 raise
-            surveyed.require_intact()
-            could_not_run = True
-            report.skipped.append(f"Examples were not run. {str(error).splitlines()[0]}")
-            gate = stack.enter_context(Gate(repo, surveyed, replace(options, run=False)))
+            obstacle = error
+            gate = stack.enter_context(Gate(repo, surveyed, replace(options, run=False), Reason.NO_LIBRARY))
         reviews = package.reviews(repo, surveyed, gate)
+    if obstacle:
+        reviews = _after_obstacle(obstacle, package, surveyed, reviews, report)
     reasons = {each.outcome.reason for review in reviews.values() for each in review.judgements}
     if Reason.LANGUAGE in reasons and not (surveyed.library.sources or surveyed.library.manifest.file):
         raise InputError(
             f"{options.root} holds no library, so the examples on its pages cannot be checked.\n"
             "Run docagent in the library's checkout, with the pages inside it."
         )
-    return reviews, could_not_run or gate.fell_short
+    return reviews, bool(obstacle) or gate.fell_short
+
+
+def _after_obstacle(
+    obstacle: InputError, package: PackagePages, surveyed: Survey, reviews: dict[str, Review], report: Report
+) -> dict[str, Review]:
+    """Reports why the library cannot run. It is a finding if a reader would meet it too."""
+    if surveyed.library.damage:
+        report.skipped.append("Names and links were not checked, since the library's source cannot be read.")
+        reviews = {page: replace(each, findings=[]) for page, each in reviews.items()}
+        if not isinstance(obstacle, BrokenLibraryError):
+            obstacle = BrokenLibraryError(f"{surveyed.library.damage[0]}.")
+    cause, _, remedy = str(obstacle).partition("\n")
+    if isinstance(obstacle, BrokenLibraryError):
+        file = obstacle.file or surveyed.library.manifest.file or next(iter(reviews))
+        report.findings.append(Finding(obstacle.line or 1, cause, package.name_of(file), remedy))
+    elif package.options.install:
+        report.skipped.append(f"Examples were not run. {cause}\n{remedy}".strip())
+        report.lacks_setup = True
+    else:  # A hook must not stop a commit for what its machine lacks.
+        report.skipped.append(f"Examples were not run. {cause}")
+    return reviews
 
 
 def _count(page: str, review: Review, report: Report, reasons: Counter[Reason]) -> None:

@@ -50,22 +50,37 @@ class Past:
 
     def passed(self, page: str, finding: Finding, doubt: Doubt, block: Block | None, *, is_edited: bool) -> bool | None:
         """False only if it has long failed in this way. `is_edited` says that the text is not the one on disk."""
-        folder = self._options.root.relative_to(self._top).as_posix()
-        files = [posixpath.normpath(f"{folder}/{file}") for file in (page, finding.file or page)]
-        old = self._git("rev-list", "--first-parent", "-1", f"--before={date.today() - LONG_STANDING} 00:00", "HEAD")
-        for commit in old:
+        files = self._paths(page, finding.file or page)
+        for commit in self._month_ago():
             if not (is_edited or self._has_changed(commit, files)):
                 return False
             troubles = self._troubles(commit, page, finding, block)
             if troubles is not None and (not troubles or _gist(finding, exactly=doubt.is_steady) in troubles):
                 return not troubles
         if doubt.is_grave:  # Otherwise it is a finding anyway.
-            for commit in self._git("rev-list", "-1", "HEAD", *(f"^{each}" for each in old), "--", *files):
+            for commit in self._last_written(files):
                 if (is_edited or self._has_changed(commit, files)) and self._troubles(
                     commit, page, finding, block
                 ) == set():
                     return True
         return None
+
+    def was_result(self, page: str, block: Block, line: int) -> bool:
+        """Whether the comment on this line of the block, as it now stands, once gave the result to the letter."""
+        files = self._paths(page, block.file or page)
+        commits = (each for each in (*self._month_ago(), *self._last_written(files)) if self._has_changed(each, files))
+        return any(_result_key(block, line) in self._record(commit, page) for commit in commits)
+
+    def _paths(self, *files: str) -> list[str]:
+        folder = self._options.root.relative_to(self._top).as_posix()
+        return [posixpath.normpath(f"{folder}/{file}") for file in files]
+
+    def _month_ago(self) -> list[str]:
+        return self._git("rev-list", "--first-parent", "-1", f"--before={date.today() - LONG_STANDING} 00:00", "HEAD")
+
+    def _last_written(self, files: Sequence[str]) -> list[str]:
+        """The commit that last changed one of these, if it is more recent than a month ago."""
+        return self._git("rev-list", "-1", "HEAD", *(f"^{each}" for each in self._month_ago()), "--", *files)
 
     def _has_changed(self, commit: str, files: Sequence[str]) -> bool:
         changed = self._git("diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", commit, "--")
@@ -96,6 +111,7 @@ class Past:
         for each in found.judgements:
             for offset in range(each.block.code.count("\n") + 2):
                 record |= {key: set() for key in _keys(each.block, each.block.line + offset) if key not in record}
+            record |= {_result_key(each.block, one.line): set() for one in each.outcome.remarks if one.is_exact}
             for finding in (*each.faults, *each.wrong_output, *each.unchecked, *(one[0] for one in each.suspicions)):
                 for key in _keys(each.block, finding.line):
                     record.setdefault(key, set()).update((_gist(finding), _gist(finding, exactly=True)))
@@ -138,3 +154,7 @@ def _keys(block: Block, line: int) -> list[tuple[str, ...]]:
         ("code", *lines[: offset + 1], *[""] * (offset >= len(lines))),
         ("place", block.before, *lines[: max(offset, 1)]),
     ]
+
+
+def _result_key(block: Block, line: int) -> tuple[str, ...]:
+    return "result", *block.code.split("\n")[:line]

@@ -87,7 +87,11 @@ class PageReader:
 
         document = parse(text, PurePosixPath(path).suffix, file=file, include=included)
         blocks = (
-            replace(block, file=block.file and from_root(block.file))
+            replace(
+                block,
+                file=block.file and from_root(block.file),
+                origins=tuple((name and from_root(name), line) for name, line in block.origins),
+            )
             for block in document.blocks
             if not (block.file and is_history(block.file))
         )

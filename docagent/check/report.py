@@ -39,6 +39,7 @@ class Report:
     marked_skip: int = 0  # Examples that their page says to skip.
     examples: list[Example] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)  # Tutorials with a finding in a step that docagent keeps.
+    lacks_setup: bool = False  # Examples were to run, but what the library needs could not be had.
 
 
 def check_pages(options: Options, files: Sequence[Path] = ()) -> Report:

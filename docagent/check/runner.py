@@ -1,6 +1,6 @@
 """Runs and checks a page's blocks, in whichever language, and gives an outcome for each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -38,12 +38,15 @@ class Run:
     modules: Collection[str] = ()  # That the page imports.
     parts: Sequence[Part] = ()
     installing: Sequence[Part] = ()  # Those whose install lines the toolchain has met.
+    endless: Collection[object] = ()  # The code that was stopped.
 
 
 class Runner:
     """Several threads may run pages at once."""
 
-    def __init__(self, survey: Survey, options: Options, sandbox: Sandbox, toolchain: Toolchain | None) -> None:
+    def __init__(
+        self, survey: Survey, options: Options, sandbox: Sandbox, toolchain: Toolchain | None, why_off: Reason
+    ) -> None:
         self._survey, self._sandbox, self.toolchain = survey, sandbox, toolchain
         self._may_install = options.install
         self.destination = options.destination
@@ -53,7 +56,7 @@ class Runner:
         if not toolchain:
             self.why_not_run = Reason.LANGUAGE
         elif not (options.run and sandbox.can_run):
-            self.why_not_run = Reason.NO_SANDBOX if options.run else Reason.NO_RUN
+            self.why_not_run = Reason.NO_SANDBOX if options.run else why_off
         else:
             install_reader(sandbox)
 
@@ -65,8 +68,13 @@ class Runner:
         *,
         seed: int = 0,
         inspect: bool = True,
+        earlier: Iterable[Run] = (),
     ) -> Run:
-        """In order, in an empty folder, going on after failures. `inspect` adds what the run itself cannot show."""
+        """In order, in an empty folder, going on after failures. `inspect` adds what the run itself cannot show.
+
+        What was stopped in the `earlier` runs of the page is not given its whole time again.
+        """
+        endless = set[object]().union(*(each.endless for each in earlier))
         parts = read_parts(blocks, persons, self.syntax)
         if not (self.toolchain and self.syntax):
             return Run([self._with_installs_checked(part, _not_run(part, Reason.LANGUAGE)) for part in parts])
@@ -76,14 +84,14 @@ class Runner:
         is_project = starts_project(blocks)
         installing = [part for part in parts if is_project or not part.is_persons]
         toolchain, refusals = self._with_packages(installing)
-        run = self._run(parts, addresses, toolchain, self.syntax, seed, inspect)
+        run = self._run(parts, addresses, toolchain, self.syntax, seed, inspect, endless)
         if any(outcome.problems for outcome in run.outcomes) and persons and not self.why_not_run:
             fuller, _ = self._with_packages(parts)
             if fuller is not toolchain and _names_others(parts, self._survey):
-                run, installing = self._run(parts, addresses, fuller, self.syntax, seed, inspect), parts
+                run, installing = self._run(parts, addresses, fuller, self.syntax, seed, inspect, endless), parts
         for index, problem in refusals:
             run.outcomes[index].problems.append(problem)
-        return replace(run, installing=installing)
+        return replace(run, installing=installing, endless=endless)
 
     @property
     def fell_short(self) -> bool:
@@ -119,6 +127,7 @@ class Runner:
         syntax: Syntax,
         seed: int,
         inspect: bool,
+        endless: set[object],
     ) -> Run:
         claims = {part.index: _watch_claims(part, syntax) for part in parts}
         with ThreadPoolExecutor(1) as pool:
@@ -128,7 +137,7 @@ class Runner:
                 if inspect and toolchain.has_silent_faults and sources
                 else None
             )
-            records = [] if self.why_not_run else follow(self._sandbox, toolchain, parts, addresses, seed)
+            records = [] if self.why_not_run else follow(self._sandbox, toolchain, parts, addresses, seed, endless)
         by_part: dict[int, list[Record]] = {part.index: [] for part in parts}
         visits = {}
         for record in records:

@@ -131,6 +131,19 @@ class Trial:
                     judgement.varies = bool(is_on_page) and self._needs_note(index, slot, judgement)
         return judgement
 
+    def add_changed_results(self, judgement: Judgement, index: int, was_result: Callable[[Block, int], bool]) -> None:
+        """However loosely a comment may be read, one that gave the result to the letter must still do so."""
+        block = judgement.block
+        for remark in judgement.outcome.remarks if not judgement.outcome.shows_chance else ():
+            slot = _Slot(remark.line, remark.line, Exchange(remark.line, "", remark.text, remark.result), True)
+            wrong = self._wrong(block, slot, true := output.present(remark.result))
+            is_known = any(each.line == wrong.line for each in (*judgement.faults, *judgement.wrong_output))
+            if remark.is_exact or is_known or not was_result(block, remark.line):
+                continue
+            if remark in self._run(1).outcomes[index].remarks:  # Otherwise it varies, and matched by chance.
+                judgement.unchecked = [each for each in judgement.unchecked if each.line != wrong.line]
+                judgement.suspect(wrong, None, ChangedOutput(wrong.line, remark.text, true, True, False))
+
     def _at(self, block: Block, line: int, message: str, detail: str = "") -> Finding:
         return Finding(block.line + line - 1, " ".join(mask(message).split())[:400], block.file or "", mask(detail))
 

@@ -49,13 +49,15 @@ def command(
         terminal.show("\n".join([*map(str, causes), *unchecked, *report.skipped, summary]))
         if annotate or os.environ.get("GITHUB_ACTIONS") == "true":
             _annotate(report)
-    raise Exit(1 if report.findings else 0)
+    raise Exit(1 if report.findings else 2 if report.lacks_setup else 0)
 
 
 def _summary(report: "Report", causes: int, is_listed: bool) -> str:
     if report.findings:
         headline = counted(causes, "finding")
         headline += f" at {len(report.findings)} places" if len(report.findings) > causes else ""
+    elif report.lacks_setup:
+        headline = "Only names and links were checked"
     else:
         headline = "No findings" if report.checked else "Nothing was checked"
     others = {

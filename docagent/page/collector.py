@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from textwrap import indent
 
-from docagent.page.document import Block, Document, Heading, Mark, Mention, ShownOutput
+from docagent.page.document import Block, Document, Heading, Mark, Mention, Origin, ShownOutput
 from docagent.page.file_names import is_named, suggested_name
 from docagent.page.includes import (
     MAY_INCLUDE,
@@ -109,14 +110,20 @@ class Collector:
         includes = [None if "{%" in each and tag in _TEMPLATE_TAGS else include_in(each) for each in lines]
         if not any(includes):
             self._add(code, tag, line, span)
-        elif len(lines) == 1 and includes[0]:
-            self.include_code(includes[0], tag, span)
+        elif sum(map(bool, lines)) == 1:
+            self.include_code(next(filter(None, includes)), tag, span)
         else:
             with self._or_unread(span.start):
-                self._add("".join(map(self._spliced, lines, includes)), tag, line, span)
+                spliced = [each for parts in map(self._spliced, lines, includes, count(line)) for each in parts]
+                origins = tuple(origin for _, origin in spliced)
+                self._add("".join(f"{text}\n" for text, _ in spliced), tag, line, span, origins=origins)
 
-    def _spliced(self, line: str, include: Include | None) -> str:
-        return indent(self._excerpt(include).text, line.removesuffix(line.lstrip())) if include else f"{line}\n"
+    def _spliced(self, text: str, include: Include | None, line: int) -> list[tuple[str, Origin]]:
+        if not include:
+            return [(text, (None, line))]
+        found = self._excerpt(include)
+        lines = indent(found.text, text.removesuffix(text.lstrip())).split("\n")[:-1]
+        return [(each, (found.file, number)) for number, each in enumerate(lines, found.line)]
 
     @contextmanager
     def _or_unread(self, line: int) -> Iterator[None]:
@@ -157,7 +164,9 @@ class Collector:
         check_size(found.text, found.file)
         return found
 
-    def _add(self, code: str, tag: str, line: int, span: range, file: str | None = None) -> None:
+    def _add(
+        self, code: str, tag: str, line: int, span: range, file: str | None = None, origins: tuple[Origin, ...] = ()
+    ) -> None:
         tag, needs_no_mark = self.marking.language or tag, self._is_plain_output(code)
         if tag in _PLAIN_TAGS and (self.marking.output or needs_no_mark):
             tag = "output"
@@ -166,7 +175,7 @@ class Collector:
             marks, options = block.marks | (self.marking.marks & {Mark.SKIP}), (*block.options, *self.marking.options)
             self.blocks[at] = replace(block, shown=shown, marks=marks, options=options)
         else:
-            self.blocks.append(replace(self._block(code, tag, line, span), file=file))
+            self.blocks.append(replace(self._block(code, tag, line, span), file=file, origins=origins))
         self.marking, self._prose, self._paragraph, self._awaits_output = Marking(), [], "", tag != "output"
 
     def _printing_block(self) -> int | None:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+Origin = tuple[str | None, int]  # An included file, or None for the page, and a line of it.
+
 
 class Author(StrEnum):
     """Who wrote a text. docagent's own must be exactly true; a person's may leave things out."""
@@ -52,6 +54,12 @@ class Block:
     data_files: tuple[tuple[str, str], ...] = ()  # Those that it names, each with its path in the repository.
     above: str = ""  # The reader adds the block to its file, above the line that holds this text.
     replacing: str = ""  # The block takes the place of the statement or definition that holds this text.
+    origins: tuple[Origin, ...] = ()  # Of each line of the code, if includes put some there.
+
+    def place_of(self, line: int) -> Origin:
+        """The file and line that hold a line of the code, which counts from 1."""
+        file, number = self.origins[line - 1] if 0 < line <= len(self.origins) else (None, self.line + line - 1)
+        return file or self.file, number
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,13 @@ def include_in(line: str) -> Include | None:
 
 
 def one_to_a_line(text: str) -> str:
-    """MkDocs also takes a list of files between two scissors."""
-    return _SNIPPET_LIST.sub(lambda found: "\n".join(f'--8<-- "{name}"' for name in found[1].split()), text)
+    """MkDocs also takes a list of files between two scissors. Each line keeps its place."""
+
+    def spelt_out(found: re.Match[str]) -> str:
+        names = map(str.strip, found[1].split("\n"))
+        return "\n" + "\n".join(name and f'--8<-- "{name}"' for name in names)
+
+    return _SNIPPET_LIST.sub(spelt_out, text)
 
 
 def excerpt(include: Include, page: str, read: ReadFile | None) -> Excerpt:

@@ -26,6 +26,7 @@ class Reason(StrEnum):
     UNUSED = "nothing on the page runs or imports this file"
     NO_SANDBOX = "there is no sandbox on this system"
     NO_RUN = "running is off"
+    NO_LIBRARY = "the library cannot run here"
     LANGUAGE = "docagent neither runs nor checks this language"
 
 
@@ -70,6 +71,15 @@ class Exchange(NamedTuple):
     shows_chance: bool = False  # As for an outcome, of a prompt.
 
 
+class Remark(NamedTuple):
+    """A comment that is no literal, beside code that has a result."""
+
+    line: int
+    text: str
+    result: str
+    is_exact: bool  # It is the very text that was printed, or the very string that was returned.
+
+
 class Skip(NamedTuple):
     """Something that was not run, or not compared."""
 
@@ -84,6 +94,7 @@ class Outcome:
     problems: list[Problem] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
     claims: list[Exchange] = field(default_factory=list)  # Results in comments.
+    remarks: list[Remark] = field(default_factory=list)
     reason: Reason | None = None
     skips: list[Skip] = field(default_factory=list)
     lifelong: str | None = None  # As for an exchange.

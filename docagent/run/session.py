@@ -16,7 +16,7 @@ from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Toolchain
 from docagent.run.complaints import most_telling
 from docagent.run.parts import Part
 from docagent.run.plan import Address, Task, plan
-from docagent.run.reader.actions import CRASHED, Code, Command, Reply, Save
+from docagent.run.reader.actions import CRASHED, STOPPED, Code, Command, Reply, Save
 from docagent.sandbox import Sandbox, reader_python
 
 _DAY = 24 * 60 * 60
@@ -42,17 +42,27 @@ def install_reader(sandbox: Sandbox) -> None:
 
 
 def follow(
-    sandbox: Sandbox, toolchain: Toolchain, parts: Sequence[Part], addresses: Sequence[Address] = (), seed: int = 0
+    sandbox: Sandbox,
+    toolchain: Toolchain,
+    parts: Sequence[Part],
+    addresses: Sequence[Address],
+    seed: int,
+    endless: set[object],
 ) -> list[Record]:
-    """Seed 0 is a reader's run, on today's clock. Any other moves the clock and the random numbers."""
+    """Seed 0 is a reader's run, on today's clock. Any other moves the clock and the random numbers.
+
+    `endless` gathers the code that was stopped, so that the page's later runs wait only briefly for it.
+    """
     launch = toolchain.launch([part.source for part in parts if part.source and not part.is_shown_only], seed)
     tasks = plan(parts, addresses, launch, toolchain.command_seconds)
+    keys = [(parts[task.index].block.code, task.lines) if hasattr(task.action, "seconds") else None for task in tasks]
     fatal: dict[int, Record] = {}
     while True:
         # What took the interpreter or the whole run down is left out, so that later blocks still have their names.
         session = _Session(sandbox, toolchain, launch, seed)
         session.provide(dict(pair for part in parts for pair in part.block.data_files))
-        records = session.run(tasks, fatal)
+        records = session.run(tasks, fatal, [at for at, key in enumerate(keys) if key in endless])
+        endless.update(key for key, each in zip(keys, records, strict=True) if each.reply.ending in (STOPPED, CRASHED))
         crashed = (at for at, record in enumerate(records) if record.reply.ending == CRASHED and at not in fatal)
         if (position := next(crashed, None)) is None:
             return records
@@ -86,7 +96,7 @@ class _Session:
                 (self._project / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(self._sandbox.library / file, self._project / name)
 
-    def run(self, tasks: Sequence[Task], fatal: dict[int, Record]) -> list[Record]:
+    def run(self, tasks: Sequence[Task], fatal: dict[int, Record], overran: list[int]) -> list[Record]:
         if not any(isinstance(task.action, Code | Command | Save) for task in tasks):
             return [Record(task, Reply()) for task in tasks]
         actions = [
@@ -97,11 +107,12 @@ class _Session:
         env = {**self._launch.env, "DOCAGENT_SEED": str(self._seed), "DOCAGENT_SHIFT": str(shift), "TERM": "dumb"}
         start = f"import sys; sys.path.append({str(self._sandbox.tools / 'reader')!r}); import _reader.__main__"
         slowness = machine_slowness()
+        job = {"actions": actions, "interpreter": self._launch.interpreter, "slowness": slowness, "overran": overran}
         result = self._sandbox.run(
             [reader_python(), "-I", "-S", "-B", "-X", "utf8", "-c", start],
             cwd=self._home,
             env=env | ({"TZ": "IST-5:30"} if self._seed else {}),
-            stdin=json.dumps({"actions": actions, "interpreter": self._launch.interpreter, "slowness": slowness}),
+            stdin=json.dumps(job),
             timeout=_SPARE_SECONDS + slowness * sum(getattr(task.action, "seconds", 5) for task in tasks),
             interactive=True,
             limits=self._toolchain.limits,

@@ -109,3 +109,22 @@ def test_docagents_own_pages_are_found_in_any_folder(make_repo):
     page = str(Section.new("intro", "# Start", Stamp.of("# Start")))
     root = make_repo({"docs/start.md": page, "guides/ja/start.md": page})
     assert find_pages(load_options(root), []) == [root / "docs/start.md", root / "guides/ja/start.md"]
+
+
+def test_a_dependency_that_cannot_be_had_leaves_the_static_checks_and_no_pass(splitbill):
+    edit(splitbill / "pyproject.toml", "[project]\n", '[project]\ndependencies = ["absent @ file:///absent"]\n')
+    done = docagent("check", cwd=splitbill)
+    assert done.returncode == 2 and "No findings" not in done.stdout
+    assert "absent must come from an address" in done.stdout and "Install them" in done.stdout
+    assert "0 ran, 5 not run" in done.stdout
+    write_files(splitbill, {"docs/guide.md": BROKEN})
+    done = docagent("check", cwd=splitbill)
+    assert done.returncode == 1 and done.stdout.startswith("docs/guide.md:3: ")
+
+
+@pytest.mark.parametrize(("fault", "others"), [("1 / 0", ["docs/guide.md"]), ("def broken(]):)", [])])
+def test_a_library_that_does_not_import_is_a_finding(splitbill, fault, others):
+    edit(splitbill / "splitbill/money.py", "from decimal", f"{fault}\nfrom decimal")
+    report = check_pages(load_options(write_files(splitbill, {"docs/guide.md": BROKEN})))
+    assert [each.file for each in report.findings] == ["splitbill/money.py", *others]
+    assert report.ran == 0 and report.not_run == len(report.examples) > 0

@@ -166,3 +166,39 @@ def test_one_cause_is_printed_once_with_its_other_places(make_repo):
 def test_a_page_about_another_version_is_listed(make_repo):
     report = check_pages(load_options(make_repo(FILES | pages({"upgrading": DIRECT["name"], "index": "Hello"}))))
     assert (report.findings, [each.file for each in report.unchecked]) == ([], ["docs/upgrading.md"])
+
+
+def test_a_slip_at_a_prompt_is_a_finding_when_it_is_new(tmp_path):
+    slips = {"open": ">>> shop.price('jam'\n3\n>>> shop.price('tea')\n3", "quote": ">>> shop.price('jam)\n3"}
+    sketches = {"gap": ">>> shop.price(<your item>)\n3", "magic": ">>> %time shop.stock()", "plain": "shop.price("}
+    root = long_ago(write_files(tmp_path, FILES))
+    write_files(root, pages({name: block(code) for name, code in (slips | sketches).items()}))
+    assert flagged(root) == slips.keys()
+    assert not flagged(long_ago(root))
+
+
+def test_a_fence_that_mixes_includes_has_each_finding_at_its_own_line(make_repo):
+    page = block('--8<-- "setup_code.py"\nshop.prize("jam")\n--8<--\nmore.py\n--8<--\nshop.price("jam")  # 4')
+    included = {"docs/setup_code.py": "import shop\n" * 9, "docs/more.py": "\nshop.stock()\nshop.stocks()\n"}
+    report = check_pages(load_options(make_repo(FILES | included | pages({"mixed": page}))))
+    places = [(each.file, each.line) for each in report.findings]
+    assert places == [("docs/mixed.md", 3), ("docs/mixed.md", 7), ("docs/more.py", 3)]
+
+
+@pytest.mark.parametrize("first_commit", [long_ago, commit_all])
+def test_a_comment_that_gave_the_result_to_the_letter_must_still_do_so(tmp_path, first_commit):
+    source = "def size(): return '2.5 GB'\ndef gap(): return '3 kg'\ndef state(): return 'paid in full'\n"
+    results = {
+        "unit": "print(shop.size())  # 2.5 GB",
+        "returned": "shop.size()  # 2.5 GB",
+        "spacing": "print(shop.gap())  # 3 kg",
+        "words": "print(shop.state())  # paid in full",
+    }
+    remarks = {"remark": "print(shop.state())  # as the bank has it", "reworded": results["words"]}
+    texts = {name: block(code) for name, code in (results | remarks).items()}
+    root = first_commit(write_files(tmp_path, FILES | {"shop.py": source} | pages(texts)))
+    report = check_pages(load_options(root))
+    assert (report.findings, report.unchecked) == ([], [])
+    (root / "shop.py").write_text(source.replace("2.5 GB", "big").replace("3 kg", "3kg").replace("paid in full", "ok"))
+    edit(root / "docs/reworded.md", "paid in full", "a word for it")
+    assert flagged(root) == results.keys()

@@ -295,7 +295,7 @@ def test_without_cargo_only_paths_are_checked(make_repo, tmp_path):
     refused, static = (
         docagent("check", *flags, cwd=root, env={"PATH": str(tmp_path / "bin")}) for flags in ([], ["--no-run"])
     )
-    assert refused.returncode == 2 and "--no-run" in refused.stderr
+    assert refused.returncode == 1 and "rustup.rs" in refused.stdout and "tea_shop::brew" in refused.stdout
     assert static.returncode == 1 and "README.md:3: the library has no `tea_shop::brew`" in static.stdout
 
 

@@ -38,10 +38,12 @@ def test_the_last_commit_is_run_with_the_projects_own_packages(make_repo):
     assert done.returncode == 0 and "Let through 1 finding" in done.stdout
 
 
-@pytest.mark.parametrize("command", ["check", "refresh"])
-def test_a_broken_library_stops_only_the_commit_that_breaks_it(make_repo, command):
+@pytest.mark.parametrize(
+    ("command", "status", "note"), [("check", 1, "Let through 1 finding"), ("refresh", 2, "As before this commit")]
+)
+def test_a_broken_library_stops_only_the_commit_that_breaks_it(make_repo, command, status, note):
     root = make_repo(SHOP | {"README.md": f"{WRONG}\n<!-- docagent:begin api -->\n<!-- docagent:end -->\n"})
     edit(root / "shop.py", "def price():", "def price(]):)")
-    assert docagent(command, cwd=root, env=COMMITTING).returncode == 2
+    assert docagent(command, cwd=root, env=COMMITTING).returncode == status
     done = docagent(command, cwd=commit_all(root), env=COMMITTING)
-    assert done.returncode == 0 and "As before this commit" in done.stdout + done.stderr
+    assert done.returncode == 0 and note in done.stdout + done.stderr

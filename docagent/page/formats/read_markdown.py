@@ -93,7 +93,7 @@ class _Reader:
         for at, include in enumerate(includes, line):
             if include:
                 self.page.include(include, range(at, at + 1))
-        return all(includes)
+        return all(include for include, each in zip(includes, lines, strict=True) if each)
 
     def _code_in_markup(self, text: str, line: int) -> None:
         if found := _CODE_IN_MARKUP.match(text.lstrip().removeprefix("<pre>")):

@@ -109,9 +109,9 @@ class _Conversation:
         yield from (place for code in self._codes if self._is_editable(code) for place in code.places if place)
         if self._judgement and not self._faulty:  # A command, say.
             block = self._judgement.block
-            lines = dict(enumerate(block.code.split("\n"), block.line))
+            lines = {block.place_of(number)[1]: text for number, text in enumerate(block.code.split("\n"), 1)}
             yield from filter(
-                None, (state.place(block.file, each.line, lines.get(each.line, "")) for each in self._fault.findings)
+                None, (state.place(each.file, each.line, lines.get(each.line, "")) for each in self._fault.findings)
             )
         for line in [*prose.naming(state, self._suspects), *([] if self._judgement else self._lines)]:
             yield Place(state.page, line, 0, len(line.text))

@@ -75,14 +75,14 @@ def code_of(state: State, survey: Survey) -> list[Code]:
         return []
     found, scopes = [], dict[str, Scope]()
     for judgement in state.judgements:
-        block, faulty = judgement.block, {each.line for each in state.reported(judgement.faults)}
+        block, faulty = judgement.block, {(each.file, each.line) for each in state.reported(judgement.faults)}
         # As code of its own, since a file's other lines are not the page's to change.
         [part] = read_parts([replace(block, filename=None)], {0}, syntax)
         for written in part.statements:
             statement = replace(written, imports=tuple(_without_host(one, survey) for one in written.imports))
-            lines = enumerate(statement.source.split("\n"), block.line + statement.line - 1)
-            places = [state.place(block.file, number, text) for number, text in lines]
-            is_faulty = any(block.line + line - 1 in faulty for line in statement.lines)
+            lines = enumerate(statement.source.split("\n"), statement.line)
+            places = [state.place(*block.place_of(number), text) for number, text in lines]
+            is_faulty = any((file or state.page, at) in faulty for file, at in map(block.place_of, statement.lines))
             scope = scopes.get(block.group) or _given(block, syntax, survey)
             found.append(
                 Code(statement, judgement, places, scope, list(words_of(statement.source, comment)), is_faulty)

@@ -116,7 +116,9 @@ class Repair:
     def up_to_date(self) -> "Repair":
         """The repair of another page may have changed a file that this one includes."""
         unsaved = self._files.unsaved
-        files = {self.page, *(block.file or self.page for block in self.state.review.document.blocks)}
+        blocks = self.state.review.document.blocks
+        included = [*(block.file for block in blocks), *(file for block in blocks for file, _ in block.origins)]
+        files = {self.page, *filter(None, included)}
         if any(unsaved.get(file) != self._seen.get(file) for file in files):
             self.state, self._seen = self._examined(unsaved), unsaved
         return self
