@@ -45,6 +45,12 @@ def test_variables_last_but_only_exported_ones_reach_code(gate):
     all_pass(gate, block(TRIP), setting, reading)
 
 
+def test_a_command_sees_the_status_of_the_one_before(gate):
+    failing = saved("import splitbill, sys\nprint('Refused')\nsys.exit(3)", "stop.py")
+    [verdict] = all_pass(gate, failing + console("$ python stop.py", "Refused", "$ echo $?", "$ echo $?"))
+    assert "$ echo $?\n3\n$ echo $?\n0\n" in verdict.text
+
+
 def test_a_programs_own_prompt_lasts_across_steps_and_commands(gate):
     shell = saved(TRIP + "import code\ncode.interact(banner='Hello', local=globals())", "shell.py")
     first = console("$ python shell.py", ">>> for name in trip.members:", "...     print(name)", "Ana", "Ben")

@@ -152,7 +152,7 @@ class Reader:
         elif ending == actions.STOPPED:
             process.stop()
         else:
-            shell.take_state()
+            shell.take_state(process.status or 0)
         if prompt:
             prompt.signal("SIGCONT" if prompt is self._prompt else "SIGKILL")
         statuses = _STATUS_LINE.findall(Path(self._headers.path).read_text(errors="replace"))
