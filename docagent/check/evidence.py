@@ -36,6 +36,7 @@ _NO_ATTRIBUTE = re.compile(r"AttributeError: (?!'NoneType)")  # No value at all 
 _ERROR_NAME = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 # What a name such as `input`, or an import that was guessed, finds in place of the reader's variable.
 _STAND_IN = re.compile(r"builtin_function|'(?:type|module|function|ellipsis)'")
+_ARGUMENT_COUNTS = re.compile(r"Expected (?:\d+-)?(\d+) arguments, but got (\d+)")
 _QUOTED_NAME = re.compile(r"[`']([\w$]+)[`']")
 _NOT_AS_TYPED = re.compile(r"\.\.\.|…|<\w[\w -]*>|\A\s*[%!?$]")  # A gap, a placeholder, or another prompt's command.
 _ONLY_LAYOUT = "the two differ only in order or layout, or in what one leaves out"
@@ -49,6 +50,8 @@ class Evidence:
     def __init__(self, survey: Survey, run: Run) -> None:
         self._survey, self._parts, self._outcomes = survey, run.parts, run.outcomes
         self._words = LibraryWords(survey)
+        manifest = survey.library.manifest
+        self._wanted_runtime = manifest.runtime if run.toolchain and manifest.outgrows(run.toolchain.runtime) else ""
 
     def against_problem(self, index: int, problem: Problem) -> Doubt | None:
         if problem.doubt in ("", LEANS) and self._is_mistyped(index, problem):
@@ -61,6 +64,8 @@ class Evidence:
         if problem.trouble_inside and problem.message.startswith("ImportError: cannot import name"):
             return None
         if problem.trouble_inside in (Trouble.NO_MEMBER, Trouble.NO_MODULE, Trouble.NO_FILE):
+            if self._wanted_runtime:
+                return Doubt(f"the library needs {self._wanted_runtime}", is_grave=True)
             return Doubt("the library may need a build, or a newer runtime")
         if problem.cause is Cause.LIBRARY or not self._parts:
             return None
@@ -121,6 +126,9 @@ class Evidence:
         if problem.cause is Cause.API:
             return self._against_missing(problem.name) if problem.name else None
         words = [word for word in _QUOTED_NAME.findall(problem.message) if word in part.block.code]
+        counts = _ARGUMENT_COUNTS.match(problem.message)
+        if counts and int(counts[2]) > int(counts[1]) and not footing:  # A sketch leaves arguments out, and adds none.
+            return None
         # Python refuses a keyword that a function lacks, whatever the types around it.
         if problem.raised or any(re.search(rf"[(,]\s*{re.escape(word)}=", part.block.code) for word in words):
             return None
@@ -168,7 +176,8 @@ class Evidence:
         if program and so_far and is_idle:
             return Doubt("it only reads what earlier code may have left")
         is_set_up = _SETS_VARIABLE.search(f"{part.block.before}\n{part.block.code}")
-        if is_set_up or any(_READERS_OWN.search(each.source) for _, each, _ in needed):
+        name = self._survey.library.manifest.name  # It may look like a file's, as `big.js` does.
+        if is_set_up or any(_READERS_OWN.search(_without_string(each.source, name)) for _, each, _ in needed):
             return Doubt("it may need a file, a setting or a value that the reader supplies")
         for other, statement, names in needed:
             if other is part or statement.is_import:
@@ -197,6 +206,8 @@ class Evidence:
             names = [set(_ERROR_NAME.findall(text)) for text in (shown, printed)]
             return "only the error's wording differs" if len(kinds) == 1 or names[0] & names[1] else ""
         ours, theirs = (Counter(_words_in(output.squeezed(text, spaces=" "))) for text in (shown, printed))
+        if not printed:
+            return "the example prints nothing there"
         if ours <= theirs or theirs <= ours:
             return _ONLY_LAYOUT
         one, other = (output.squeezed(text)[:_LONGEST_COMPARED] for text in (shown, printed))
@@ -209,12 +220,17 @@ def _has_same_items(said: object, real: object) -> bool:
     if isinstance(said, str) and isinstance(real, str):
         return _words_in(said) != _words_in(real) and sorted(_words_in(said)) == sorted(_words_in(real))
     if isinstance(said, dict) and isinstance(real, dict):
-        return all(key in real and (said[key] == real[key] or _has_same_items(said[key], real[key])) for key in said)
+        agreeing = (key in real and (said[key] == real[key] or _has_same_items(said[key], real[key])) for key in said)
+        return bool(said) and all(agreeing)
     if isinstance(said, list | tuple) and isinstance(real, list | tuple):
         pairs = zip(said, real, strict=True) if len(said) == len(real) else None
         is_reordered = sorted(map(repr, said)) == sorted(map(repr, real))
         return is_reordered or (pairs is not None and all(a == b or _has_same_items(a, b) for a, b in pairs))
     return False
+
+
+def _without_string(code: str, text: str) -> str:
+    return re.sub(rf"""["']{re.escape(text)}["']""", "", code)
 
 
 def _words_in(text: str) -> list[str]:

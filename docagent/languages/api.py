@@ -29,11 +29,17 @@ class Manifest:
     runtime_range: str = ""  # As declared: ">=3.10".
     dependencies: tuple[str, ...] = ()
     extras: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Normalized name to what it adds.
+    groups: tuple[tuple[str, ...], ...] = ()  # What only its own tests, docs and tools need.
     commands: dict[str, str] = field(default_factory=dict)  # Name to entry point.
     links: dict[str, str] = field(default_factory=dict)
     source_roots: tuple[str, ...] = ()  # Folders that imports resolve from; "" is the root.
     renamed: dict[str, str] = field(default_factory=dict)  # A package to its folder, where their names differ.
     modules: tuple[str, ...] = ()  # Top-level names that users import.
+
+    def outgrows(self, runtime: str) -> bool:
+        """Whether it asks for a newer runtime than one such as "node20"."""
+        wanted, given = (list(map(int, re.findall(r"\d+", each))) for each in (self.runtime, runtime))
+        return bool(given) and given < wanted[: len(given)]
 
 
 class Definition(NamedTuple):

@@ -28,6 +28,9 @@ def price(item):
 def stock():
     return ["jam", "tea"]
 
+def shelf():
+    return {"jam": 1}
+
 def spawn():
     return os.newer_call()
 
@@ -42,6 +45,7 @@ FILES = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n', "shop.py
 CART = block("cart = shop.Cart()")
 DIRECT = {
     "value": block("shop.price('jam')  # 4"),
+    "empty": block(">>> shop.shelf()\n{}"),
     "name": block("shop.prize('jam')"),
     "prose": "See `shop.stocks`.",
     "keyword": block("def later():\n    shop.price(name='jam')"),

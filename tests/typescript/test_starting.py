@@ -9,6 +9,8 @@ from docagent import sandbox
 from docagent.check.report import check_pages
 from docagent.settings import load_options
 from tests.check.pages import block
+from tests.check.test_evidence import long_ago
+from tests.support import write_files
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm") or not sandbox.available(), reason="needs Node and a sandbox")
 
@@ -57,3 +59,52 @@ def test_the_timers_of_a_stopped_example_do_not_hold_up_the_next(make_repo):
     report = check_pages(load_options(make_repo(manifest | {"README.md": block(retrying, "js") + USE})))
     assert [each.state for each in report.examples] == ["stopped", "ran"]
     assert [each.line for each in report.findings] == [9]
+
+
+def test_a_folder_of_built_declarations_is_not_the_sources_folder_of_types(make_repo):
+    files = {"src/index.ts": ADD, "src/types/index.ts": "export const other = 1", "README.md": USE}
+    declarations = dict.fromkeys(("types", "typings"), "dist/types/index.d.ts")
+    assert checked(make_repo, files, main="dist/sums.umd.js", **declarations) == [("README.md", 4)]
+
+
+def test_data_that_an_unbuilt_package_exports(make_repo):
+    readme = block('import ten from "sums/ten" with { type: "json" }\nString(ten) // "11"', "js")
+    exports = {".": "./dist/index.js", "./ten": {"default": "./ten.json"}}
+    files = {"src/index.ts": ADD, "ten.json": "10", "README.md": readme}
+    assert checked(make_repo, files, exports=exports) == [("README.md", 3)]
+
+
+@pytest.mark.parametrize("wanted", ["catalog:", "catalog:old"])
+def test_a_version_from_pnpms_catalog(make_repo, wanted):
+    catalog = "catalog: {ms: ^0.7}" if wanted == "catalog:" else "catalog: {ms: ^2}\ncatalogs: {old: {ms: ^0.7}}"
+    readme = USE + block('require("ms/package.json").version.slice(0, 3) // "0.7"', "js")
+    files = {"pnpm-workspace.yaml": catalog, "src/index.ts": ADD, "README.md": readme}
+    assert checked(make_repo, files, dependencies={"ms": wanted}) == [("README.md", 4)]
+
+
+@pytest.mark.parametrize(
+    "code", ["export const later = () => Promise.someday()", "export const later = Promise.someday()"]
+)
+@pytest.mark.parametrize(("node", "findings"), [(">=18", 1), (">=999", 0)])
+def test_a_library_is_not_blamed_for_a_node_older_than_it_asks_for(make_repo, caplog, code, node, findings):
+    manifest = json.dumps({"name": "sums", "main": "index.js", "engines": {"node": node}})
+    readme = block('import { later } from "sums"\nlater()', "js")
+    report = check_pages(load_options(make_repo({"package.json": manifest, "src/index.ts": code, "README.md": readme})))
+    assert len(report.findings) == findings
+    assert ("sums needs Node.js 999 or newer" in caplog.text) == (not findings)
+
+
+def test_long_standing_faults_in_a_package_that_is_named_like_a_file(tmp_path):
+    start = 'import add from "sums.js"\n'
+    pages = {
+        f"docs/{name}.md": block(start + code, "js")
+        for name, code in {"value": "add(1, 2) // 4", "many": "add(1, 2, 3)", "few": "add(1)"}.items()
+    }
+    files = {"package.json": json.dumps({"name": "sums.js", "main": "index.js"}), "src/index.ts": ADD}
+    report = check_pages(load_options(long_ago(write_files(tmp_path, files | pages))))
+    assert [each.file for each in report.findings] == ["docs/many.md", "docs/value.md"]
+
+
+def test_a_fragment_gets_the_name_under_which_the_readme_imports_the_library(make_repo):
+    files = {"src/index.ts": ADD, "README.md": block('import * as s from "sums"', "js")}
+    assert checked(make_repo, files | {"docs/a.md": block("String(s.zero) // '1'", "js")}) == [("docs/a.md", 2)]

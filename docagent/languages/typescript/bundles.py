@@ -10,7 +10,8 @@ from pathlib import Path
 
 from docagent.errors import BrokenLibraryError
 from docagent.languages.siblings import from_root
-from docagent.languages.typescript.api.files import DECLARED, TYPED, Files, is_test, package_of, stem
+from docagent.languages.tables import table
+from docagent.languages.typescript.api.files import DECLARED, SCRIPTS, TYPED, Files, is_test, package_of, stem, targets
 from docagent.languages.typescript.api.package import REQUIRED_FILE, Package
 from docagent.sandbox import Sandbox
 
@@ -74,17 +75,23 @@ def publish(package: Package, copy: Path, sandbox: Sandbox, esbuild: Path | None
             code["require"] = f"{stem}.wrapper.cjs"
             wrapper = (copy / entry.wrapper).read_text(encoding="utf-8", errors="replace")
             _write(copy / code["require"], REQUIRED_FILE.sub(f'require("./{bundles[entry.source]}.cjs")', wrapper))
-        targets = {"types": f"./{entry.types or entry.source}", **code, "default": f"./{entry.source}"}
-        exports["." + entry.specifier.removeprefix(package.name)] = targets
+        files = {"types": f"./{entry.types or entry.source}", **code, "default": f"./{entry.source}"}
+        exports["." + entry.specifier.removeprefix(package.name)] = files
     fields = package.fields
     if not all(entry.published for entry in package.entries):
         deep = {"./package.json": "./package.json"} if "exports" in fields else {"./*": "./*"}
-        fields = fields | {"exports": exports | deep}
+        subpaths = table(fields, "exports").items()
+        data = {key: value for key, value in subpaths if key.startswith("./") and _is_data(value)}
+        fields = fields | {"exports": data | exports | deep}
     _write(copy / "package.json", json.dumps(fields))  # The copy lacks one that git's rules ignore.
     return {
         name: copy / (f"{_BUILT}/{bundles[source]}.mjs" if source in bundles else source)
         for name, source in package.commands.items()
     }
+
+
+def _is_data(export: object) -> bool:
+    return not any(path.endswith(SCRIPTS) for path in targets(export))
 
 
 def _as_require_would(sandbox: Sandbox, found: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """Prepares, checks and runs examples with Node, esbuild and tsc."""
 
 import json
+import logging
 import os
 import re
 from collections import defaultdict
@@ -21,6 +22,7 @@ from docagent.languages.typescript import imports, npm
 from docagent.languages.typescript.api.files import package_of
 from docagent.languages.typescript.api.names import BUILTINS, Names
 from docagent.languages.typescript.api.package import package_at
+from docagent.languages.typescript.imports import WHOLE, Link
 from docagent.languages.typescript.installation import Installation, required_peers
 from docagent.languages.typescript.scripts import Script, scripts_of, try_blocks
 from docagent.languages.typescript.typecheck import TypeChecker
@@ -29,10 +31,13 @@ from docagent.repo.surroundings import surroundings
 from docagent.sandbox import Limits, Sandbox
 from docagent.settings import Options
 
+log = logging.getLogger(__name__)
+
 _FRAME = re.compile(r"\n +at .*?(:\d+:\d+\)?|<anonymous>\)|\(index \d+\))")
 _AT_PROMPT = re.compile(r"^Uncaught:?\s((\w*Error)\b.*)", re.M)
-_BLOCK_FILE = re.compile(r"\.block\d+-\d+\.\w+(\?saves=\d+)?")
+_BLOCK_FILE = re.compile(r"\.block\d+-\d+\.\w+(\?saves=\d+)?|<block \d+>")
 _BARE_IMPORT = re.compile(r"""(?m)^\s*(?:import |require\()["']([@\w][^"'\n]*)["']""")
+_WHOLE_IMPORT = re.compile(r"""\bimport \* as ([\w$]+) from ["']([^"'\n]+)["']""")
 _CLEAR_SCREEN = "\x1bc"  # Watchers print it at each restart.
 
 
@@ -48,14 +53,19 @@ class NodeToolchain:
         self._package, self._sandbox = self._names.package, sandbox
         self._installation = Installation(repo, self._names, sandbox, options)
         self._checker = TypeChecker(self._installation, self._names, sandbox)
+        self._readme = "\n".join(text_of(repo, file) for file in repo.files if file.lower().startswith("readme."))
+        named = _WHOLE_IMPORT.findall(self._readme)
+        self._namespaces = {name: Link(module, WHOLE) for name, module in named if module == self._package.name}
         self._extra: dict[str, Path] = {}  # What the page installs.
         self.library, self.manifest, self.shortfalls = sandbox.library, library.manifest, self._installation.shortfalls
         self.stand_ins: Mapping[Path, str] = self._installation.stand_ins
         self.runtime = f"node{self._installation.node_version}"
         self._polyfills: list[str] = []  # The library does not load without them, and its README says so.
         if options.run and sandbox.can_run:
+            if self.manifest.outgrows(self.runtime):
+                log.warning("%s, so some examples may fail only here", self._needs_newer_node)
             key = surroundings(repo), self._installation.missing
-            self._polyfills = cache.remember(repo.root, "node-import", key, lambda: self._confirm_import(repo))
+            self._polyfills = cache.remember(repo.root, "node-import", key, self._confirm_import)
             self._installation.provide(self._polyfills)
 
     def with_packages(self, packages: Sequence[str]) -> "NodeToolchain":
@@ -72,6 +82,8 @@ class NodeToolchain:
 
     def import_for(self, name: str, uses: Sequence[Use]) -> Import | None:
         link = self._names.implied(name)
+        if not link and all(use.parts[1:2] and use.parts[1] in self._names.exports for use in uses):
+            link = self._namespaces.get(name)
         return imports.as_import(name, link) if link else None
 
     def launch(self, sources: Sequence[Source], seed: int) -> Launch:
@@ -148,13 +160,12 @@ class NodeToolchain:
             files = list((folder / name).rglob("*.d.*ts")) or (folder / name).rglob("*.*js")
             yield from filter(Path.is_file, files)
 
-    def _confirm_import(self, repo: Repo) -> list[str]:
+    def _confirm_import(self) -> list[str]:
         """Returns what must be imported first."""
         entries = [entry.specifier for entry in self._package.entries[:1]]
         if not (error := self._try_import(entries)):
             return []
-        readme = "\n".join(text_of(repo, file) for file in repo.files if file.lower().startswith("readme."))
-        for polyfill in dict.fromkeys(_BARE_IMPORT.findall(readme)):
+        for polyfill in dict.fromkeys(_BARE_IMPORT.findall(self._readme)):
             self._installation.provide([polyfill])
             if not self._try_import([polyfill, *entries]):
                 return [polyfill]
@@ -173,11 +184,17 @@ class NodeToolchain:
         errors = [each for each in reported if isinstance(each, Error)]
         return errors[-1] if errors else Error("", (), done.stopped or done.output)
 
+    @property
+    def _needs_newer_node(self) -> str:
+        return f"{self._package.name} needs {self.manifest.runtime}, and this is {self._installation.node_version}"
+
     def _import_failure(self, error: Error) -> Exception:
         name, missing = self._package.name, package_of(error.name)
         if error.trouble is Trouble.NO_MODULE and missing in self._installation.declared:
             remedy = f"{name} needs {missing}, which is not installed. Run `npm install` in the project."
             return MissingDependencyError(self._installation.missing or remedy)
+        if self.manifest.outgrows(self.runtime):
+            return MissingDependencyError(f"{self._needs_newer_node}.\nPut a newer one first on PATH.")
         library = self.library.resolve()
         frames = [
             each for each in error.frames if Path(each.file).is_relative_to(library) and ".built" not in each.file

@@ -24,8 +24,10 @@ from docagent.languages.typescript.api.files import (
     targets,
 )
 from docagent.repo import Repo
+from docagent.repo.surroundings import checkout_folders
 
 OLDEST_NODE = 20
+_PNPM_WORKSPACE = "pnpm-workspace.yaml"
 # All that is taken from a committed package.json that git's rules ignore.
 _NEEDED_TO_RUN = (
     *("name", "version", "private", "type", "engines", "workspaces", "bin"),
@@ -55,17 +57,36 @@ class Package:
         written_in_typescript = any(entry.source.endswith(TYPED) for entry in self.entries)
         return "typescript" if written_in_typescript else "javascript"
 
+    @property
+    def oldest_node(self) -> int:
+        return max(OLDEST_NODE, min(map(int, re.findall(r"(?<![\d.])\d+", self._node_range)), default=0))
+
+    @property
+    def _node_range(self) -> str:
+        return str(table(self.fields, "engines").get("node", ""))
+
     def declared(self, *groups: str) -> dict[str, str]:
         """Package names and version ranges in the given dependency groups; an earlier group wins."""
-        return {name: str(wanted) for group in groups[::-1] for name, wanted in table(self.fields.get(group)).items()}
+        found = {name: str(wanted) for group in groups[::-1] for name, wanted in table(self.fields.get(group)).items()}
+        return {name: self._from_catalog(name, wanted) for name, wanted in found.items()}
+
+    def _from_catalog(self, name: str, wanted: str) -> str:
+        """pnpm lets a workspace keep its version ranges in one place."""
+        if not wanted.startswith("catalog:"):
+            return wanted
+        return str(table(self._catalogs, wanted.removeprefix("catalog:") or "default").get(name, wanted))
+
+    @cached_property
+    def _catalogs(self) -> Table:
+        folders = (each for each in checkout_folders(self._repo.root) if (each / _PNPM_WORKSPACE).is_file())
+        settings = next((_pnpm_settings(Repo(each)) for each in folders), {})
+        return {"default": settings.get("catalog")} | table(settings, "catalogs")
 
     def is_commonjs(self, entry: Entry) -> bool:
         is_module = re.search(r"^\s*(export|import)[\s{*]", text_of(self._repo, entry.source), re.M)
         return not is_module and not entry.source.endswith(TYPED)
 
     def manifest(self) -> Manifest:
-        wanted = str(table(self.fields, "engines").get("node", ""))
-        oldest = max(OLDEST_NODE, min(map(int, re.findall(r"(?<![\d.])\d+", wanted)), default=0))
         # The registry may hold a stranger's package under a private project's name.
         source = f"./path/to/{self.name.split('/')[-1]}" if self.fields.get("private") else self.name
         return Manifest(
@@ -74,9 +95,9 @@ class Package:
             version=self._text("version"),
             description=self._text("description"),
             install=f"npm install {source}",
-            runtime=f"Node.js {oldest} or newer",
+            runtime=f"Node.js {self.oldest_node} or newer",
             running="npx --yes tsx main.mts" if self.language == "typescript" else "node main.mjs",
-            runtime_range=wanted,
+            runtime_range=self._node_range,
             dependencies=tuple(self.declared("dependencies", "peerDependencies")),
             commands=self.commands,
             links=self._links(),
@@ -126,8 +147,9 @@ class Package:
         sources = [source for path in ordered if (source := self.files.source_of(path))]
         # A bundle may be named after the package, like some inner module. The declarations name the true entry.
         typed = {self.files.source_of(path) for path in paths if path.endswith(DECLARED)}
+        typed &= {self.files.source_of(path) for path in paths if not path.endswith(DECLARED)}
         if sources and sources[0].endswith(TYPED):
-            sources = sorted(sources, key=lambda each: not (each in typed and sources.count(each) > 1))
+            sources = sorted(sources, key=lambda each: each not in typed)
         named = [path for path in ordered[::-1] if path.endswith(DECLARED)]
         declared = (self.files.script(folder + path, DECLARED) for folder in ("", "types/") for path in named)
         types = next(filter(None, declared), "")
@@ -220,16 +242,20 @@ def workspace_packages(repo: Repo) -> list[str]:
 
 
 def _workspace_patterns(repo: Repo) -> list[str]:
-    listed: object = _fields(repo).get("workspaces")
-    if text := repo.manifest("pnpm-workspace.yaml"):
-        import yaml
-
-        try:
-            listed = yaml.safe_load(text)
-        except yaml.YAMLError as error:
-            raise InputError(f"pnpm-workspace.yaml is not valid YAML: {' '.join(str(error).split())}.") from error
+    listed: object = _pnpm_settings(repo) or _fields(repo).get("workspaces")
     listed = listed.get("packages") if isinstance(listed, dict) else listed
     return [pattern for pattern in listed if isinstance(pattern, str)] if isinstance(listed, list) else []
+
+
+def _pnpm_settings(repo: Repo) -> Table:
+    if not (text := repo.manifest(_PNPM_WORKSPACE)):
+        return {}
+    import yaml
+
+    try:
+        return table(yaml.safe_load(text))
+    except yaml.YAMLError as error:
+        raise InputError(f"{_PNPM_WORKSPACE} is not valid YAML: {' '.join(str(error).split())}.") from error
 
 
 def _fields(repo: Repo) -> Table:
