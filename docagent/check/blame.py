@@ -22,7 +22,13 @@ _HINTS = {
     Trouble.EXIT: " (the program exited with an error status)",
 }
 # Modules that are not named as their packages are.
-_PACKAGE_OF = {"PIL": "pillow", "bs4": "beautifulsoup", "cv2": "opencv", "sklearn": "scikit", "OpenSSL": "openssl"}
+PACKAGE_OF = {
+    "PIL": "pillow",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv",
+    "sklearn": "scikit-learn",
+    "OpenSSL": "openssl",
+}
 
 
 def is_within(path: str, modules: Iterable[str]) -> bool:
@@ -167,7 +173,7 @@ class Blame:
         manifest, top = self._survey.library.manifest, module.partition(".")[0]
         texts = [self._survey.text(file) for file in (manifest.file, self._survey.readme) if file]
         texts += [line for lines in manifest.extras.values() for line in lines]
-        wanted = re.sub(r"[\W_]", ".?", _PACKAGE_OF.get(top, top))
+        wanted = re.sub(r"[\W_]", ".?", PACKAGE_OF.get(top, top))
         return any(re.search(rf"(?i)(?:\b|py){wanted}(?![a-z])", text) for text in texts)
 
     @cached_property

@@ -8,15 +8,18 @@ from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from docagent.check.blame import PACKAGE_OF
 from docagent.check.words import words_of
 from docagent.languages.api import Manifest
 from docagent.languages.facts import Import, Syntax, Use
 from docagent.languages.tables import strings, table
 from docagent.languages.toolchain import Toolchain
 from docagent.run.installs import PROJECT_FILE, packages_in, project_extras
-from docagent.run.outcomes import Cause, Problem
+from docagent.run.outcomes import Cause, Outcome, Problem
 from docagent.run.parts import Part
 from docagent.run.reader.edits import EditError, edited
+
+_LACKS_PACKAGE = re.compile(r"(?im)^.*(?:no module named|\binstall|(?:not|able to|failed to) import).*")
 
 
 def supply_imports(parts: Sequence[Part], toolchain: Toolchain, syntax: Syntax) -> None:
@@ -83,6 +86,21 @@ def _install_line(project: str, command: str) -> str:
     return ""
 
 
+def optional_packages(parts: Sequence[Part], outcomes: Sequence[Outcome], manifest: Manifest) -> list[str]:
+    """Those of the project's extras and dependency groups that people's examples say are not there."""
+    own = [each for part, each in zip(parts, outcomes, strict=True) if part.is_persons and part.source]
+    said = [text for each in own for text in (each.output, *(problem.message for problem in each.problems))]
+    words = {word for text in said for line in _LACKS_PACKAGE.findall(text) for word in re.findall(r"[\w-]+", line)}
+    names = {_bare(_canonical(PACKAGE_OF.get(word, word))) for word in words}
+    found: dict[str, list[str]] = {}
+    for group in (*manifest.extras.values(), *manifest.groups):  # The first to name a package gives its version.
+        named = [(_canonical(re.split(r"[^\w.-]", each)[0]), each) for each in group]
+        for name, _ in named:
+            if _bare(name) in names and name != _canonical(manifest.name):
+                found.setdefault(name, [each for other, each in named if other == name])
+    return [each for group in found.values() for each in group]
+
+
 def uncovered_imports(parts: Sequence[Part], toolchain: Toolchain, manifest: Manifest) -> Iterator[tuple[int, Problem]]:
     """Examples may find a package here that a reader will not have. A page with no install line promises nothing."""
     imports = [(part, one) for part in parts if not part.is_persons for each in part.statements for one in each.imports]
@@ -109,11 +127,17 @@ def _is_mistaken_for(name: str, wanted: str, manifest: Manifest) -> bool:
         return False
     if name.startswith(f"{wanted}/"):  # A part of it, which `go get` takes for the whole.
         return False
-    bare = re.sub(r"^(?:python-|py-?|node-)|-(?:python|py|js)$", "", name)
-    if wanted in (bare, name.replace("-", "")) or name in (*map(_canonical, manifest.modules), wanted.split("/")[-1]):
+    if wanted in (_bare(name), name.replace("-", "")) or name in (
+        *map(_canonical, manifest.modules),
+        wanted.split("/")[-1],
+    ):
         return True
     is_plugin = name.startswith(f"{wanted}-") or name.endswith((f"-{wanted}", f"/{wanted}"))
     return not is_plugin and abs(len(name) - len(wanted)) < 3 and SequenceMatcher(None, name, wanted).ratio() >= 0.8
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"^(?:python-|py-?|node-)|-(?:python|py|js)$", "", name)
 
 
 def _canonical(name: str) -> str:

@@ -10,7 +10,7 @@ from docagent.check.account import Account
 from docagent.check.blame import Blame
 from docagent.check.cheats import Cheats
 from docagent.check.claims import Claim, claims_in
-from docagent.check.imports import install_lines, misnamed_package, supply_imports, uncovered_imports
+from docagent.check.imports import install_lines, misnamed_package, optional_packages, supply_imports, uncovered_imports
 from docagent.check.repeats import mark_repeats
 from docagent.check.words import LibraryWords
 from docagent.errors import InputError
@@ -89,6 +89,9 @@ class Runner:
             fuller, _ = self._with_packages(parts)
             if fuller is not toolchain and _names_others(parts, self._survey):
                 run, installing = self._run(parts, addresses, fuller, self.syntax, seed, inspect, endless), parts
+        optional = optional_packages(parts, run.outcomes, self._survey.library.manifest)
+        if run.toolchain and (fullest := _with_optional(run.toolchain, optional)) is not run.toolchain:
+            run = self._run(parts, addresses, fullest, self.syntax, seed, inspect, endless)
         for index, problem in refusals:
             run.outcomes[index].problems.append(problem)
         return replace(run, installing=installing, endless=endless)
@@ -204,6 +207,13 @@ class Runner:
             if entry.is_command and (message := misnamed_package(entry.text, self._survey.library.manifest)):
                 outcome.problems.append(Problem(entry.line, message, Cause.API))
         return outcome
+
+
+def _with_optional(toolchain: Toolchain, packages: Sequence[str]) -> Toolchain:
+    """The page does not promise these, so it goes on without them."""
+    with suppress(InputError):
+        return toolchain.with_packages(packages) if packages else toolchain
+    return toolchain
 
 
 def _watch_claims(part: Part, syntax: Syntax) -> list[Claim]:

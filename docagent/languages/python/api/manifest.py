@@ -61,6 +61,7 @@ def read_manifest(repo: Repo) -> Manifest | None:
         runtime_range=runtime,
         dependencies=tuple(strings(project.get("dependencies")) or _requirements_in(repo, requirements)),
         extras=_extras(repo, project),
+        groups=tuple(tuple(strings(each)) for each in project.get("groups") or () if each),
         commands={name: entry for name, entry in table(project, "scripts").items() if isinstance(entry, str)},
         links={name: url for name, url in table(project, "urls").items() if isinstance(url, str)},
         source_roots=tuple(dict.fromkeys(layout.values())),

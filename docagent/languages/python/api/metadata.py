@@ -56,8 +56,21 @@ def from_pyproject(text: str) -> Table:
         "folders": folders,
         "requirements": table(dynamic, "dependencies").get("file"),
         "extra-files": {name: table(each).get("file") for name, each in table(dynamic, EXTRAS).items()},
+        "groups": _groups(data),
         "workspace": table(tool, "uv", "workspace"),
     }
+
+
+def _groups(data: Table) -> list[list[str]]:
+    poetry = table(data, "tool", "poetry")
+    tables = [
+        *(table(each, "dependencies") for each in table(poetry, "group").values()),
+        table(poetry, "dev-dependencies"),
+    ]
+    return [
+        *map(strings, table(data, "dependency-groups").values()),
+        *([_poetry_requirement(name, given) for name, given in each.items()] for each in tables),
+    ]
 
 
 def _settings(tool: Table, places: tuple[str, ...]) -> list[str]:
