@@ -236,7 +236,8 @@ class Account:
             elif claim.habit and actual and is_exact and not is_doubtful:
                 self._unsure.append((claim, Exchange(claim.line, "", claim.text, actual)))
             elif not claim.may_be_a_remark and actual:
-                yield Exchange(claim.line, "", claim.text, actual, doubt=_SKETCH)
+                why = "a notebook may spell the value in its own way" if "cell" in part.block.options else _SKETCH
+                yield Exchange(claim.line, "", claim.text, actual, doubt=why)
             elif not claim.may_be_a_remark:
                 outcome.skips.append(Skip(claim.line, f"this result was not compared: {_SKETCH}"))
 

@@ -34,6 +34,7 @@ _GENERATED = re.compile(
 )
 _CITING = (".md", ".rst", ".txt", ".mdx", "-tpl", ".jinja", ".html")  # Pages, and the templates of new projects.
 _MAKES_PAGES = re.compile(r"gen-files|api-autonav|multirepo|mkdocs-jupyter")
+_BUILD_SCRIPT = re.compile(r"(?i)^\.github/workflows/|(?:^|/)(?:makefile|justfile|noxfile\.py|tox\.ini)$")
 _PAGE_SUFFIXES = (".md", ".rst", ".mdx")
 _SITE_SUFFIXES = (*_PAGE_SUFFIXES, ".txt", ".ipynb", "/index.md", "/index.mdx", "/index.rst")
 _SOURCE_FILE = re.compile(r"\.(?:md|rst|mdx|txt|py|png|jpe?g|gif|svg|pdf)$")
@@ -121,6 +122,9 @@ class LinkCheck:
             return "the site's builder may make it"
         if self._site and _MAKES_PAGES.search(text_or_none(self._repo, self._site.navigation) or ""):
             return "a plugin of the site may make it"
+        scripts = (text_of(self._repo, file, quietly=True) for file in self._repo.files if _BUILD_SCRIPT.search(file))
+        if not path.endswith(_PAGE_SUFFIXES) and any(f"/{posixpath.basename(path)}" in text for text in scripts):
+            return "a script of the project may make it"
         pages = (file for file in self._repo.files if file.startswith(f"{folder}/") and file.endswith(_PAGE_SUFFIXES))
         is_alone = self._site and self._site.source == folder and list(pages) == [self._page]
         return (

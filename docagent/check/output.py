@@ -43,9 +43,9 @@ def fits(shown: str, printed: str, loose: bool) -> bool:
     """Whether the two agree, with `...` standing for anything. `loose` is for output that a person typed."""
     if same(shown, printed):
         return True
-    if not loose:
-        return GAP in shown and _in_order(pieces_of(shown), "\n".join(_lines(printed)))
-    if has_other_strings(shown, printed):
+    if GAP in shown and _in_order(pieces_of(shown), "\n".join(_lines(printed))):
+        return True
+    if not loose or has_other_strings(shown, printed):
         return False
     shown = _WARNING.sub(r"\1", f"{shown}\n")
     for name in re.findall(r"__main__\.(\w+)", printed):  # A docstring's own classes belong to its module.

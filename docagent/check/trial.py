@@ -183,7 +183,7 @@ class Trial:
         whole = _as_shown(slot.exchange)
         tidied = self.run.toolchain.tidy(whole) if self.run.toolchain else whole  # People paste a build's progress.
         words = conventions.words_for(block, slot.exchange)
-        if printed is not None and any(conventions.fits(each, printed, words) for each in {whole, tidied}):
+        if printed is not None and any(self._fits(each, printed, words) for each in {whole, tidied}):
             return
         if printed is None:
             is_explained = judgement.faults or judgement.suspicions or judgement.unchecked
@@ -206,6 +206,14 @@ class Trial:
                 judgement.suspect(wrong, doubt, changed)
         if why:
             judgement.unchecked.append(self._at(block, slot.line, f"the output was not compared: {why}"))
+
+    def _fits(self, shown: str, printed: str, words: str) -> bool:
+        """People also spread a string with line breaks over several lines, in triple quotes."""
+        if conventions.fits(shown, printed, words):
+            return True
+        syntax = self._survey.language.syntax
+        said, real = (syntax.value(each.strip()) if syntax else None for each in (shown, printed))
+        return isinstance(real, str) and said == real
 
     def _compare(self, judgement: Judgement, index: int, slot: _Slot) -> None:
         exchange, (shown, printed) = slot.exchange, _texts(slot.exchange)

@@ -22,6 +22,7 @@ from docagent.page.includes import (
 from docagent.page.limits import MAX_PARAGRAPH, check_nesting, check_size
 from docagent.page.markers import MARKER
 from docagent.page.marks import Marking
+from docagent.page.site import site_of
 
 _MARKS = re.compile(r"docagent\s*:\s*(.*)", re.IGNORECASE)
 _OTHER_TOOLS_SKIP = re.compile(r"skip: next|pytest\.mark\.skip|pytest-codeblocks:skip")
@@ -160,9 +161,14 @@ class Collector:
             self.end_example()
 
     def _excerpt(self, include: Include) -> Excerpt:
-        found = excerpt(include, self.file, self._read_file)
+        found = excerpt(include, self.file, self._read_file, self._include_folders())
         check_size(found.text, found.file)
         return found
+
+    def _include_folders(self) -> Iterator[str]:
+        """Lazy, since finding the site takes many reads."""
+        if site := self._read_file and site_of(self.file, self._read_file):
+            yield from site.include_folders
 
     def _add(
         self, code: str, tag: str, line: int, span: range, file: str | None = None, origins: tuple[Origin, ...] = ()

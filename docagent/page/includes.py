@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePosixPath
 from textwrap import dedent
 
@@ -75,10 +76,10 @@ def one_to_a_line(text: str) -> str:
     return _SNIPPET_LIST.sub(spelt_out, text)
 
 
-def excerpt(include: Include, page: str, read: ReadFile | None) -> Excerpt:
-    """Each builder starts from a folder of its own, so the page's is tried, and then each one above it."""
+def excerpt(include: Include, page: str, read: ReadFile | None, bases: Iterable[str]) -> Excerpt:
+    """Each builder starts from a folder of its own, so the page's is tried, then each one above it, then `bases`."""
     name = include.path.removeprefix("@").removeprefix("<rootDir>").lstrip("/")
-    folders = list(PurePosixPath(page).parents)
+    folders = chain(map(str, PurePosixPath(page).parents), (each or "." for each in bases))
     for path in (posixpath.normpath(f"{folder}/{name}") for folder in folders):
         if read and not path.startswith(("../", "/")) and (text := read(path)) is not None:
             lines = text.replace("\r\n", "\n").split("\n")

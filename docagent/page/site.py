@@ -18,6 +18,7 @@ class Site:
     source: str  # The folder of its pages. Like all paths here it is relative to the repository, with "" for the root.
     navigation: str  # The file that lists the pages.
     nests_code: bool = True  # Whether it shows a fence that stands inside a list or a quote.
+    include_folders: tuple[str, ...] = ()  # Where its settings say that included files lie.
 
     def holds(self, path: str) -> bool:
         """A link from one of its pages to anything else stops the build, and must be a full URL."""
@@ -61,7 +62,11 @@ def _mkdocs(folder: str, read: ReadFile) -> Iterator[Site]:
     for file, settings in _files(read, folder, "mkdocs", ("yml", "yaml")):
         source = re.search(r"""(?m)^docs_dir: *["']?([^\s"'#]+)""", settings)
         nests_code = re.search(r"(?m)^[^#\n]*(?:pymdownx\.(?:superfences|extra)|INHERIT)", settings)
-        yield Site("MkDocs", _path(folder, source[1] if source else "docs"), file, bool(nests_code))
+        values = re.findall(
+            r"(?m)^( *)base_path:(.*(?:\n\1 *- .*)*)", re.sub(r"#.*|!relative|\$config_dir/?", "", settings)
+        )
+        bases = tuple(_path(folder, each) for _, value in values for each in re.findall(r"[\w.][\w./-]*", value))
+        yield Site("MkDocs", _path(folder, source[1] if source else "docs"), file, bool(nests_code), bases)
 
 
 def _docusaurus(folder: str, read: ReadFile) -> Iterator[Site]:

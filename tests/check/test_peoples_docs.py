@@ -194,11 +194,18 @@ PYTHON = {
     "docs/values.md": (session(">>> fire(100)\n2.0"), ["2.0"]),
     "docs/tested/namespace.md": (session(">>> kiln(100)\n2.0"), ["2.0"]),
     "docs/mock.md": (block(MOCK), []),
+    "docs/gap.md": (session(">>> [int]\n[<... 'int'>]\n>>> [str]\n[<... 'float'>]"), ["[<... 'float'>]"]),
+    "docs/quotes.md": (
+        session('>>> "a\\n\\nb"\n"""a\n\nb"""\n\n# Next\n>>> "c\\nd"\n"""c\ne"""'),
+        ['"""c'],
+    ),
+    "docs/charts.md": ("![a](drawn.svg#only-dark)\n\n![b](lost.svg)", ["![b](lost.svg)"]),
 }
 PYTHON_FILES = {
     "pyproject.toml": "[project]\nname = 'kiln'\nversion = '1'",
     "mkdocs.yml": "site_name: kiln",
     "docs/firing.csv": "1200",
+    ".github/workflows/docs.yml": "run: python draw.py > docs/drawn.svg",
     "docs/tested/conftest.py": "import kiln\ndef names(doctest_namespace):\n    doctest_namespace['kiln'] = kiln.kiln",
 }
 

@@ -119,7 +119,8 @@ def test_what_cannot_be_read_is_listed(text, reason):
 def test_no_path_outside_the_repository_is_asked_for():
     asked = []
     parse("{* ../../../outside.py *}\n\n{* /inside.py *}", file="docs/a.md", include=asked.append)
-    assert asked == ["docs/inside.py", "inside.py"]
+    assert [each for each in asked if "side" in each] == ["docs/inside.py", "inside.py"]
+    assert not any(each.startswith(("..", "/")) for each in asked)
 
 
 def test_a_templates_own_include_is_its_code():
@@ -175,3 +176,13 @@ def test_the_marks_of_pytest_examples():
     skipped, failing, other = parse("".join(f"```python {info}\nx\n```\n" for info in infos)).blocks
     assert (skipped.marks, failing.marks) == ({Mark.SKIP}, {Mark.RAISES})
     assert (other.options, other.group) == (("requires=3.12",), "models")
+
+
+@pytest.mark.parametrize(
+    "setting", ["examples # ours", "['other', \"examples\"]", "\n      - other\n      - ./examples"]
+)
+def test_mkdocs_says_where_included_files_lie(setting):
+    settings = f"markdown_extensions:\n- markdown_include.include:\n    base_path: {setting}\n- toc\n"
+    page = "```python\n{!one.py!}\n```"
+    assert [each.file for each in read(page, files=FILES | {"mkdocs.yml": settings}).blocks] == ["examples/one.py"]
+    assert not read(page, files=FILES | {"mkdocs.yml": "site_name: examples"}).blocks
