@@ -15,7 +15,7 @@ from docagent.check.alternatives import without_false_alarms
 from docagent.check.departed import add_departed, has_departed
 from docagent.check.findings import Doubt, Finding, Verdict
 from docagent.check.inspection import Findings, Inspection
-from docagent.check.memory import Job, Memory, may_have_lacked_time
+from docagent.check.memory import Job, Memory, may_have_lacked_time, would_recur
 from docagent.check.old_code import old_lines
 from docagent.check.past import Judge, Past
 from docagent.check.reading import PageReader
@@ -45,7 +45,7 @@ class Review:
     judgements: list[Judgement]  # One for each block that was checked.
     mentions: int  # Names and links in its prose.
     left_out: list[tuple[range, str]]  # The lines of each example that is "unread" or "skipped".
-    is_settled: bool = True  # Not if an example failed, or was stopped on a busy machine: it may pass the next time.
+    is_settled: bool = True  # Not if an example failed or was stopped, and yet may pass the next time.
     is_stale: bool = False  # A finding is in a tutorial step that docagent keeps.
 
 
@@ -166,7 +166,8 @@ class Gate:
         mentions = len(document.names) + sum("://" not in link.text for link in document.links)
         left_out = [(range(each.line, each.line + 1), "unread") for each in document.unread]
         left_out += [(block.span, "skipped") for block in skipped]
-        is_settled = all(each in found.in_prose for each in findings) and not may_have_lacked_time(used.values())
+        lasting = {*found.in_prose, *(() if self._past.fell_short else would_recur(judgements, inspection.follow))}
+        is_settled = lasting.issuperset(findings) and not may_have_lacked_time(used.values())
         if is_settled and used.keys() != remembered.keys():
             self._memory.keep(path, used)
         findings, unchecked = _in_order(findings, path), _in_order(unchecked, path)

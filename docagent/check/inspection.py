@@ -62,13 +62,13 @@ class Inspection:
         )
         self._addresses = [(at, mention) for at, step in enumerate(steps) for mention in step.local_addresses]
         addresses = [Address(mention.text, self._block_before(at, mention)) for at, mention in self._addresses]
-        self._follow = cache(lambda seed: follow(blocks, self.persons, addresses, seed))
+        self.follow = cache(lambda seed: follow(blocks, self.persons, addresses, seed))
         with ThreadPoolExecutor(1) as pool:
             if twice:
-                pool.submit(self._follow, 1)
-            self.trial = Trial(repo, survey, blocks, self.persons, self._follow)
+                pool.submit(self.follow, 1)
+            self.trial = Trial(repo, survey, blocks, self.persons, self.follow)
         self._gallery = Gallery(
-            repo, page, lambda block: self._follow(1).outcomes[blocks.index(block)].pictures, runner.destination
+            repo, page, lambda block: self.follow(1).outcomes[blocks.index(block)].pictures, runner.destination
         )
         checkout, page_there = in_checkout(repo, page)
         self._links = LinkCheck(checkout, survey, page_there, runner.destination)

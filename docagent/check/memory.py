@@ -1,22 +1,24 @@
-"""The runs of pages that passed, kept so that an edit to one page does not run the others again.
+"""The runs of pages, kept so that an edit to one page does not run the others again.
 
 Only runs are kept. A page's prose and links are judged anew each time, since other pages bear on them.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from docagent import cache
+from docagent.check.findings import Finding
 from docagent.check.runner import Run, Runner
+from docagent.check.trial import Judgement
 from docagent.languages.layout import role_of
 from docagent.page.document import Block
 from docagent.repo import Repo
 from docagent.repo.names import PAGES
 from docagent.repo.surroundings import surroundings
-from docagent.run.outcomes import Cause
+from docagent.run.outcomes import CERTAIN, Cause
 from docagent.run.plan import Address
 from docagent.run.session import machine_slowness
 from docagent.settings import Options
@@ -70,6 +72,19 @@ def may_have_lacked_time(runs: Iterable[Run]) -> bool:
     """An example that loops for ever is always stopped. On a busy machine, so is one that is only slow."""
     causes = {problem.cause for run in runs for outcome in run.outcomes for problem in outcome.problems}
     return Cause.LIMIT in causes and machine_slowness() > 1
+
+
+def would_recur(judgements: Sequence[Judgement], follow: Callable[[int], Run]) -> Iterator[Finding]:
+    """The findings that owe nothing to chance: faults in the library's names and calls, and output that two runs share.
+
+    Any other error may be a race or a full disk. A busy machine can also spoil output twice in the same way.
+    """
+    for index, judgement in enumerate(judgements):
+        outcome = judgement.outcome
+        if all(problem.cause in CERTAIN for problem in outcome.problems):
+            yield from judgement.faults if outcome.problems else ()
+            if judgement.wrong_output and machine_slowness() == 1 and follow(1).outcomes[index] == outcome:
+                yield from judgement.wrong_output
 
 
 def _name_for(page: str) -> str:

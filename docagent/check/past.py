@@ -44,6 +44,7 @@ class Past:
         self._options, self._runtime, self._stack, self._open_judge = options, runtime, stack, open_judge
         self._top = work_tree(options.root) or options.root
         self._lock = threading.Lock()
+        self.fell_short = False  # Some version did not start, and may do so the next time.
         self._judge = once(self._new_judge)
         self._record = once(self._kept_record)
         self._git = once(self._lines_from_git)
@@ -126,7 +127,8 @@ class Past:
             users = options.copy_of[1] if options.copy_of else self._top
             earlier = replace(options, root=root, copy_of=(copy, users))
             return self._open_judge(earlier, self._stack) if root.is_dir() else None
-        except InputError:  # That version does not start.
+        except InputError:
+            self.fell_short = True
             return None
 
     def _lines_from_git(self, *args: str) -> list[str]:

@@ -56,12 +56,30 @@ def test_only_what_a_change_can_affect_runs_again(root, check, caplog):
     assert {"README.md:4", "docs/more.md:6"} <= set(check()[0])
 
 
-def test_a_fault_in_prose_is_remembered_and_a_failing_example_is_always_run_again(root, check):
+def test_a_fault_in_prose_is_remembered(root, check):
     edit(root / "README.md", "#sums", "#gone")
     assert [check(), check()] == [(["README.md:7"], 0)] * 2
-    edit(root / "docs/more.md", "+ 1\n3", "+ 1\n4")
-    first, second = check(), check()
-    assert first == second and "docs/more.md:6" in first[0] and first[1] > 0
+
+
+@pytest.mark.parametrize(
+    ("example", "slowness", "is_remembered"),
+    [
+        (">>> jars.count()\n4", 1.0, True),
+        (">>> jars.count()\n4", 3.0, False),
+        (">>> jars.cuont()", 3.0, True),
+        (">>> jars.count(1)", 3.0, True),
+        (">>> assert jars.count() == 4", 1.0, False),
+        (">>> import time\n>>> print(f'jars: {jars.count()} at {time.time()}')\nlids: 4 at 1.5", 1.0, False),
+    ],
+)
+def test_a_failure_is_remembered_only_if_chance_had_no_part(root, check, monkeypatch, example, slowness, is_remembered):
+    monkeypatch.setattr(memory, "machine_slowness", lambda: slowness)
+    write_files(root, {"docs/more.md": "# Sums\n\n" + block(f">>> import jars\n{example}", "pycon")})
+    findings, runs = check()
+    assert len(findings) == 1 and runs > 0
+    assert check() == (findings, 0 if is_remembered else runs)
+    edit(root / "README.md", "[More]", "[Sums]")
+    assert check() == (findings, 0 if is_remembered else runs)
 
 
 @pytest.mark.parametrize(("slowness", "runs_again"), [(1.0, 0), (3.0, 1)])
