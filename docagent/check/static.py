@@ -34,7 +34,9 @@ class Coverage:
         self._ended: dict[int, set[int]] = {part.index: set() for part in parts}  # Lines of pieces that ended well.
         self._refused: set[tuple[int, int]] = set()  # Lines whose call the library turned down on purpose.
         self._reported: set[tuple[int, int]] = set()  # Lines that a command of the page complained of.
+        self._at_prompt: set[tuple[int, int]] = set()  # Lines that were typed into a program that the page started.
         self._last_success = -1
+        has_prompt = False
         sources = {f"<block {part.index}>": [part.index] for part in parts}
         for record in records:
             task, reply = record.task, record.reply
@@ -50,6 +52,9 @@ class Coverage:
                     (self._failed if event.failed else self._started).update(places)
                 elif isinstance(event, Error) and event.deliberate and library_frames(event):
                     self._refused |= {(index, line) for file, line in event.frames for index in sources.get(file, ())}
+            has_prompt |= isinstance(task.action, Command) and reply.ending == actions.AT_PROMPT
+            if has_prompt and isinstance(task.action, Code) and task.action.typed and reply.ending == actions.FINISHED:
+                self._at_prompt |= {(task.index, line) for line in task.lines}
             is_uncaught = any(isinstance(event, Error) and event.fate is Fate.UNCAUGHT for event in record.events)
             went_well = reply.ending in (actions.FINISHED, actions.SERVING) and not (reply.status or is_uncaught)
             if isinstance(task.action, Code | Command) and went_well:
@@ -75,6 +80,10 @@ class Coverage:
     def is_reported(self, part: Part, line: int) -> bool:
         """Whether the page has the reader run a checker that objects to the line. That command is judged for it."""
         return (part.index, line) in self._reported
+
+    def is_at_prompt(self, part: Part, line: int) -> bool:
+        """Such a program, as `python -i app.py` is, has names that no checker knows."""
+        return (part.index, line) in self._at_prompt
 
     def unproven(self, part: Part) -> list[Use]:
         uses = [use for each in part.statements for use in each.mentions]
@@ -122,6 +131,8 @@ def diagnosed(
         if line is None or (not each.is_silent and coverage.completed(part, each.line, each.column)):
             continue
         if each.trouble is Trouble.NO_MEMBER and coverage.reached_library(part, each.line):
+            continue
+        if each.trouble is Trouble.UNDEFINED and coverage.is_at_prompt(part, each.line):
             continue
         if each.trouble in _MISFITS and coverage.is_reported(part, each.line):
             continue

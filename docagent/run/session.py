@@ -172,6 +172,9 @@ class _Session:
         if not text:
             return ""
         text = self._toolchain.tidy(_TERMINAL_CODE.sub("", text).replace("\r\n", "\n"))
+        if "../" in text:  # pytest spells a package's path from the reader's folder.
+            for path, stand_in in sorted(self._toolchain.stand_ins.items(), reverse=True):
+                text = re.sub(rf"(?:\.\./)*{re.escape(os.path.relpath(path, self._project))}(?=/)", stand_in, text)
         for folder, stand_in in self._stand_ins:
             text = text.replace(folder, stand_in)
         return text

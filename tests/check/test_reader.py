@@ -62,6 +62,20 @@ def test_a_programs_own_prompt_lasts_across_steps_and_commands(gate):
     )
 
 
+def test_a_prompt_has_the_names_of_its_program_also_where_a_line_raises(gate):
+    start = saved(TRIP, "trip.py") + console("$ python -i trip.py", ">>> len(trip.members)", "2")
+    error = "Traceback (most recent call last):\n  ...\nsplitbill.group.UnknownMemberError: Zoe is not in the group"
+    all_pass(gate, start, block(f">>> trip.add('Zoe', '1')\n{error}", "pycon"))
+    [_, wrong] = gate.judge([start, block(">>> tirp.total()", "pycon")], once=True)
+    assert "tirp" in said(wrong)
+
+
+def test_a_relative_path_to_a_package_shows_nothing_of_this_machine(gate):
+    relative = '$ python -c "import os, splitbill; print(os.path.relpath(splitbill.__file__))"'
+    [verdict] = all_pass(gate, block(TRIP) + console(relative))
+    assert verdict.unseen == ("/path/to/site-packages/splitbill/__init__.py\n",)
+
+
 def test_a_password_is_typed_and_not_shown(gate):
     ask = saved("import getpass, splitbill\nprint(len(getpass.getpass()), input('Name [Ana]: ') or 'Ana')", "ask.py")
     [verdict] = all_pass(gate, ask + block("$ python ask.py", 'console stdin="secret\\n\\n"'))

@@ -134,7 +134,10 @@ class Tools:
             return self._scratch.write(content, append=append)
         self.writes += 1
         self._whole = self._whole or not append
-        return self.report(self.draft.propose(content, append=append))
+        failing = {step.title for step in self.draft.outstanding}
+        placed = self.draft.propose(content, append=append)
+        recovered = [step for step in self.draft.steps if step.passed and step.title in failing]
+        return self.report([*placed, *recovered])
 
     def _note(self, notes: str) -> None:
         lines = (line.strip().removeprefix("- ")[:LONGEST_NOTE] for line in mask(notes).splitlines())
