@@ -1,14 +1,15 @@
-"""Counts tokens as o200k_base does, from a copy of its vocabulary.
-
-tiktoken gives the same counts, but building its table takes longer than all the counting that a run does.
-"""
+"""Counts tokens as o200k_base does, from a copy in the package: tiktoken would download its own, with no timeout."""
 
 import re
 from binascii import a2b_base64
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
 
 VOCABULARY = Path(__file__).parent / "vocabulary" / "o200k_base.tiktoken"
 
@@ -20,9 +21,7 @@ PIECE = (
 )
 # No token runs on into a line that starts with a word or with a mark other than "/", so lines can be counted apart.
 _LINE = re.compile(r"(?:.*+\n(?![ \t]*[\w!-.:-~]))*+.*+\n?")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_LONGEST_PIECE = 1024  # Bytes. Joining takes quadratic time, so a longer one is split, which may add a token.
-_NO_TOKEN = 1 << 30
+_LONGEST_RUN = 50_000  # tiktoken panics on a very long run of spaces.
 
 
 def count(text: str) -> int:
@@ -31,9 +30,9 @@ def count(text: str) -> int:
 
 def cut(text: str, limit: int) -> str:
     """The start of `text` that fits in `limit` tokens."""
-    tokens = list(islice(chain.from_iterable(map(_tokens, _LINE.findall(text))), max(limit, 0)))
+    tokens = list(islice(chain.from_iterable(map(_encoded, _LINE.findall(text))), max(limit, 0)))
     # Text that was cut inside a word can encode into more tokens than it was decoded from.
-    while count(start := text[: len(b"".join(tokens).decode(errors="ignore"))]) > max(limit, 0):
+    while count(start := text[: len(_encoding().decode(tokens, errors="ignore"))]) > max(limit, 0):
         tokens.pop()
     return start
 
@@ -41,38 +40,21 @@ def cut(text: str, limit: int) -> str:
 @lru_cache(maxsize=1 << 15)
 def _count_line(line: str) -> int:
     """Fitting text to a budget counts the same lines many times."""
-    return len(list(_tokens(line)))
+    return len(list(_encoded(line)))
 
 
-def _tokens(line: str) -> Iterator[bytes]:
-    ranks, pieces_of = _tables()
-    for piece in map(str.encode, pieces_of(_SURROGATE.sub("\ufffd", line))):
-        if piece in ranks:
-            yield piece
-        else:
-            for start in range(0, len(piece), _LONGEST_PIECE):
-                yield from _joined(piece[start : start + _LONGEST_PIECE])
-
-
-@lru_cache(maxsize=1 << 15)
-def _joined(piece: bytes) -> list[bytes]:
-    """Byte-pair encoding: of the neighbours that together make a token, those with the lowest rank join first."""
-    rank_of = _tables()[0].get
-    parts = [piece[at : at + 1] for at in range(len(piece))]
-    ranks = [rank_of(left + right, _NO_TOKEN) for left, right in pairwise(parts)]
-    while (lowest := min(ranks, default=_NO_TOKEN)) != _NO_TOKEN:
-        at = ranks.index(lowest)
-        parts[at] += parts.pop(at + 1)
-        del ranks[at]
-        for pair in range(max(at - 1, 0), min(at + 1, len(ranks))):
-            ranks[pair] = rank_of(parts[pair] + parts[pair + 1], _NO_TOKEN)
-    return parts
+def _encoded(line: str) -> Iterator[int]:
+    for start in range(0, len(line), _LONGEST_RUN):
+        yield from _encoding().encode_ordinary(line[start : start + _LONGEST_RUN])
 
 
 @cache
-def _tables() -> tuple[dict[bytes, int], Callable[[str], list[str]]]:
-    """Each token's rank, which is its line number, and the way to split a line into pieces."""
-    import regex  # type: ignore[import-untyped]
+def _encoding() -> "Encoding":
+    from tiktoken import Encoding
 
+    # A token's rank is its line number, and this is several times as quick as tiktoken's own loader.
     tokens = VOCABULARY.read_bytes().split()[::2]
-    return dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True)), regex.compile(PIECE).findall
+    ranks = dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True))
+    encoding = Encoding("o200k_base", pat_str=PIECE, mergeable_ranks=ranks, special_tokens={})
+    vars(encoding)["itself"] = encoding  # A cycle is not freed at exit, which would take a tenth of a cold `plan`.
+    return encoding

@@ -99,7 +99,7 @@ def test_connecting_imports_nothing_heavy(tmp_path):
     program = (
         "import sys, pathlib, docagent.model as m, docagent.settings as s\n"
         "assert m.connect(s.Options(pathlib.Path(), base_url=sys.argv[1], model='m')).name == 'm'\n"
-        "print(*{'openai', 'httpx2', 'pydantic', 'regex'} & set(sys.modules))"
+        "print(*{'openai', 'httpx2', 'pydantic', 'tiktoken'} & set(sys.modules))"
     )
     with ScriptedModel() as server:
         done = subprocess.run([sys.executable, "-c", program, server.url], capture_output=True, text=True, check=True)
