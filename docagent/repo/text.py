@@ -4,7 +4,6 @@ import hashlib
 import os
 import stat
 import tokenize
-from codecs import BOM_UTF8
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -16,7 +15,6 @@ from docagent.errors import RefusedError
 MAX_BYTES = 10_000_000
 MAX_LINE = 500_000
 
-_CONTROL_CODES = bytes(code for code in range(32) if code not in b"\t\n\r")
 # A FIFO must not block, and Windows must not translate line endings.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -43,10 +41,6 @@ def read_bytes(path: Path | str, name: str) -> bytes:
 def decode(data: bytes, name: str) -> Decoded:
     if name.lower().endswith((".py", ".pyi")) and (source := _python_source(data)):
         return source
-    if len(data.translate(None, _CONTROL_CODES)) == len(data):  # Then UTF-8 is no guess, and nearly every file is that.
-        with suppress(UnicodeError):
-            encoding = "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
-            return Decoded(data.decode(encoding), encoding)
     # Loading chardet takes as long as an idle hook does, so its answers are kept, in 4,096 places.
     key = hashlib.sha256(data).hexdigest()
     encoding = cache.remember(Path(__file__), key[:3], key, lambda: _detected_encoding(data))
