@@ -96,3 +96,17 @@ def test_a_page_installs_a_plugin_that_lies_inside_the_library(make_repo):
     with Gate(repo, survey(repo, options), options) as gate:
         [verdict] = gate.judge([step], once=True)
     assert (said(verdict), verdict.unseen) == ("", ("3\n", "6\n"))
+
+
+@needs_node
+def test_packages_that_only_the_workspace_knows_of(make_repo):
+    files = npm_workspace("workspace:^") | {
+        "package.json": json.dumps({"private": True, "workspaces": ["packages/*"], "dependencies": {"ms": "^2"}}),
+        "packages/core/package.json": json.dumps({"name": "@jars/core", "main": "dist/index.js"}),
+        "packages/jars/package.json": json.dumps({"name": "jars"}),
+        "packages/lids/package.json": json.dumps({"name": "@jars/lids"}),
+        "packages/lids/src/index.ts": "export const lids = 3",
+        "packages/jars/docs/lids.md": block('import { lids } from "@jars/lids"\nconsole.log(lids)', "js") + shows("3"),
+    }
+    report = check_pages(load_options(make_repo(files) / "packages/jars"))
+    assert (report.ran, report.findings, report.unchecked) == (2, [], [])

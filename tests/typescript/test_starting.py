@@ -108,3 +108,25 @@ def test_long_standing_faults_in_a_package_that_is_named_like_a_file(tmp_path):
 def test_a_fragment_gets_the_name_under_which_the_readme_imports_the_library(make_repo):
     files = {"src/index.ts": ADD, "README.md": block('import * as s from "sums"', "js")}
     assert checked(make_repo, files | {"docs/a.md": block("String(s.zero) // '1'", "js")}) == [("docs/a.md", 2)]
+
+
+@pytest.mark.parametrize("own", [{"packages/jars/tsconfig.json": '{"extends": "../../tsconfig"} // Nx'}, {}])
+def test_class_fields_follow_a_tsconfig_above_the_package(make_repo, own):
+    files = {
+        "tsconfig.json": json.dumps({"extends": ["./tsconfig.json", "./base.json", "../outside.json"]}),
+        "base.json": json.dumps({"compilerOptions": {"target": "ES2020"}}),
+        "packages/jars/package.json": json.dumps({"name": "jars"}),
+        "packages/jars/src/index.ts": "export class Jar { size = this.of.size; constructor(private of: any) {} }",
+        "packages/jars/README.md": block('import { Jar } from "jars"\nnew Jar({ size: 2 }).size // 2', "js"),
+    }
+    report = check_pages(load_options(make_repo(files | own) / "packages/jars"))
+    assert (report.ran, report.findings, report.unchecked) == (1, [], [])
+
+
+def test_examples_get_the_decorators_that_the_library_is_written_for(make_repo):
+    files = {
+        "tsconfig.json": json.dumps({"compilerOptions": {"experimentalDecorators": True}}),
+        "src/index.ts": "export function two(owner: any, key: string, member: any) { member.value = () => 2 }",
+        "README.md": block('import { two } from "sums"\nclass A { @two n() { return 1 } }\nnew A().n() // 2', "ts"),
+    }
+    assert checked(make_repo, files) == []

@@ -13,6 +13,7 @@ from docagent.languages.siblings import from_root
 from docagent.languages.tables import table
 from docagent.languages.typescript.api.files import DECLARED, SCRIPTS, TYPED, Files, is_test, package_of, stem, targets
 from docagent.languages.typescript.api.package import REQUIRED_FILE, Package
+from docagent.languages.typescript.api.tsconfig import TSCONFIG
 from docagent.sandbox import Sandbox
 
 _BUILT = ".built"
@@ -46,6 +47,8 @@ def publish(package: Package, copy: Path, sandbox: Sandbox, esbuild: Path | None
     """
     bundles = _unbuilt(package) if esbuild else {}
     if esbuild and bundles:
+        if package.class_options:
+            _write(copy / TSCONFIG, json.dumps(package.tsconfig))
         points = [f"{name}={copy / source}" for source, name in bundles.items()]
         constants = _BUILD_CONSTANTS | {"__VERSION__": str(package.fields.get("version", ""))}
         points += [f"--define:{name}={json.dumps(value)}" for name, value in constants.items()]

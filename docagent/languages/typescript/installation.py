@@ -25,6 +25,7 @@ from docagent.languages.typescript.api.library import Graph
 from docagent.languages.typescript.api.names import Names
 from docagent.languages.typescript.api.package import Package, commands_in, package_at
 from docagent.repo import Repo
+from docagent.repo.surroundings import checkout_folders
 from docagent.sandbox import Sandbox
 from docagent.settings import Options
 
@@ -87,10 +88,12 @@ class Installation:
         }
 
     def provide(self, specifiers: Iterable[str]) -> None:
-        """Installs those of the imported packages that package.json declares."""
+        """Installs those of the imported packages that package.json declares, or that the checkout holds."""
         packages = {package_of(specifier) for specifier in specifiers} - {""}
         packages |= {"@types/" + name.lstrip("@").replace("/", "__") for name in packages}
         with self._lock:
+            undeclared = packages - self.declared.keys() - self._asked
+            self.declared = self.declared | {name: "workspace:*" for name in undeclared if self._sibling(name, "")}
             names, wanted = sorted(packages & self.declared.keys() - self._asked), {}
             self._asked.update(names)
             for name in names:
@@ -117,8 +120,15 @@ class Installation:
     def _install(self, repo: Repo, package: Package, copy: Path) -> None:
         """A package of the checkout, with what it needs."""
         used = [name for module in Graph(repo, package).modules.values() for name in module.specifiers]
+        self.declared = self._hoisted(used) | self.declared
         self.provide([*package.declared("dependencies"), *used])
         self.commands |= bundles.publish(package, copy, self._sandbox, self.esbuild if self._may_build else None)
+
+    def _hoisted(self, specifiers: Iterable[str]) -> dict[str, str]:
+        """A workspace may declare dependencies only at its top. Nx adds them to each package as it builds it."""
+        top, names = checkout_folders(self._repo.root)[-1], set(map(package_of, specifiers))
+        declared = package_at(Repo(top)).declared(*_GROUPS) if top != self._repo.root else {}
+        return {name: declared[name] for name in names & declared.keys()}
 
     def _sibling(self, name: str, declared: str) -> Repo | None:
         for repo in self._siblings.named(name):

@@ -17,6 +17,7 @@ from docagent.languages.events import Diagnostic, Error, Trouble
 from docagent.languages.facts import Import, Source, Use
 from docagent.languages.files import text_of
 from docagent.languages.siblings import from_root
+from docagent.languages.tables import Table
 from docagent.languages.toolchain import PROJECT_FOLDER, Launch, Piece
 from docagent.languages.typescript import imports, npm
 from docagent.languages.typescript.api.files import package_of
@@ -95,7 +96,7 @@ class NodeToolchain:
                 saved = [each.filename for each in sources if each.filename and each.index < script.source.index]
                 loading = {"saves": len(saved) - len(set(saved)), "isLoose": self._is_loose(script)}
                 polyfills = {"polyfills": self._polyfills if script.source.is_persons else []}
-                request = script.request() | loading | polyfills
+                request = script.request() | loading | polyfills | {"compilerOptions": self._options_for(script)}
                 pieces[script.source.index].append(Piece(script.lines, request=request))
         env = self._variables() | {
             "PATH": os.pathsep.join([str(modules / ".bin"), "~/.npm-global/bin"]),
@@ -138,6 +139,11 @@ class NodeToolchain:
         wanted = (module for script in scripts for module in script.modules)
         self._installation.provide(module for module in wanted if package_of(module) not in self._extra)
         return self._installation.modules(self._extra)
+
+    def _options_for(self, script: Script) -> Table:
+        """A library of TypeScript's older decorators takes it that its readers have them on."""
+        options = self._package.class_options
+        return options if script.source.is_persons and options.get("experimentalDecorators") else {}
 
     def _is_loose(self, script: Script) -> bool:
         """Whether it may import a file as only tsx or a bundler can: without its ending, or in TypeScript."""

@@ -1,16 +1,14 @@
 """Which file an import or a package.json field means, and what each file is for."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from docagent.errors import RefusedError
 from docagent.languages.layout import role_of
 from docagent.languages.tables import table
+from docagent.languages.typescript.api.tsconfig import read_config
 from docagent.repo import Repo
 
 TYPED = (".ts", ".tsx", ".mts", ".cts")
@@ -23,7 +21,6 @@ _FLAVOUR = re.compile(r"([.-](min|esm?|cjs|umd|module|modern|common|node|product
 _BUILT = re.compile(r"(dist|distribution|build|out|esm?|cjs|umd)([-_.].*)?")
 _LESSER_CONDITIONS = ("browser", "react-native", "deno", "require", "development")
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
-_COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\])*")|//.*|/\*[\s\S]*?\*/|,(?=(?:\s|//.*\n)*[}\]])')
 
 
 def stem(path: str) -> str:
@@ -96,10 +93,7 @@ class Files:
     @cached_property
     def aliases(self) -> dict[str, list[str]]:
         """Import patterns from tsconfig's `paths` and package.json's `imports`, with paths from the root."""
-        options: dict[str, Any] = {}
-        with suppress(RefusedError, ValueError):
-            config = json.loads(_COMMENT_OR_STRING.sub(r"\1", self._repo.read("tsconfig.json")))
-            options = table(table(config).get("compilerOptions"))
+        options = table(read_config(self._repo), "compilerOptions")
         base = str(options.get("baseUrl", "."))
         aliases = {
             pattern: [posixpath.normpath(posixpath.join(base, path)) for path in targets(paths)]

@@ -23,6 +23,7 @@ from docagent.languages.typescript.api.files import (
     stem,
     targets,
 )
+from docagent.languages.typescript.api.tsconfig import class_options, read_config
 from docagent.repo import Repo
 from docagent.repo.surroundings import checkout_folders
 
@@ -81,6 +82,16 @@ class Package:
         folders = (each for each in checkout_folders(self._repo.root) if (each / _PNPM_WORKSPACE).is_file())
         settings = next((_pnpm_settings(Repo(each)) for each in folders), {})
         return {"default": settings.get("catalog")} | table(settings, "catalogs")
+
+    @cached_property
+    def class_options(self) -> Table:
+        return class_options(self._repo)
+
+    @property
+    def tsconfig(self) -> Table:
+        """For a copy of the package, which lacks the files above it."""
+        own = read_config(self._repo)
+        return own | {"compilerOptions": self.class_options | table(own, "compilerOptions")}
 
     def is_commonjs(self, entry: Entry) -> bool:
         is_module = re.search(r"^\s*(export|import)[\s{*]", text_of(self._repo, entry.source), re.M)

@@ -130,7 +130,7 @@ async function prepare({ folder, variables, saves, isLoose, polyfills }) {
   }
 }
 
-async function translated({ code, stem, loader, hasRequire }) {
+async function translated({ code, stem, loader, hasRequire, compilerOptions }) {
   const main = path.resolve("main.mjs");
   const commonjs = { require: module.createRequire(main), module: { exports: {} }, exports: {} };
   const offered = hasRequire ? { ...commonjs, __dirname: process.cwd(), __filename: main } : {};
@@ -138,7 +138,7 @@ async function translated({ code, stem, loader, hasRequire }) {
   const define = Object.fromEntries(Object.keys(page).map((name) => [name, `__page.${name}`]));
   const fixed = { format: "esm", keepNames: true, sourcemap: "inline", jsx: "automatic", logLevel: "silent" };
   const options = { loader, define, sourcefile: `${stem}.${loader}`, target: `node${process.versions.node}` };
-  return (await esbuild.transform(code, { ...fixed, ...options })).code;
+  return (await esbuild.transform(code, { ...fixed, ...options, tsconfigRaw: { compilerOptions } })).code;
 }
 
 async function load(request) {
