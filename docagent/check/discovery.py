@@ -19,6 +19,7 @@ from docagent.settings import Options
 
 _MARKUP = (".md", ".markdown", ".mdx", ".rst", ".rest", ".ipynb")
 _SOURCES = (".py", ".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", ".cjs")  # Their doc comments are checked.
+_JUPYTEXT = re.compile(r"---\r?\n(?:(?!---).*\n)*? *jupytext:")  # The front matter of a notebook in Markdown.
 # Copies for earlier releases, dated posts, and designs that may never have been built.
 _OF_ITS_TIME = re.compile(
     r"(?i)(?:^|/)(?:versioned_docs|blog|_?posts|rfcs?|adrs?|proposals|archived?|versions/v?\d[^/]*)/"
@@ -133,6 +134,7 @@ def _pages_in(folder: Path, everything: bool, current: bool = True) -> list[Path
             role == "doc"
             or file in own
             or (role == "example" and file.endswith(".ipynb"))
+            or (role in ("example", "source") and file.endswith(".md") and _JUPYTEXT.match(read(file) or ""))
             or re.fullmatch(r"(?i)(?:\.github/)?readme\.\w+", file)
             or (everything and role not in ("other", "test"))
             or (role not in ("other", "test") and "/" in file and site_of(file, read))

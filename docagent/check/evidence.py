@@ -37,6 +37,8 @@ _ERROR_NAME = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 # What a name such as `input`, or an import that was guessed, finds in place of the reader's variable.
 _STAND_IN = re.compile(r"builtin_function|'(?:type|module|function|ellipsis)'")
 _ARGUMENT_COUNTS = re.compile(r"Expected (?:\d+-)?(\d+) arguments, but got (\d+)")
+_SUGGESTS_SPELLING = re.compile(r"Did you mean to write|no exported member named .* Did you mean")  # tsc's words.
+_REFUSED_CALL = re.compile(r"TypeError: (\w+)\.\w+\(\) ")
 _QUOTED_NAME = re.compile(r"[`']([\w$]+)[`']")
 _NOT_AS_TYPED = re.compile(r"\.\.\.|…|<\w[\w -]*>|\A\s*[%!?$]")  # A gap, a placeholder, or another prompt's command.
 _ONLY_LAYOUT = "the two differ only in order or layout, or in what one leaves out"
@@ -85,7 +87,9 @@ class Evidence:
         if method := _NO_METHOD.search(problem.message):
             return self._against_missing(method[1])
         lacks_attribute = _NO_ATTRIBUTE.match(problem.message) and not problem.by_design
-        if not (lacks_attribute or _promises_more(part, self._outcomes[index], problem)):
+        if not (
+            lacks_attribute or _has_unfit_method(part, problem) or _promises_more(part, self._outcomes[index], problem)
+        ):
             return Doubt("the page shows no result for it, so the error may be meant")
         return None
 
@@ -123,6 +127,8 @@ class Evidence:
         in_line = [use for each in part.statements for use in each.mentions if use.line == problem.line]
         if footing and any(use.parts[0] in variables for use in in_line):
             return Doubt(footing.why)
+        if _SUGGESTS_SPELLING.search(problem.message) or self._is_imported_amiss(part, problem.name):
+            return None
         if problem.cause is Cause.API:
             return self._against_missing(problem.name) if problem.name else None
         words = [word for word in _QUOTED_NAME.findall(problem.message) if word in part.block.code]
@@ -139,6 +145,15 @@ class Evidence:
         ):
             return None
         return Doubt("only the type checker objects, and the call may be a sketch", name=words[0] if words else "")
+
+    def _is_imported_amiss(self, part: Part, path: str) -> bool:
+        """Whether the block imports one of the library's names from a module that has no word of it."""
+        if not any(one.path == path for each in part.statements for one in each.imports):
+            return False
+        module, _, name = path.rpartition(".")
+        files = [each.file for each in self._survey.resolve(module) if each.kind == "module"]
+        homes = {each.file for each in self._survey.resolve(name) if not each.owner}
+        return bool(files and homes) and not self._words.has(name, files)
 
     def _against_missing(self, path: str) -> Doubt | None:
         """People make up names for the reader's things, and libraries make theirs as they run."""
@@ -269,6 +284,12 @@ def _share_names(one: Part, other: Part) -> bool:
 
 def _was_recorded(part: Part) -> bool:
     return part.kind is Kind.TYPED or "cell" in part.block.options
+
+
+def _has_unfit_method(part: Part, problem: Problem) -> bool:
+    """Whether the library called a method of the block's own class, which does not take its arguments."""
+    refused = _REFUSED_CALL.match(problem.message) if problem.trouble_inside is Trouble.BAD_CALL else None
+    return refused is not None and refused[1] in _variables(part.statements)
 
 
 def _promises_more(part: Part, outcome: Outcome, problem: Problem) -> bool:

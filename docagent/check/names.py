@@ -74,15 +74,17 @@ class NameCheck:
                 written = missing.replace(".", "::") if "::" in mention.text else missing
                 message = f"`{written}` is not in the public API of {self._survey.library.manifest.name}"
                 finding = Finding(mention.line, message, detail=nearest_to(self._survey, missing))
-                yield finding, self._doubt(missing) if is_persons else None
+                yield finding, self._doubt(missing, mention) if is_persons else None
             elif match["call"] and not is_persons:
                 for keyword in self._unknown_keywords(path, match["call"], own_words):
                     detail = signature_of(self._survey, path)
                     yield Finding(mention.line, f"`{path}()` takes no `{keyword}`", detail=detail), None
 
-    def _doubt(self, path: str) -> Doubt | None:
+    def _doubt(self, path: str, mention: Mention) -> Doubt | None:
         if self._is_accepted(path):
             return Doubt("the imported library or its types may have it", is_grave=True)
+        if mention.is_reference and path.partition(".")[0] in self._survey.library.manifest.modules:
+            return None
         why = "prose may name a thing loosely, or one that is planned"
         return None if is_misspelt(self._survey, path) else Doubt(why, name=path.rpartition(".")[2])
 

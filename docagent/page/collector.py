@@ -29,7 +29,7 @@ _OTHER_TOOLS_SKIP = re.compile(r"skip: next|pytest\.mark\.skip|pytest-codeblocks
 _SKIPPED_RUN = re.compile(r"skip: (start|end)\b")  # Sybil's, as is clear-namespace.
 _PAGE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".rest", ".txt", ".inc")
 CLEANUP = "cleanup"
-_TEMPLATE_TAGS = {"", "text", "html", "xml", "jinja", "jinja2", "django", "html+jinja", "html+django", "liquid", "twig"}
+_TEMPLATE_TAG = re.compile(r"^(?:text)?$|html|xml|jinja|j2|django|liquid|twig|nunjucks|njk")
 _PLAIN_TAGS = {"", "text", "txt", "none", "plain", "plaintext"}
 _NEVER_BEFORE_OUTPUT = {*_PLAIN_TAGS, "console", "pycon", "log", "json"}  # Data, or a session with its output in it.
 _FOLDER_TREE = re.compile(r"(?:[\w.-]+/|\.)(?:\n[ │├└─|`]+[\w./][\w./-]*(?: +#.*)?)+")
@@ -39,7 +39,8 @@ _OUTPUT_INTRODUCTION = re.compile(
     r"expected|produces?|gives?|get|following) )*"
     r"(?:outputs?|prints?|should see)(?: (?:is|will|be|out|the|this|following|output))*"
 )
-_NAME_ROLES = {"func", "meth", "class", "attr", "exc", "mod", "data", "const", "obj", "deco", "type", "code"}
+_DEFINITION_ROLES = {"func", "meth", "class", "exc", "deco"}
+_NAME_ROLES = {*_DEFINITION_ROLES, "attr", "mod", "data", "const", "obj", "type", "code"}
 
 
 class Collector:
@@ -101,14 +102,15 @@ class Collector:
 
     def role(self, role: str, text: str, line: int) -> None:
         """A Sphinx role, as in :func:`~a.b` or {meth}`title <a.b>`."""
-        if role.rpartition(":")[2] in _NAME_ROLES and not role.startswith("external"):
-            self.names.append(Mention(role_target(text), line))
+        if (kind := role.rpartition(":")[2]) in _NAME_ROLES and not role.startswith("external"):
+            is_reference = kind in _DEFINITION_ROLES and not text.startswith("!")
+            self.names.append(Mention(role_target(text), line, is_reference))
 
     def code(self, code: str, tag: str, line: int, span: range) -> None:
         """A block's lines may stand for other files."""
         lines = one_to_a_line(code).rstrip("\n").split("\n") if MAY_INCLUDE.search(code) and not self._ours else []
         # In a template, `{% include %}` is the example itself.
-        includes = [None if "{%" in each and tag in _TEMPLATE_TAGS else include_in(each) for each in lines]
+        includes = [None if "{%" in each and _TEMPLATE_TAG.search(tag) else include_in(each) for each in lines]
         if not any(includes):
             self._add(code, tag, line, span)
         elif sum(map(bool, lines)) == 1:

@@ -71,9 +71,12 @@ def shell_entries(code: str) -> Iterator[Entry]:
 def code_entries(
     code: str, prompts: tuple[str, str], is_whole: Callable[[str], bool], first_line: int = 1
 ) -> Iterator[Entry]:
-    first, more = (re.compile(rf" *{re.escape(prompt.strip())}(?: |$)") for prompt in prompts)
+    opening, going_on = (re.escape(prompt.strip()) for prompt in prompts)
+    # People also put the first prompt before the indented lines of a statement.
+    first, more = re.compile(rf" *{opening}(?: |$)"), re.compile(rf" *(?:{going_on}(?: |$)|{opening} (?=  +\S))")
     lines = code.rstrip("\n").split("\n")
     starts = [index for index, line in enumerate(lines) if first.match(line)]
+    starts = [index for index in starts if not (more.match(lines[index]) and index - 1 in starts)]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         typed = _typed([first.sub("", lines[start], count=1), *lines[start + 1 : end]], more, is_whole)
         margin = " " * (len(lines[start]) - len(lines[start].lstrip()))

@@ -68,6 +68,7 @@ class Mention:
 
     text: str
     line: int
+    is_reference: bool = field(default=False, compare=False)  # A site's builder is to link it to a definition.
 
 
 @dataclass(frozen=True)

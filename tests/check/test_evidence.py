@@ -34,6 +34,10 @@ def shelf():
 def spawn():
     return os.newer_call()
 
+class Till:
+    def __init__(self):
+        self.open(cash=0)
+
 def misspelt():
     return amuont
 
@@ -53,6 +57,8 @@ DIRECT = {
     "assertion": block("assert shop.price('jam') == 4"),
     "misuse": block("shop.stock().first"),
     "slip": block("shop.misspelt()"),
+    "override": block("class Mine(shop.Till):\n    def open(self):\n        print('open')\nMine()"),
+    "reference": "See {func}`~shop.barter`.",
     "built_on": CART + block("cart.add('jam')\ncart.size()  # 2"),
 }
 IN_DOUBT = {
@@ -62,6 +68,7 @@ IN_DOUBT = {
     "described": block(">>> shop.stock()\n<all that is for sale>"),
     "wording": block(">>> shop.price('egg')\nTraceback (most recent call last):\nLookupError: no egg"),
     "made_up": block("from shop import whatever"),
+    "unlinked": "One day: {func}`!shop.barter`.",
     "remarked": block(">>> shop.price('egg')\n# We have none.\n>>> shop.price('jam')\n3"),
     "wrong_type": block("sum(shop.stock())"),
     "runtime": block("shop.spawn()"),
@@ -91,9 +98,8 @@ def test_what_has_long_failed_is_a_finding_only_on_direct_evidence(tmp_path):
     assert flagged(root) == DIRECT.keys()
     report = check_pages(load_options(root))
     assert {each.file for each in report.unchecked if "long been so" in each.message} == pages(IN_DOUBT).keys()
-    assert {each.file for each in report.examples if each.state == "in doubt"} >= pages(IN_DOUBT).keys() - {
-        "docs/runtime.md"
-    }
+    in_doubt = {each.file for each in report.examples if each.state == "in doubt"}
+    assert in_doubt >= pages(IN_DOUBT).keys() - {"docs/runtime.md", "docs/unlinked.md"}
     edit(root / "shop.py", "return 3", "return 1 + 2")  # Now the earlier version must be run to learn the same.
     assert flagged(root) == DIRECT.keys()
 
@@ -206,3 +212,29 @@ def test_a_comment_that_gave_the_result_to_the_letter_must_still_do_so(tmp_path,
     (root / "shop.py").write_text(source.replace("2.5 GB", "big").replace("3 kg", "3kg").replace("paid in full", "ok"))
     edit(root / "docs/reworded.md", "paid in full", "a word for it")
     assert flagged(root) == results.keys()
+
+
+def test_an_import_from_the_wrong_module_is_direct_evidence(tmp_path):
+    top = "import os\nif os.environ.get('WITH_TAX'):\n    from shop.extras import tax"
+    source = {"shop/__init__.py": top, "shop/extras.py": "class Bag: ...\ndef tax(): ..."}
+    texts = {"amiss": block("from shop import Bag"), "conditional": IN_DOUBT["conditional"]}
+    files = {"pyproject.toml": FILES["pyproject.toml"]} | source | pages(texts)
+    assert flagged(long_ago(write_files(tmp_path, files))) == {"amiss"}
+
+
+@pytest.mark.parametrize(
+    ("file", "page"),
+    [
+        (
+            "docs/a.md",
+            block(">>> def cost(item):\n>>>     item += ''\n>>>     return shop.price(item)\n>>> cost('jam')\n4"),
+        ),
+        ("docs/a.md", block("def cost(item: Callable):\n    return shop.price(item)\ncost('jam')  # 4")),
+        ("tour.md", "---\njupyter:\n  jupytext:\n    formats: ipynb,md\n---\n\n" + DIRECT["value"]),
+    ],
+    ids=["one prompt for all lines", "a name from typing", "a notebook in Markdown"],
+)
+def test_an_example_in_a_loose_form_runs_to_its_result(tmp_path, file, page):
+    files = FILES | {"README.md": "Hello", "notes.md": DIRECT["value"], file: page}
+    [finding] = check_pages(load_options(long_ago(write_files(tmp_path, files)))).findings
+    assert finding.file == file and finding.detail.endswith("+3")

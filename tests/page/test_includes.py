@@ -123,8 +123,9 @@ def test_no_path_outside_the_repository_is_asked_for():
     assert not any(each.startswith(("..", "/")) for each in asked)
 
 
-def test_a_templates_own_include_is_its_code():
-    page = read('```html+jinja\n{% include "base.html" %}\n```')
+@pytest.mark.parametrize("tag", ["html+jinja", "liquid2", "njk", ""])
+def test_a_templates_own_include_is_its_code(tag):
+    page = read(f"```{tag}\n" + '{% include "base.html" %}\n```')
     assert (len(page.blocks), page.unread) == (1, ())
 
 

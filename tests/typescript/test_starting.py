@@ -130,3 +130,19 @@ def test_examples_get_the_decorators_that_the_library_is_written_for(make_repo):
         "README.md": block('import { two } from "sums"\nclass A { @two n() { return 1 } }\nnew A().n() // 2', "ts"),
     }
     assert checked(make_repo, files) == []
+
+
+def test_a_misspelling_that_the_type_checker_names_is_direct_evidence(tmp_path):
+    source = 'export { fill } from "@jars/core"'
+    core = "export function fill(options: { allowsSpill?: boolean }) {}"
+    keys = {"slip": "allowSpill", "sketch": "yourOption"}
+    files = {
+        "package.json": json.dumps({"name": "jars", "dependencies": {"@jars/core": "*"}}),
+        "core/package.json": json.dumps({"name": "@jars/core"}),
+        "src/index.ts": source,
+        "core/src/index.ts": core,
+    }
+    for name, key in keys.items():
+        files[f"docs/{name}.md"] = block(f'import {{ fill }} from "jars"\nfill({{ {key}: true }})', "ts")
+    report = check_pages(load_options(long_ago(write_files(tmp_path, files))))
+    assert [each.file for each in report.findings] == ["docs/slip.md"]

@@ -14,7 +14,8 @@ _USUAL_MODULES = {
 }
 USUAL_NAMES = {
     **dict.fromkeys(("date", "datetime", "timedelta"), "datetime"),
-    **dict.fromkeys(("Any", "Dict", "List", "Optional", "Union"), "typing"),
+    **dict.fromkeys(("Any", "Dict", "List", "Optional", "Union", "NewType", "TypeVar", "TypedDict"), "typing"),
+    **dict.fromkeys(("Callable", "Iterable", "Iterator", "AsyncIterator", "Awaitable", "ContextManager"), "typing"),
     **dict.fromkeys(("BytesIO", "StringIO"), "io"),
 } | {"Decimal": "decimal", "Path": "pathlib", "dataclass": "dataclasses", "pprint": "pprint", "wraps": "functools"}
 
