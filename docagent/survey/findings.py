@@ -205,4 +205,5 @@ class Survey:
 
 def _dotted(name: str) -> str:
     """A name as prose writes it, such as `@app.route("/")` or `Version::parse`, as a dotted path."""
-    return re.sub("::|#", ".", name.strip().partition("(")[0]).lstrip("@~.")
+    path = re.sub("::|#", ".", name.strip().partition("(")[0])
+    return path if re.match(r"@[\w.-]+/", path) else path.lstrip("@~.")  # An npm scope is part of the path.

@@ -76,7 +76,8 @@ def test_subpaths_and_default_exports_of_a_scoped_package(package):
     found = by_path(library)
     assert found["@acme/to-slug.toSlug"].signature == "export default function toSlug(words: string)"
     assert found["@acme/to-slug.add"].aliases == ("@acme/to-slug/extra.add",)
-    assert survey(repo, Options(repo.root)).resolve("days") == [found["@acme/to-slug/locale/ja.days"]]
+    surveyed, days = survey(repo, Options(repo.root)), found["@acme/to-slug/locale/ja.days"]
+    assert surveyed.resolve("days") == surveyed.resolve(days.path) == [days]
 
 
 def test_classes_and_interfaces_have_their_public_members(package):
