@@ -126,6 +126,13 @@ def test_a_runaway_block_does_not_take_later_ones_with_it(gate, monkeypatch, cod
     assert later.passed and later.text.endswith(shows("9"))
 
 
+def test_what_a_stopped_block_left_unread_is_not_the_next_ones_output(gate):
+    flood = block("import os, time\nwhile True: os.write(1, b'x' * 6_000_000); time.sleep(30)")
+    review = gate.examine("README.md", "\n".join([block("total = 9"), flood, block(">>> print(total)\n9")]))
+    assert review.findings == []
+    assert [each.message for each in review.unchecked] == ["the example was stopped: it printed more than a megabyte"]
+
+
 def test_a_slow_import_is_not_a_hang(gate, monkeypatch):
     monkeypatch.setattr(plan, "STATEMENT_SECONDS", 1.5)
     assert gate.judge([block("import splitbill.slow")])[0].passed

@@ -23,6 +23,9 @@ class Growing:
     def more(self) -> bytes:
         return self._file.read(1_000_000)
 
+    def skip_to_end(self) -> None:
+        self._file.seek(0, os.SEEK_END)
+
     def lines(self) -> list[str]:
         *whole, self._unfinished = (self._unfinished + self.more()).split(b"\n")
         return [line.decode(errors="replace") for line in whole]
@@ -65,6 +68,11 @@ class Process:
         self.read()
         text, self._taken = self.printed[self._taken :], len(self.printed)
         return text.decode(errors="replace")
+
+    def discard(self) -> None:
+        """Passes over all that it has printed, which may be more than one read takes."""
+        self._log.skip_to_end()
+        self._taken = len(self.printed)
 
     def signal(self, name: str) -> None:
         with suppress(OSError):

@@ -190,7 +190,7 @@ class Reader:
         elif not self._watcher.done and not (ending == actions.STOPPED and self._watcher.interrupt(interpreter)):
             interpreter.stop()
             return Reply(actions.CRASHED, output, 1, why or "it ended the interpreter")
-        interpreter.take()
+        interpreter.discard()
         return Reply(ending, output, int("true" in self._watcher.done), why)
 
     def _interpreter_for(self, action: Code) -> Interpreter:
@@ -202,13 +202,13 @@ class Reader:
                 self.finish()
                 self._servers = {at: server for at, server in self._servers.items() if server is not old}
                 self._watcher.take_events()
-                old.take()
+                old.discard()
                 old.is_serving = False
                 return old
         if old and old.group not in self._watcher.network.listened:
             self._watcher.begin()
             if old.ask_to_renew(action) and self._watcher.is_ready_again(old):
-                old.take()
+                old.discard()
                 return old
             old.signal("SIGKILL")
         terminal = self._keyboard.terminal
