@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -25,6 +26,7 @@ def skipped_without_a_sandbox(monkeypatch):
 @pytest.fixture(autouse=True, scope="session")
 def isolated_user(tmp_path_factory, worker_id):
     """No test sees the developer's key, git settings or cache. Workers share one cache, as a user's runs do."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job's children would ignore Ctrl-C.
     home = tmp_path_factory.mktemp("user")
     this_run = home.parent if worker_id == "master" else home.parent.parent
     (home / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")

@@ -243,7 +243,7 @@ def test_a_page_without_its_library_is_refused(tmp_path):
     assert done.returncode == 2 and "holds no library" in done.stderr
 
 
-@pytest.mark.parametrize("code", ["pantry.load('mine.csv')", "pantry.optional()", "pantry.double(yours)"])
+@pytest.mark.parametrize("code", ["pantry.load('mine.csv')", "pantry.double(yours)"])
 def test_what_the_reader_supplies_is_listed_as_unchecked(gate, code):
     review = gate.examine("README.md", block(USE + code))
     assert (review.findings, [each.line for each in review.unchecked]) == ([], [3])

@@ -21,7 +21,8 @@ def test_with_no_key_the_offline_writer_says_so(splitbill):
     assert docagent("check", cwd=splitbill).returncode == 0
 
 
-def test_the_summary_and_the_log_tell_what_happened(splitbill):
+def test_the_summary_and_the_log_tell_what_happened(splitbill, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # Or another worker's run may be the last.
     replies = [call("get_file", path="README.md"), write(*SHORT, step("Guess", "print(trip.debts())")), f"Bye {KEY}"]
     with ScriptedModel(replies) as model:
         done = docagent("tutorial", splitbill, "--json", env=model.env)
