@@ -258,7 +258,9 @@ class Trial:
         printed = part_of(slot.exchange.printed or "")
         if self.run.outcomes[index].shows_chance or varying.shows_the_time(printed):
             return True
-        return any(not output.same(printed, part_of(again.printed or "")) for again in self._other_runs(index, slot))
+        seen = output.present(printed, whole=True)
+        others = (part_of(again.printed or "") for again in self._other_runs(index, slot))
+        return any(not output.same(seen, output.present(text, whole=True)) for text in others)
 
     def _fits_what_is_steady(self, index: int, slot: _Slot, *, loose: bool) -> bool:
         shown, printed = _texts(slot.exchange)

@@ -95,7 +95,7 @@ def _typed(lines: list[str], more: re.Pattern[str], is_whole: Callable[[str], bo
     for count in range(len(typed), min(len(lines), _MOST_LINES_JOINED) + 1):
         if is_whole("\n".join(candidate := typed + lines[len(typed) : count])):
             return candidate
-    return typed
+    return typed[:1] if is_whole(typed[0]) else typed  # Output too may start with `...`, in place of a time.
 
 
 def _without_prompts(lines: Sequence[str]) -> str:

@@ -133,6 +133,16 @@ def test_what_a_stopped_block_left_unread_is_not_the_next_ones_output(gate):
     assert [each.message for each in review.unchecked] == ["the example was stopped: it printed more than a megabyte"]
 
 
+def test_output_at_a_prompt_may_start_with_a_gap(gate):
+    [verdict] = gate.judge([block(">>> total = 42\n>>> print(total, '| done')\n... | done")])
+    assert verdict.passed and "\n42 | done\n" in verdict.text
+
+
+def test_a_key_that_no_terminal_shows_is_no_varying_output(gate):
+    [verdict] = gate.judge([block("import time\nprint('\\x04' * (time.time_ns() // 1000 % 997) + 'done')")])
+    assert verdict.passed and verdict.text.endswith(shows("done"))
+
+
 def test_a_slow_import_is_not_a_hang(gate, monkeypatch):
     monkeypatch.setattr(plan, "STATEMENT_SECONDS", 1.5)
     assert gate.judge([block("import splitbill.slow")])[0].passed
