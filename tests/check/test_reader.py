@@ -114,6 +114,21 @@ def test_a_reloader_whose_program_crashed_is_not_waited_for(gate):
     assert "serve" in said(verdict) and "stopped" not in said(verdict)
 
 
+def test_a_call_that_meets_a_silent_restart_is_made_again(gate):
+    reloader = """
+import os, subprocess, sys, time
+while True:
+    saved_at, server = os.stat("app.py").st_mtime, subprocess.Popen([sys.executable, "-u", "app.py"])
+    while os.stat("app.py").st_mtime == saved_at:
+        time.sleep(0.1)
+    server.kill()
+    time.sleep(5)
+"""
+    start = saved(SERVER.format(amount=8), "app.py") + saved(reloader, "dev.py") + console("$ python dev.py", "Serving")
+    call = "$ curl -s localhost:8000/2"
+    all_pass(gate, start + console(call, "4.00"), saved(SERVER.format(amount=6), "app.py") + console(call, "3.00"))
+
+
 def test_a_block_that_serves_for_ever_does_not_stop_the_page(gate):
     page = (
         block(SERVER.format(amount=8)) + console("$ curl localhost:8000/2", "5.00") + block("print(split('1', 1))  # 3")

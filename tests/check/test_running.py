@@ -134,8 +134,10 @@ def test_what_a_stopped_block_left_unread_is_not_the_next_ones_output(gate):
 
 
 def test_output_at_a_prompt_may_start_with_a_gap(gate):
-    [verdict] = gate.judge([block(">>> total = 42\n>>> print(total, '| done')\n... | done")])
-    assert verdict.passed and "\n42 | done\n" in verdict.text
+    [verdict] = gate.judge(
+        [block(">>> from splitbill import split\n>>> print(split('42', 1)[0], '| done')\n... | done")]
+    )
+    assert verdict.passed and "\n42.00 | done\n" in verdict.text
 
 
 def test_a_key_that_no_terminal_shows_is_no_varying_output(gate):

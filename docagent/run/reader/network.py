@@ -42,6 +42,10 @@ class Network:
             return True
         return False
 
+    def refused(self, group: int) -> bool:
+        """Whether a call found that port closed."""
+        return self._ports.get(group) in self.closed_ports
+
     def forget_attempts(self) -> None:
         self.read()
         self.went_outside, self.closed_ports = False, []

@@ -47,11 +47,9 @@ class Reader:
     def do(self, action: Action) -> None:
         network = self._watcher.network
         if self._edited_at and isinstance(action, Command | Code | Visit):
-            self._watcher.let_reloaders_finish(self._running_servers(), self._edited_at)
-            self._edited_at = 0.0
-        network.forget_attempts()
-        self._keyboard.forget()
-        reply = self._do(action)
+            reply = self._do_after_edit(action)
+        else:
+            reply = self._do(action)
         if max([reply.status, *reply.http_statuses]) >= _SERVER_ERROR:
             self._watcher.let_servers_explain(self._running_servers())
         network.read()
@@ -78,7 +76,19 @@ class Reader:
     def _keyboard(self) -> Keyboard:
         return self._watcher.keyboard
 
+    def _do_after_edit(self, action: Action) -> Reply:
+        """A reader whose call is refused while the server restarts tries again."""
+        servers, edited_at, self._edited_at = self._running_servers(), self._edited_at, 0.0
+        self._watcher.let_reloaders_finish(servers, edited_at)
+        reply = self._do(action)
+        if reply.ending == actions.FINISHED and self._watcher.was_restarting(servers, edited_at):
+            self._watcher.take_events()
+            return self._do(action)
+        return reply
+
     def _do(self, action: Action) -> Reply:
+        self._watcher.network.forget_attempts()
+        self._keyboard.forget()
         match action:
             case Save():
                 return self._save(action)

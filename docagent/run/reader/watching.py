@@ -124,6 +124,22 @@ class Watcher:
         _until(lambda: all(map(has_spoken, servers)), noticed_by - time.monotonic())
         _until(lambda: all(map(is_back, filter(has_spoken, servers))), _RESTART_SECONDS * self._slowness)
 
+    def was_restarting(self, servers: list[Process], edited_at: float) -> bool:
+        """Whether a call found a server's port closed, and it is open again. Some reloaders close it without a word."""
+        self.network.read()
+        refusing = [server for server in servers if self.network.refused(server.group)]
+
+        def is_back(server: Process) -> bool:
+            self.network.read()
+            return self.network.listened[server.group] > edited_at
+
+        def has_failed(server: Process) -> bool:
+            self._read_events()
+            return server.status is not None or self._crashed_at > edited_at
+
+        _until(lambda: all(is_back(each) or has_failed(each) for each in refusing), _RESTART_SECONDS * self._slowness)
+        return any(map(is_back, refusing))
+
     def let_servers_explain(self, servers: list[Process]) -> None:
         """A server may log an error only after it has answered."""
         answered_at = time.monotonic()
