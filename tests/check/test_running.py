@@ -3,7 +3,7 @@ import pytest
 from docagent.page.document import Author
 from docagent.run import plan
 from docagent.run.outcomes import Status
-from tests.check.pages import TRIP, block, said, saved, shows
+from tests.check.pages import TRIP, block, console, said, saved, shows
 
 
 def test_steps_share_a_real_main_and_get_their_output(gate):
@@ -156,3 +156,10 @@ def test_each_snippet_starts_clean_and_survives_the_others(gate):
     outcomes = gate.try_each([dirty, "import os\nos.abort()", "1 / 0", probe])
     assert [outcome.status for outcome in outcomes] == [Status.RAN, Status.RAISED, Status.RAISED, Status.RAN]
     assert outcomes[-1].output == "False []\n"
+
+
+def test_an_example_does_not_see_that_it_is_watched(gate):
+    code = "import splitbill, sys\nsys.settrace(sys.gettrace())\nprint(sys.gettrace(), splitbill.split('9', 2)[0])"
+    in_file = saved(code, "look.py") + console("$ python look.py", "None 4.50")
+    verdicts = gate.judge([block(code) + shows("None 4.50"), in_file], once=True)
+    assert list(map(said, verdicts)) == ["", ""] and all(each.called for each in verdicts)

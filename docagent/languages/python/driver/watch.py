@@ -23,6 +23,7 @@ _TAKES_ANY_ARGUMENTS = 0x04
 _MOST_ERRORS = 200
 
 _dumps, _write = json.dumps, os.write  # An example may replace them.
+_get_trace, _set_trace = sys.gettrace, sys.settrace
 _told: set[object] = set()
 _errors: list[BaseException] = []  # Kept alive, so that their ids stay their own.
 _lots: list[object] = []
@@ -41,20 +42,33 @@ def start() -> None:
     global _events
     _events = os.open(os.environ["DOCAGENT_EVENTS"], os.O_WRONLY | os.O_APPEND)
     sys.addaudithook(_audit)
-    atexit.register(sys.settrace, None)  # As Python ends, it empties this module before the last `__del__` runs.
+    atexit.register(_set_trace, None)  # As Python ends, it empties this module before the last `__del__` runs.
     threading.settrace(_enter)
-    sys.settrace(_enter)
+    _set_trace(_enter)
+    _hide_tracing()
+
+
+def _hide_tracing() -> None:
+    """Libraries take a tracer for a debugger, and then log more or wait longer than they would for a reader."""
+
+    def gettrace() -> Any:
+        return None if _get_trace() is _enter else _get_trace()
+
+    def settrace(function: Any) -> None:
+        _set_trace(function or _enter)  # Doctest puts back what it was told was there.
+
+    vars(sys).update(gettrace=gettrace, settrace=settrace)
 
 
 def start_request() -> None:
     _told.clear()
     _errors.clear()
     _lots[:] = [random.getstate()]
-    sys.settrace(_enter)
+    _set_trace(_enter)
 
 
 def end_request() -> None:
-    sys.settrace(None)
+    _set_trace(None)
     if _lots != [random.getstate()]:
         _tell_once("chance")
 
