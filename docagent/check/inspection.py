@@ -88,9 +88,9 @@ class Inspection:
         for at, step in enumerate(self._steps):
             own = list(judgements[self._starts[at] : self._starts[at + 1]])
             found = Findings(own)
-            files = [block.filename for block in self._blocks[: self._starts[at]] if block.filename]
+            edits = [block for block in self._blocks[: self._starts[at]] if block.filename]
             found.in_code += [finding for each in own for finding in each.faults]
-            found.in_code += step.faults(own, self._page, files[-1] if files else None)
+            found.in_code += step.faults(own, self._page, edits)
             found.in_output += [finding for each in own for finding in each.wrong_output]
             found.unchecked += [finding for each in own for finding in each.unchecked]
             placed = self._place_pictures(step, found)

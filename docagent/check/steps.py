@@ -19,6 +19,7 @@ _LOCAL_URL = re.compile(
 )
 _ALSO_OUTPUT = {"json", "log", "console"}
 _SAYS_TO_REPLACE = re.compile(r"(?i)\b(?:replac|chang|updat|rewrit|swap)")
+_MAKES_A_RULE = re.compile(r"(?i)\b(?:from (?:here|now) on|always|(?:all|each|every) (?:new|later|further))\b")
 _CLAIMS_OUTPUT = re.compile(r"(?i)\b(?:outputs?|prints?|you (?:will |should )?(?:get|see))\W*$")
 
 
@@ -60,20 +61,21 @@ class Step:
         fenced = {line for block in self.document.blocks for part in (block, block.shown) if part for line in part.span}
         return [(number, line) for number, line in enumerate(self.document.text.split("\n"), 1) if number not in fenced]
 
-    def faults(self, judgements: Sequence[Judgement], page: str, open_file: str | None) -> Iterator[Finding]:
-        """`open_file` is the last that the page had the reader edit, and needs no naming again."""
+    def faults(self, judgements: Sequence[Judgement], page: str, edits: Sequence[Block]) -> Iterator[Finding]:
+        """`edits` are the blocks of earlier steps that save or change a file."""
         for word in self.document.unknown_marks:
             yield Finding(
                 word.line, f"`{word.text}` is not a mark: use {', '.join(Mark)}, file=, above=, replacing= or stdin="
             )
         for judgement in [] if self.author is Author.PERSON else judgements:
-            if message := _presentation_fault(judgement, self.author, page, open_file):
+            if message := _presentation_fault(judgement, self.author, page, edits):
                 yield Finding(judgement.block.line, message)
-            open_file = judgement.block.filename or open_file
+            edits = [*edits, judgement.block] if judgement.block.filename else edits
 
 
-def _presentation_fault(judgement: Judgement, author: Author, page: str, open_file: str | None) -> str:
+def _presentation_fault(judgement: Judgement, author: Author, page: str, edits: Sequence[Block]) -> str:
     block = judgement.block
+    open_file = edits[-1].filename if edits else None  # It needs no naming again.
     if Mark.SETUP in block.marks:
         return "readers cannot see hidden setup: put this code in an ordinary block"
     if block.hidden_name and block.filename != open_file and author is Author.DOCAGENT:
@@ -81,7 +83,7 @@ def _presentation_fault(judgement: Judgement, author: Author, page: str, open_fi
     if place := block.above or block.replacing:
         if not block.filename:
             return "name the file that this block changes, with file="
-        if author is Author.DOCAGENT and not _says_where(block, place):
+        if author is Author.DOCAGENT and not (_says_where(block, place) or _is_usual_place(block, edits)):
             return f"readers cannot see where this goes: name `{place}` in the paragraph before the block"
     if judgement.outcome.status is Status.IGNORED and Mark.SHOWN not in block.marks:
         if block.tag == "output" or (block.tag in ("", "text") and _CLAIMS_OUTPUT.search(block.before)):
@@ -96,6 +98,12 @@ def _says_where(block: Block, place: str) -> bool:
     if block.replacing and place in block.code and _SAYS_TO_REPLACE.search(block.before):
         return True
     return bool(words_of([place]) & words_of([block.before]) or stems(place) & stems(block.before))
+
+
+def _is_usual_place(block: Block, edits: Sequence[Block]) -> bool:
+    """An earlier block went above the same statement, and the prose makes a rule of that or points there again."""
+    same = [each for each in edits if block.above and (each.filename, each.above) == (block.filename, block.above)]
+    return any(_MAKES_A_RULE.search(each.before) or "above" in block.before.lower() for each in same)
 
 
 def _is_prediction(block: Block, before: Block, text: str) -> bool:

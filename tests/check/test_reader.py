@@ -235,6 +235,21 @@ def test_plain_code_goes_above_a_statement_or_in_its_place(old, how, change, new
     assert edited(old, change, how).text == new
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "passes"),
+    [
+        ("From here on, add code above the printing:", "Add this too:", True),
+        ("Add this above the printing:", "Add this above the last line:", True),
+        ("Add this above the printing:", "Add this too:", False),
+    ],
+)
+def test_a_place_that_is_used_again_need_not_be_named_again(gate, first, second, passes):
+    start = saved("from splitbill import split\nprint(split('9', 2)[0])", "shares.py")
+    added = block("split('9', 3)", 'python file=shares.py above="print("')
+    steps = [start, f"{first}\n\n{added}", f"{second}\n\n{added}" + console("$ python shares.py", "4.50")]
+    assert ("cannot see where" not in said(gate.judge(steps, once=True)[2])) == passes
+
+
 def test_the_prose_says_where_plain_code_goes(gate):
     start = saved("from splitbill import split\n\ndef share():\n    return 0\n\nprint(share())", "shares.py")
     change = block("def share():\n    return split('9', 2)[0]", 'python file=shares.py replacing="def share"')
