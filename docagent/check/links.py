@@ -164,7 +164,8 @@ class LinkCheck:
 
     def _is_known(self, url: str) -> bool:
         address = unquote(url).partition("#")[0].rpartition("://")[2].removeprefix("mailto:").rstrip("/")
-        if any(address == known.rpartition("://")[2].rstrip("/") for known in self._survey.doc_addresses):
+        given = (*self._survey.doc_addresses, *self._survey.library.manifest.links.values())
+        if any(address == known.rpartition("://")[2].rstrip("/") for known in given):
             return True
         # A page that the repository cites in one version of its docs is there in the current one.
         site, *page = re.split(r"/(?:stable|latest)(?=/)", address, maxsplit=1)

@@ -15,7 +15,7 @@ from docagent.survey.preferences import stems
 
 _BARE_URL = re.compile(r"`[^`]*`|(?<![(<\"'])\b(https?://[^\s<>)\]`\u3000-\u30ff]*[\w/])", re.ASCII)
 _LOCAL_URL = re.compile(
-    r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?(?:/[^\s<>`{}\u3000-\u30ff]*)?(?<![.,;:)*])"
+    r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?=[:/])(?::\d+)?(?:/[^\s<>`{}\u3000-\u30ff]*)?(?<![.,;:)*])"
 )
 _ALSO_OUTPUT = {"json", "log", "console"}
 _SAYS_TO_REPLACE = re.compile(r"(?i)\b(?:replac|chang|updat|rewrit|swap)")

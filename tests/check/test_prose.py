@@ -10,6 +10,7 @@ FINE = """`Group` `splitbill.Group.add()` `trip.total()` `among` `among=["Ana"]`
 `splitbill.money.CENT` `Group.__init__` [a](README.md#record-what-people-paid) [b](splitbill/group.py#L21-L24)
 [c](splitbill/) [d](#second-step) [e](https://splitbill.test/guide#top) [f](https://splitbill.test/stable/api/)
 If you meet `trip.pay()` or `Group.tally` in older examples, they were removed in 1.0. There is no `trip.save()`.
+Give a full address, from `http://localhost` on.
 Name yours `my_trip` or `MyLedger`. After `const [paid, setPaid] = start()`, call `setPaid`."""
 WRONG = {
     "Open http://localhost:8000/.": "no server of the page is there",

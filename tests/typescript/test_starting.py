@@ -6,8 +6,11 @@ import shutil
 import pytest
 
 from docagent import sandbox
+from docagent.check.links import LinkCheck
 from docagent.check.report import check_pages
+from docagent.page.document import Mention
 from docagent.settings import load_options
+from docagent.survey import survey
 from tests.check.pages import block
 from tests.check.test_evidence import long_ago
 from tests.support import write_files
@@ -146,3 +149,13 @@ def test_a_misspelling_that_the_type_checker_names_is_direct_evidence(tmp_path):
         files[f"docs/{name}.md"] = block(f'import {{ fill }} from "jars"\nfill({{ {key}: true }})', "ts")
     report = check_pages(load_options(long_ago(write_files(tmp_path, files))))
     assert [each.file for each in report.findings] == ["docs/slip.md"]
+
+
+def test_a_repository_given_in_short_may_be_linked(make_repo):
+    manifest = json.dumps({"name": "sums", "main": "index.js", "repository": "ana/sums"})
+    root = make_repo({"package.json": manifest, "index.js": "export const zero = 0\n"})
+    links = [Mention(f"https://github.com/ana/{name}#usage", line) for line, name in enumerate(["sums", "other"])]
+    options = load_options(root)
+    repo = options.open_repo()
+    findings, _ = LinkCheck(repo, survey(repo, options), "tutorial.md").check(links, (), is_persons=False)
+    assert [finding.line for finding in findings] == [1]
