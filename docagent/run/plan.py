@@ -26,6 +26,7 @@ _STOPS = re.compile(r"\s*(?:\^C|p?kill\s.*)\s*")
 _TOLD_TO_STOP = re.compile(
     r"(?im)(?:^|[.:] )(?:now,? |then,? |first,? )?(?:stop|quit) (?:the (?:\w+ )?server|it)\b[^.]*"
 )
+_TOLD_TO_RESTART = re.compile(r"(?i)(?<!n't )(?<!not )(?<!need to )\brestart (?:the (?:\w+ )?(?:server|app)|it)\b")
 _NOT_YET = re.compile(r"(?i)\b(?:when|later|once|after|if|any ?time)\b")
 
 
@@ -122,10 +123,16 @@ class _Planner:
                 needs_loopback=bool(_CLIENT.search(text)),
                 runs_tests=bool(_RUNS_TESTS.search(text)),
                 stopped_after=entry.shown[: interrupt.start()] if interrupt else None,
+                after_restart=self._is_told_to_restart(entry),
             )
             yield Task(command, self.part.index, entry.lines, entry)
             if interrupt:
                 yield Task(Stop(), self.part.index)
+
+    def _is_told_to_restart(self, entry: Entry) -> bool:
+        """Only before a block that opens with a call. Any other may give the server's command itself."""
+        is_first_call = entry is self.part.entries[0] and _CLIENT.search(entry.text)
+        return bool(is_first_call and _TOLD_TO_RESTART.search(self.part.block.before))
 
     def _code(self, pieces: Sequence[Piece], entry: Entry | None) -> Iterator[Task]:
         part, index = self.part, self.part.index

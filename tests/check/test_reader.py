@@ -93,6 +93,16 @@ def test_a_server_is_replaced_when_its_port_is_wanted_and_stopped_when_told(gate
         assert "exited with status 7" in said(verdict)
 
 
+def test_prose_restarts_a_server(gate):
+    call = "$ curl -s localhost:8000/2"
+    start = saved(SERVER.format(amount=8), "app.py") + console("$ python app.py", "Serving") + console(call, "4.00")
+    change = saved(SERVER.format(amount=6), "app.py")
+    kept = change + "There is no need to restart it.\n\n" + console(call, "4.00")
+    all_pass(gate, start, kept, "Restart the server, and ask again:\n\n" + console(call, "3.00"))
+    broken = saved("import splitbill\nint('nine')", "app.py") + "Restart it:\n\n" + console(call, "3.00")
+    assert "ValueError" in said(gate.judge([start, broken], once=True)[1])
+
+
 def test_an_error_in_a_handler_fails_the_step_that_calls_it(gate):
     start = saved(SERVER.format(amount=8), "app.py") + console("$ python app.py &")
     started, called = gate.judge([start, console("$ curl -s localhost:8000/two || true")], once=True)

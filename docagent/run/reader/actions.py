@@ -28,6 +28,7 @@ class Command(NamedTuple):
     needs_loopback: bool = False
     runs_tests: bool = False  # It ends by itself, whatever servers its tests start.
     stopped_after: str | None = None  # The lines that the page shows before the reader presses Ctrl-C.
+    after_restart: bool = False  # The prose says to restart the server first.
 
 
 class Code(NamedTuple):

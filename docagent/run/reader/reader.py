@@ -41,11 +41,14 @@ class Reader:
         self._interpreter: Interpreter | None = None
         self._prompt: Process | None = None
         self._servers: dict[int, Process] = {}  # By the position of the action that started each.
+        self._serving: tuple[Command, Path, Process] | None = None  # The newest server that a command started.
         self._edited_at = 0.0  # When a file changed under a running server.
         self.replies: list[Reply] = []
 
     def do(self, action: Action) -> None:
         network = self._watcher.network
+        if isinstance(action, Command) and action.after_restart:
+            self._restart()
         if self._edited_at and isinstance(action, Command | Code | Visit):
             reply = self._do_after_edit(action)
         else:
@@ -75,6 +78,21 @@ class Reader:
     @property
     def _keyboard(self) -> Keyboard:
         return self._watcher.keyboard
+
+    def _restart(self) -> None:
+        """What goes wrong is told with the next action, which is the call that needs the server."""
+        if not self._serving:
+            return
+        action, folder, old = self._serving
+        old.stop()
+        old.discard()  # What it says of being interrupted is no fault of the page.
+        self._watcher.take_events()
+        self._watcher.begin()
+        argv = self._shell.argv(action.text)
+        new = Process(argv, folder, self._shell.variables, self._keyboard.terminal, self._files)
+        self._watcher.wait(new, action)
+        self._servers[len(self.replies)] = new
+        self._serving, self._edited_at = (action, folder, new), 0.0
 
     def _do_after_edit(self, action: Action) -> Reply:
         """A reader whose call is refused while the server restarts tries again."""
@@ -159,6 +177,7 @@ class Reader:
             self._prompt, output = process, PROMPT.sub("", output)
         elif ending == actions.SERVING:
             self._servers[len(self.replies)] = process
+            self._serving = action, shell.folder, process
         elif ending == actions.STOPPED:
             process.stop()
         else:
