@@ -103,7 +103,8 @@ def _says_where(block: Block, place: str) -> bool:
 def _is_usual_place(block: Block, edits: Sequence[Block]) -> bool:
     """An earlier block went above the same statement, and the prose makes a rule of that or points there again."""
     same = [each for each in edits if block.above and (each.filename, each.above) == (block.filename, block.above)]
-    return any(_MAKES_A_RULE.search(each.before) or "above" in block.before.lower() for each in same)
+    points_there = bool(same) and "above" in block.before.lower()
+    return points_there or any(_MAKES_A_RULE.search(each.before) for each in same)
 
 
 def _is_prediction(block: Block, before: Block, text: str) -> bool:

@@ -87,9 +87,7 @@ class Reader:
         old.stop()
         old.discard()  # What it says of being interrupted is no fault of the page.
         self._watcher.take_events()
-        self._watcher.begin()
-        argv = self._shell.argv(action.text)
-        new = Process(argv, folder, self._shell.variables, self._keyboard.terminal, self._files)
+        new = self._start(action, folder)
         self._watcher.wait(new, action)
         self._servers[len(self.replies)] = new
         self._serving, self._edited_at = (action, folder, new), 0.0
@@ -157,16 +155,18 @@ class Reader:
         leads_further_in = folder in from_top.parent.parents and from_top.parent.exists()
         return from_top if (from_top.exists() or leads_further_in) and not here.parent.exists() else here
 
+    def _start(self, action: Command, folder: Path) -> Process:
+        self._watcher.begin()
+        argv = self._shell.argv(action.text)
+        return Process(argv, folder, self._shell.variables, self._keyboard.terminal, self._files)
+
     def _command(self, action: Command) -> Reply:
         if action.needs_loopback and not self._watcher.network.exists:
             return Reply(actions.IMPOSSIBLE, why="server")
         Path(self._headers.path).write_bytes(b"")
         prompt, shell = self._prompt, self._shell
-        self._watcher.begin()
         try:
-            process = Process(
-                shell.argv(action.text), shell.folder, shell.variables, self._keyboard.terminal, self._files
-            )
+            process = self._start(action, shell.folder)
         except OSError:
             return Reply(actions.IMPOSSIBLE, why="system")
         if prompt:  # Or it would take the keys that are meant for the command.

@@ -110,11 +110,8 @@ class Watcher:
             return server.last_printed > edited_at or is_back(server)
 
         def is_back(server: Process) -> bool:
-            self.network.read()
-            self._read_events()
-            has_ended = server.status is not None or self._crashed_at > edited_at
-            has_ended |= server.last_printed > edited_at and bool(_REPORT.search(server.printed[-1000:]))
-            if has_ended or self.network.listened.get(server.group, 0) > edited_at:
+            has_reported = server.last_printed > edited_at and _REPORT.search(server.printed[-1000:])
+            if self._is_back_or_down(server, edited_at) or has_reported:
                 return True
             # Flask's reloader keeps the port open, and its new worker takes the next call without a word.
             is_quiet = edited_at < server.last_printed < time.monotonic() - _RELOADER_PERIOD * self._slowness
@@ -128,17 +125,9 @@ class Watcher:
         """Whether a call found a server's port closed, and it is open again. Some reloaders close it without a word."""
         self.network.read()
         refusing = [server for server in servers if self.network.refused(server.group)]
-
-        def is_back(server: Process) -> bool:
-            self.network.read()
-            return self.network.listened[server.group] > edited_at
-
-        def has_failed(server: Process) -> bool:
-            self._read_events()
-            return server.status is not None or self._crashed_at > edited_at
-
-        _until(lambda: all(is_back(each) or has_failed(each) for each in refusing), _RESTART_SECONDS * self._slowness)
-        return any(map(is_back, refusing))
+        patience = _RESTART_SECONDS * self._slowness
+        _until(lambda: all(self._is_back_or_down(server, edited_at) for server in refusing), patience)
+        return any(self._listened_since(server, edited_at) for server in refusing)
 
     def let_servers_explain(self, servers: list[Process]) -> None:
         """A server may log an error only after it has answered."""
@@ -149,6 +138,14 @@ class Watcher:
             return time.monotonic() - max(answered_at, server.last_printed) > _QUIET_IF_CALLED * self._slowness
 
         _until(lambda: all(map(is_quiet, servers)), _PATIENCE_AFTER_ERROR)
+
+    def _is_back_or_down(self, server: Process, edited_at: float) -> bool:
+        self._read_events()
+        return self._listened_since(server, edited_at) or server.status is not None or self._crashed_at > edited_at
+
+    def _listened_since(self, server: Process, moment: float) -> bool:
+        self.network.read()
+        return self.network.listened.get(server.group, 0) > moment
 
     def _is_serving(self, process: Process, action: Command | Code, start: float, listens: bool) -> bool:
         now = time.monotonic()
