@@ -26,7 +26,8 @@ _STOPS = re.compile(r"\s*(?:\^C|p?kill\s.*)\s*")
 _TOLD_TO_STOP = re.compile(
     r"(?im)(?:^|[.:] )(?:now,? |then,? |first,? )?(?:stop|quit) (?:the (?:\w+ )?server|it)\b[^.]*"
 )
-_TOLD_TO_RESTART = re.compile(r"(?i)(?<!n't )(?<!not )(?<!need to )\brestart (?:the (?:\w+ )?(?:server|app)|it)\b")
+_TOLD_TO_RESTART = re.compile(r"(?i)[^.:;]*\brestart (?:the (?:\w+ )?(?:server|app)|it)\b[^.:;]*")
+_IS_NO_ORDER = re.compile(r"(?i)\b(?:when(?:ever)?|if|unless|until|later|not?|never|you|will|would|to restart)\b|n't")
 _NOT_YET = re.compile(r"(?i)\b(?:when|later|once|after|if|any ?time)\b")
 
 
@@ -132,7 +133,8 @@ class _Planner:
     def _is_told_to_restart(self, entry: Entry) -> bool:
         """Only before a block that opens with a call. Any other may give the server's command itself."""
         is_first_call = entry is self.part.entries[0] and _CLIENT.search(entry.text)
-        return bool(is_first_call and _TOLD_TO_RESTART.search(self.part.block.before))
+        clauses = _TOLD_TO_RESTART.findall(self.part.block.before) if is_first_call else []
+        return any(not _IS_NO_ORDER.search(clause) for clause in clauses)
 
     def _code(self, pieces: Sequence[Piece], entry: Entry | None) -> Iterator[Task]:
         part, index = self.part, self.part.index

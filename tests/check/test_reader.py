@@ -103,6 +103,14 @@ def test_prose_restarts_a_server(gate):
     assert "ValueError" in said(gate.judge([start, broken], once=True)[1])
 
 
+@pytest.mark.parametrize("prose", ["It changes when you restart the server.", "If you restart it, all is lost."])
+def test_a_remark_about_restarting_restarts_nothing(gate, prose):
+    call = console("$ curl -s localhost:8000/2", "4.00")
+    start = saved(SERVER.format(amount=8), "app.py") + console("$ python app.py", "Serving") + call
+    verdicts = gate.judge([start, saved(SERVER.format(amount=6), "app.py") + f"{prose}\n\n{call}"], once=True)
+    assert list(map(said, verdicts)) == ["", ""]
+
+
 def test_an_error_in_a_handler_fails_the_step_that_calls_it(gate):
     start = saved(SERVER.format(amount=8), "app.py") + console("$ python app.py &")
     started, called = gate.judge([start, console("$ curl -s localhost:8000/two || true")], once=True)
