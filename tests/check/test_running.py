@@ -163,3 +163,8 @@ def test_an_example_does_not_see_that_it_is_watched(gate):
     in_file = saved(code, "look.py") + console("$ python look.py", "None 4.50")
     verdicts = gate.judge([block(code) + shows("None 4.50"), in_file], once=True)
     assert list(map(said, verdicts)) == ["", ""] and all(each.called for each in verdicts)
+
+
+@pytest.mark.parametrize("first", ["total = 9", "print(9)", "import splitbill"])
+def test_a_broken_second_line_at_a_prompt_does_not_pass_as_output(gate, first):
+    assert gate.examine("README.md", block(f">>> import splitbill\n>>> {first}\n... splitbill.split(9,")).findings
